@@ -19,6 +19,7 @@ typedef struct {
     bool countable;          /* a count or a size, which may turn out never to vary */
     double min_effect;       /* as a fraction; NaN for the default, which exact series waive */
     size_t group;            /* series of one group ran on one machine, run by run */
+    bool want_limit;         /* fill in the result's `limit`, which costs a search */
 } bdb_gate_series;
 
 typedef struct {
@@ -37,7 +38,7 @@ typedef enum {
 } bdb_finding;
 
 typedef enum {
-    BDB_BECAUSE_NOISE,         /* SAME: within the series' usual noise */
+    BDB_BECAUSE_NOISE,         /* SAME: within the noise that this many series show by chance */
     BDB_BECAUSE_SMALL,         /* SAME: beyond noise, but under the minimum effect */
     BDB_BECAUSE_MACHINE,       /* SAME: the other series show that the machine moved */
     BDB_BECAUSE_INHERITED,     /* SAME: the baseline's last runs had already moved there */
@@ -53,11 +54,13 @@ typedef struct {
     bdb_finding finding;
     bdb_reason reason;
     bool rerun;        /* UNSURE, on the worse side, and one more trial could settle it */
+    bool marginal;     /* WORSE from a single trial, and narrowly: a second could overturn it */
     double baseline;   /* the level that the candidate was held against */
     double candidate;  /* the trials' central value */
     double noise;      /* usual run-to-run deviation, as a fraction of the baseline */
     double limit;      /* the value at which this series would be WORSE, the others being as they
-                        * are (for `worse` 0, CHANGED upwards); NaN if there is none */
+                        * are (for `worse` 0, CHANGED upwards); NaN if there is none, or
+                        * without `want_limit` */
     size_t level_from; /* index in `history` at which the baseline's level starts */
     size_t used;       /* history values that were finite */
 } bdb_gate_result;
@@ -65,8 +68,8 @@ typedef struct {
 typedef struct {
     bdb_finding finding; /* of the group that moved most, taken as a whole; SAME if none did */
     size_t group;
-    double change; /* that group's typical move, as a fraction; positive is worse */
-    bool rerun;
+    double change;        /* that group's typical move, as a fraction; positive is worse */
+    bool rerun, marginal; /* as for a series */
 } bdb_gate_suite;
 
 /* Fills `results[0..count)` and `suite`. False only when memory runs out. */

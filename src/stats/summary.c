@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     FEW = 8,         /* up to here, sorting by insertion beats partitioning */
@@ -24,16 +25,6 @@ static void insertion_sort(double *values, size_t count)
             values[at] = values[at - 1];
         values[at] = value;
     }
-}
-
-static double smaller(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static double larger(double a, double b)
-{
-    return a > b ? a : b;
 }
 
 /* Moves the values below `pivot` to the front and counts them. It has no branch on the data, which
@@ -58,7 +49,7 @@ double bdb_select(double *values, size_t count, size_t rank)
             return values[rank];
         }
         double a = values[0], b = values[count / 2], c = values[count - 1];
-        double pivot = larger(smaller(a, b), smaller(larger(a, b), c));
+        double pivot = bdb_larger(bdb_smaller(a, b), bdb_smaller(bdb_larger(a, b), c));
         size_t below = partition(values, count, pivot);
         if (below == 0) { /* the pivot is the minimum: split off its copies */
             below = partition(values, count, nextafter(pivot, INFINITY));
@@ -77,7 +68,7 @@ double bdb_select(double *values, size_t count, size_t rank)
     return values[rank];
 }
 
-double bdb_median(double *values, size_t count)
+size_t bdb_finite_first(double *values, size_t count)
 {
     size_t finite = 0;
     for (size_t i = 0; i < count; i++) {
@@ -86,6 +77,12 @@ double bdb_median(double *values, size_t count)
         values[finite] = value;
         finite += isfinite(value) != 0;
     }
+    return finite;
+}
+
+double bdb_median(double *values, size_t count)
+{
+    size_t finite = bdb_finite_first(values, count);
     if (finite == 0)
         return NAN;
     double upper = bdb_select(values, finite, finite / 2);
@@ -93,6 +90,12 @@ double bdb_median(double *values, size_t count)
         return upper;
     double lower = values[0];
     for (size_t i = 1; i < finite / 2; i++)
-        lower = larger(lower, values[i]);
+        lower = bdb_larger(lower, values[i]);
     return lower == upper ? upper : lower / 2 + upper / 2;
+}
+
+double bdb_median_of(const double *values, size_t count, double *work)
+{
+    memcpy(work, values, count * sizeof *work);
+    return bdb_median(work, count);
 }

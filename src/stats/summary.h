@@ -10,4 +10,26 @@ double bdb_median(double *values, size_t count);
  * nothing larger before it and nothing smaller after it. All values must be finite. */
 double bdb_select(double *values, size_t count, size_t rank);
 
+/* As bdb_median, but it reorders a copy in `work`, which has room for `count` values. */
+double bdb_median_of(const double *values, size_t count, double *work);
+
+/* Moves the finite values to the front, and counts them. */
+size_t bdb_finite_first(double *values, size_t count);
+
+/* Unlike fmin and fmax these compile to one instruction. If `a` is NaN they give `b`. */
+static inline double bdb_smaller(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double bdb_larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double bdb_clamp(double value, double low, double high)
+{
+    return bdb_smaller(bdb_larger(value, low), high);
+}
+
 #endif

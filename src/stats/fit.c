@@ -1,0 +1,93 @@
+/* stats/fit.c: a robust two-sample test, and ramps by least squares. */
+#include "stats/fit.h"
+
+#include <math.h>
+
+#include "stats/summary.h"
+
+/* Values further than this many deviations outside the two levels count as that far. Benchmark
+ * noise is mostly a tail, so cutting this close finds more steps than a plain t-test. */
+static const double OUTSIDE = 0.6;
+static const double QUARTILE_OF_SIZES = 1.15; /* of normal errors, in deviations */
+
+enum { RAMP_POSITIONS = 8 }; /* tried for each end */
+
+static double mean_of(const double *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
+/* Fills `work` with the values, cut to just outside the two levels. */
+static void cut_spikes(const double *values, size_t count, size_t at, bdb_jump jump, double floor,
+                       double *work)
+{
+    for (size_t i = 0; i < count; i++)
+        work[i] = fabs(values[i] - (i < at ? jump.before : jump.after));
+    double noise = fmax(bdb_select(work, count, count * 3 / 4) / QUARTILE_OF_SIZES, floor);
+    double low = fmin(jump.before, jump.after) - OUTSIDE * noise;
+    double high = fmax(jump.before, jump.after) + OUTSIDE * noise;
+    for (size_t i = 0; i < count; i++)
+        work[i] = bdb_clamp(values[i], low, high);
+}
+
+bdb_jump bdb_fit_jump(const double *values, size_t count, size_t at, double floor, double *work)
+{
+    bdb_jump jump = {
+        .before = bdb_median_of(values, at, work),
+        .after = bdb_median_of(values + at, count - at, work),
+    };
+    cut_spikes(values, count, at, jump, floor, work);
+
+    double means[2] = { mean_of(work, at), mean_of(work + at, count - at) };
+    double power = (double)count * floor * floor, repeated = 0, previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        double error = work[i] - means[i >= at];
+        power += error * error;
+        repeated += error * previous;
+        previous = error;
+    }
+    double variance = power / fmax((double)count - 2, 1);
+    jump.evidence =
+        fabs(means[1] - means[0]) / sqrt(variance * (1 / (double)at + 1 / (double)(count - at)));
+    jump.memory = fmax(repeated / power, 0);
+    return jump;
+}
+
+bdb_ramp bdb_fit_ramp(const double *values, size_t count, size_t from, size_t to)
+{
+    double x = 0, y = 0, xx = 0, xy = 0, yy = 0, n = (double)count, rise = 1 / (double)(to - from);
+
+    for (size_t i = 0; i < count; i++) {
+        double along = bdb_clamp(((double)i - (double)from) * rise, 0, 1);
+        double value = values[i] - values[0];
+        x += along;
+        y += value;
+        xx += along * along;
+        xy += along * value;
+        yy += value * value;
+    }
+    double covariance = xy - x * y / n, height = covariance / (xx - x * x / n);
+    double before = values[0] + (y - height * x) / n;
+    return (bdb_ramp){ from, to, before, before + height, yy - y * y / n - height * covariance };
+}
+
+bdb_ramp bdb_fit_best_ramp(const double *values, size_t count, size_t latest_from,
+                           size_t earliest_to)
+{
+    bdb_ramp best = bdb_fit_ramp(values, count, latest_from, earliest_to);
+
+    for (size_t i = 0; i < 4 * (size_t)RAMP_POSITIONS; i++) { /* each end in turn, twice */
+        size_t part = i % RAMP_POSITIONS, from = best.from, to = best.to;
+        if (i / RAMP_POSITIONS % 2 == 0)
+            from = latest_from * part / (RAMP_POSITIONS - 1);
+        else
+            to = earliest_to + (count - 1 - earliest_to) * part / (RAMP_POSITIONS - 1);
+        bdb_ramp ramp = bdb_fit_ramp(values, count, from, to);
+        if (ramp.misfit < best.misfit)
+            best = ramp;
+    }
+    return best;
+}

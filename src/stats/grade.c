@@ -1,0 +1,195 @@
+/* stats/grade.c: budgets and margins. docs/method.md says how they were chosen. */
+#include "stats/grade.h"
+
+#include <math.h>
+
+/* What a clean run may do, as the expected number of series that reach each grade. The tails are
+ * cautious, so real rates are several times lower. */
+static const double SUSPECT_BUDGET = 0.55;
+static const double FAIL_BUDGET = 0.18;   /* from one trial */
+static const double REPEAT_BUDGET = 0.19; /* from more */
+static const double SPARE_SERIES = 2;     /* so that a lone series does not get it all */
+
+/* A failure this much rarer than it needs to be is beyond what a second trial would overturn. */
+static const double CERTAIN = 0.001;
+
+/* The same budgets for groups. */
+static const double GROUP_SUSPECT_BUDGET = 0.12;
+static const double GROUP_FAIL_BUDGET = 0.015;
+static const double GROUP_REPEAT_BUDGET = 0.03;
+static const double SLOW_MACHINE = 0.2; /* one trial cannot tell a smaller move from a bad host */
+
+/* One trial of a series much noisier than QUIET_NOISE shows little but spikes, so the budget for
+ * failing at once goes to the quiet series. The others fail after a second trial, or at once if
+ * they about double and go FAR_BEYOND times as far as any earlier error. */
+static const double QUIET_NOISE = 0.025;
+static const double LEAST_QUIET = 0.01;
+static const double FAR_BEYOND = 5;
+static const double MOST_FORFEITED = 20; /* shares of noisy series that no other series gets */
+static const double RERUN_NOISE = 0.1;   /* a series this noisy gets half a share of the reruns */
+
+/* Beside the peer view, the plain view is there for obvious moves: on the axis, in deviations, and
+ * against the largest earlier error. For other moves it has a small share of the budget. */
+static const double OBVIOUS_MOVE = 0.12;
+static const double OBVIOUS_SIZE = 5;
+static const double OBVIOUS_BEYOND = 1.7;
+static const double FALLBACK_SHARE = 0.03;
+
+/* Two single runs on a shared machine rarely differ by more than the first of these, on a
+ * logarithmic axis, and often by the second. */
+static const double BEYOND_MACHINES = 0.56; /* 1.75 times */
+static const double WORTH_A_LOOK = 0.06;
+static const double TRUST_GROWTH = 1.25; /* the first margin shrinks with this power of the runs */
+static const double CLEAR_SIZE = 4;      /* deviations, however poorly they are known */
+enum { LEAST_HISTORY = 5 };
+
+typedef struct {
+    double suspect, fail, fail_if_far, repeat; /* the largest chance under noise for each grade */
+    double least_at_once;                      /* the smallest move that may fail from one trial */
+    size_t used;                               /* runs of history */
+    bool fallback;                             /* the plain view of a series that has peers */
+} standard;
+
+static double square(double x)
+{
+    return x * x;
+}
+
+static double best_scale(const bdb_series_model *series)
+{
+    const bdb_view *peers = &series->views[BDB_VIEW_PEERS];
+    double scale = series->views[BDB_VIEW_PLAIN].noise.scale;
+    return peers->tails ? fmin(scale, peers->noise.scale) : scale;
+}
+
+static double quietness(double scale)
+{
+    return fmax(1 / (1 + square(square(scale / QUIET_NOISE))), LEAST_QUIET);
+}
+
+void bdb_budget_add(bdb_budget *budget, const bdb_series_model *series)
+{
+    budget->series++;
+    budget->quiet += quietness(best_scale(series));
+}
+
+bool bdb_history_is_short(size_t used)
+{
+    return used < LEAST_HISTORY;
+}
+
+/* A few runs that agree may have been lucky, so a move must also beat a margin that starts at the
+ * noise of a shared machine and fades as history grows. */
+static double assumed_margin(size_t used, size_t trials)
+{
+    return BEYOND_MACHINES * pow((double)used, -TRUST_GROWTH) * sqrt((1 + 1 / (double)trials) / 2);
+}
+
+static bdb_grade grade_by_assumption(bdb_evidence seen, size_t used)
+{
+    if (seen.move < WORTH_A_LOOK || (used > 1 && seen.size < CLEAR_SIZE))
+        return BDB_GRADE_NONE;
+    return seen.move >= BEYOND_MACHINES ? BDB_GRADE_CERTAIN : BDB_GRADE_SUSPECT;
+}
+
+static bool is_obvious(bdb_evidence seen, double largest)
+{
+    return seen.move >= OBVIOUS_MOVE && seen.size >= OBVIOUS_SIZE &&
+           seen.move >= OBVIOUS_BEYOND * largest;
+}
+
+/* `largest` is the largest earlier error on the same side. */
+static bdb_grade grade_by_chance(bdb_evidence seen, double largest, const standard *bar)
+{
+    double chance = exp(-seen.surprise);
+    if (bar->fallback && !is_obvious(seen, largest))
+        chance /= FALLBACK_SHARE;
+    bool trusted = seen.move >= assumed_margin(bar->used, seen.trials);
+
+    if (seen.trials > 1) {
+        if (trusted && chance <= bar->repeat)
+            return BDB_GRADE_CERTAIN;
+        return chance <= fmax(bar->suspect, bar->repeat) ? BDB_GRADE_SUSPECT : BDB_GRADE_NONE;
+    }
+    bool far = seen.move >= BEYOND_MACHINES && seen.move >= FAR_BEYOND * largest;
+    double fail = far ? fmax(bar->fail, bar->fail_if_far) : bar->fail;
+    if (trusted && seen.move >= bar->least_at_once && chance <= fail)
+        return chance <= fail * CERTAIN ? BDB_GRADE_CERTAIN : BDB_GRADE_MARGINAL;
+    return chance <= bar->suspect ? BDB_GRADE_SUSPECT : BDB_GRADE_NONE;
+}
+
+static bdb_grade higher(bdb_grade a, bdb_grade b)
+{
+    return a > b ? a : b;
+}
+
+static bdb_grade grade_move(const bdb_view *view, const bdb_question *question, const standard *bar)
+{
+    bdb_evidence seen = bdb_evidence_weigh(view, question);
+    if (seen.move <= 0 || seen.move < question->least)
+        return BDB_GRADE_NONE;
+    bdb_grade grade = grade_by_chance(seen, view->noise.largest[question->side > 0], bar);
+    if (bdb_history_is_short(bar->used))
+        grade = higher(grade, grade_by_assumption(seen, bar->used));
+    return grade;
+}
+
+/* If the baseline's last runs went the same way, only the move beyond them counts. */
+static bdb_grade grade_view(const bdb_view *view, const bdb_question *question, const standard *bar)
+{
+    bdb_grade grade = grade_move(view, question, bar);
+    if (grade == BDB_GRADE_NONE || question->side * view->noise.lately <= 0)
+        return grade;
+
+    bdb_question further = *question;
+    further.offset -= view->noise.lately;
+    bool lone = view->noise.streak == 1 && grade > BDB_GRADE_SUSPECT;
+    return higher(grade_move(view, &further, bar),
+                  lone ? BDB_GRADE_AMBIGUOUS : BDB_GRADE_INHERITED);
+}
+
+/* A run that its peers show to be unusual makes even a quiet series noisy. */
+static double first_stretch(const bdb_view *view, size_t trials)
+{
+    for (size_t i = 0; view->stretch && i < trials; i++)
+        if (!isnan(view->stretch[i]))
+            return view->stretch[i];
+    return 1;
+}
+
+bdb_grade bdb_grade_series(const bdb_series_model *series, const bdb_budget *budget,
+                           const bdb_question *question)
+{
+    const bdb_view *peers = &series->views[BDB_VIEW_PEERS];
+    double scale = best_scale(series), share = 1 / (budget->series + SPARE_SERIES);
+    double quiet_share = 1 / (fmin(budget->series, budget->quiet + MOST_FORFEITED) + SPARE_SERIES);
+    standard bar = {
+        .suspect = SUSPECT_BUDGET * share / (1 + square(scale / RERUN_NOISE)),
+        .fail = FAIL_BUDGET * quiet_share * quietness(scale),
+        .fail_if_far = FAIL_BUDGET * share,
+        .repeat = REPEAT_BUDGET * share,
+        .used = series->baseline.used,
+        .fallback = peers->tails != NULL,
+    };
+    bdb_grade plain = grade_view(&series->views[BDB_VIEW_PLAIN], question, &bar);
+
+    if (!peers->tails)
+        return plain;
+    bar.fallback = false;
+    bar.fail =
+        FAIL_BUDGET * quiet_share * quietness(scale * first_stretch(peers, question->trials));
+    return higher(plain, grade_view(peers, question, &bar));
+}
+
+bdb_grade bdb_grade_group(const bdb_group_model *group, size_t groups, const bdb_question *question)
+{
+    double share = 1 / (double)groups;
+    standard bar = {
+        .suspect = GROUP_SUSPECT_BUDGET * share,
+        .fail = GROUP_FAIL_BUDGET * share,
+        .repeat = GROUP_REPEAT_BUDGET * share,
+        .least_at_once = SLOW_MACHINE,
+        .used = group->used,
+    };
+    return grade_view(&group->view, question, &bar);
+}
