@@ -1,0 +1,152 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SMALLEST_BLOCK ((size_t)8 << 10)
+#define LARGEST_BLOCK ((size_t)1 << 20)
+#define FIRST_CAPACITY 4
+
+struct bdb_arena_block {
+    struct bdb_arena_block *older;
+    size_t used, size;
+    alignas(max_align_t) char bytes[];
+};
+
+void bdb_arena_release(bdb_arena *arena)
+{
+    while (arena->newest) {
+        struct bdb_arena_block *older = arena->newest->older;
+
+        free(arena->newest);
+        arena->newest = older;
+    }
+    *arena = (bdb_arena){ 0 };
+}
+
+bool bdb_arena_check(const bdb_arena *arena, bdb_error *err)
+{
+    return !arena->failed || bdb_no_memory(err);
+}
+
+static struct bdb_arena_block *add_block(bdb_arena *arena, size_t need)
+{
+    size_t usual = arena->held < LARGEST_BLOCK ? arena->held + SMALLEST_BLOCK : LARGEST_BLOCK;
+    bool alone = need > usual / 4;
+    size_t size = alone ? need : usual;
+    struct bdb_arena_block *block = calloc(1, sizeof *block + size);
+
+    if (!block)
+        return NULL;
+    /* A big item goes behind the block in use, whose spare room is then not wasted. */
+    struct bdb_arena_block **link = alone && arena->newest ? &arena->newest->older : &arena->newest;
+    block->size = size;
+    block->older = *link;
+    *link = block;
+    arena->held += size;
+    return block;
+}
+
+void *bdb_arena_alloc(bdb_arena *arena, size_t count, size_t size)
+{
+    struct bdb_arena_block *block = NULL;
+    size_t need;
+
+    if (!__builtin_mul_overflow(count, size, &need) && need < SIZE_MAX / 2) {
+        need = (need + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+        block = arena->newest;
+        if (!block || block->size - block->used < need)
+            block = add_block(arena, need);
+    }
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    block->used += need;
+    return block->bytes + block->used - need;
+}
+
+void *bdb_arena_push(bdb_arena *arena, void *items_address, size_t *count, size_t size)
+{
+    char *items;
+
+    memcpy(&items, items_address, sizeof items);
+    /* The capacity is not stored: the array is full whenever its count is a power of two. */
+    if (*count == 0 || (*count >= FIRST_CAPACITY && (*count & (*count - 1)) == 0)) {
+        char *larger = bdb_arena_alloc(arena, *count ? *count * 2 : FIRST_CAPACITY, size);
+
+        if (!larger)
+            return NULL;
+        if (*count)
+            memcpy(larger, items, *count * size);
+        items = larger;
+        memcpy(items_address, &items, sizeof items);
+    }
+    return memset(items + (*count)++ * size, 0, size);
+}
+
+const char *bdb_arena_copy(bdb_arena *arena, bdb_str text)
+{
+    char *copy = text.len ? bdb_arena_alloc(arena, text.len + 1, 1) : NULL;
+
+    return copy ? memcpy(copy, text.ptr, text.len) : "";
+}
+
+const char *bdb_arena_dup(bdb_arena *arena, const char *text)
+{
+    return bdb_arena_copy(arena, bdb_str_of(text));
+}
+
+const char *bdb_arena_printf(bdb_arena *arena, const char *format, ...)
+{
+    char small[256];
+    va_list args;
+
+    va_start(args, format);
+    int length = vsnprintf(small, sizeof small, format, args);
+    va_end(args);
+    if (length < (int)sizeof small)
+        return bdb_arena_copy(arena, (bdb_str){ small, length < 0 ? 0 : (size_t)length });
+
+    char *text = bdb_arena_alloc(arena, (size_t)length + 1, 1);
+    if (!text)
+        return "";
+    va_start(args, format);
+    vsnprintf(text, (size_t)length + 1, format, args);
+    va_end(args);
+    return text;
+}
+
+void bdb_strings_add(bdb_strings *list, bdb_arena *arena, const char *text)
+{
+    const char **slot = BDB_PUSH(arena, list->items, list->count);
+
+    if (slot)
+        *slot = text;
+}
+
+bool bdb_strings_has(const bdb_strings *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (bdb_same(list->items[i], text))
+            return true;
+    return false;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void bdb_strings_sort(bdb_strings *list)
+{
+    bdb_sort(list->items, list->count, sizeof *list->items, by_text);
+}
+
+void bdb_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}

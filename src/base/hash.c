@@ -1,0 +1,58 @@
+#include "base/hash.h"
+
+#include <openssl/sha.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Odd constants with evenly mixed bits: SplitMix64's. */
+#define K1 0x9E3779B97F4A7C15U
+#define K2 0xBF58476D1CE4E5B9U
+#define K3 0x94D049BB133111EBU
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored hashes are little-endian");
+
+static uint64_t fold(uint64_t a, uint64_t b)
+{
+    __uint128_t product = (__uint128_t)a * b;
+
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint64_t bdb_hash(bdb_str bytes, uint64_t seed)
+{
+    uint64_t state = fold(seed ^ K1, K2) ^ bytes.len, words[2];
+    size_t at = 0;
+
+    for (; bytes.len - at >= sizeof words; at += sizeof words) {
+        memcpy(words, bytes.ptr + at, sizeof words);
+        state = fold(words[0] ^ K2, words[1] ^ state);
+    }
+    words[0] = words[1] = 0;
+    if (at < bytes.len)
+        memcpy(words, bytes.ptr + at, bytes.len - at);
+    return fold(fold(words[0] ^ K2, words[1] ^ state) ^ K3, K1);
+}
+
+bool bdb_sha256(bdb_str bytes, bdb_digest *digest, bdb_error *err)
+{
+    unsigned char raw[SHA256_DIGEST_LENGTH];
+
+    if (!SHA256((const unsigned char *)bytes.ptr, bytes.len, raw))
+        return bdb_fail(err, BDB_SYSTEM, "OpenSSL could not compute a SHA-256");
+    for (size_t i = 0; i < sizeof raw; i++)
+        snprintf(digest->hex + 2 * i, 3, "%02x", raw[i]);
+    return true;
+}
+
+uint64_t bdb_unique(void)
+{
+    struct timespec now = { 0 };
+    uint64_t value;
+
+    if (getentropy(&value, sizeof value) == 0)
+        return value;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return bdb_hash((bdb_str){ (const char *)&now, sizeof now }, (uint64_t)getpid());
+}

@@ -1,0 +1,17 @@
+/* base/input_limits.h: every limit on input. docs/records.md lists them for users. */
+#ifndef BDB_BASE_INPUT_LIMITS_H
+#define BDB_BASE_INPUT_LIMITS_H
+#include <stddef.h>
+
+/* One record, or one stretch of text between records. A line may hold an array of any length. */
+#define BDB_MAX_RECORD_MIB 16
+#define BDB_MAX_RECORD ((size_t)BDB_MAX_RECORD_MIB << 20)
+
+#define BDB_MAX_DEPTH 200           /* objects and arrays inside one another */
+#define BDB_MAX_SAMPLES 1000000     /* values in one record */
+#define BDB_MAX_BAD_IN_A_ROW 100000 /* past this, a file is not a results file */
+
+/* Files that are read whole: the configuration, accept files, a CI event. */
+#define BDB_MAX_SMALL_FILE ((size_t)32 << 20)
+
+#endif

@@ -1,0 +1,53 @@
+#include "base/map.h"
+
+#include "base/hash.h"
+
+static bdb_entry *slot_for(const bdb_map *map, bdb_str key, uint64_t hash)
+{
+    for (size_t at = (size_t)hash;; at++) {
+        bdb_entry *slot = &map->slots[at & (map->capacity - 1)];
+
+        if (!slot->key.ptr || (slot->hash == hash && bdb_str_equal(slot->key, key)))
+            return slot;
+    }
+}
+
+bdb_entry *bdb_map_find(const bdb_map *map, bdb_str key)
+{
+    bdb_entry *slot = map->count ? slot_for(map, key, bdb_hash(key, 0)) : NULL;
+
+    return slot && slot->key.ptr ? slot : NULL;
+}
+
+static bool grow(bdb_map *map, bdb_arena *arena)
+{
+    bdb_map larger = { .count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16 };
+
+    larger.slots = BDB_NEW(arena, bdb_entry, larger.capacity);
+    if (!larger.slots)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].key.ptr)
+            *slot_for(&larger, map->slots[i].key, map->slots[i].hash) = map->slots[i];
+    *map = larger;
+    return true;
+}
+
+bdb_entry *bdb_map_put(bdb_map *map, bdb_arena *arena, bdb_str key)
+{
+    uint64_t hash = bdb_hash(key, 0);
+
+    if (map->count >= map->capacity / 2 && !grow(map, arena))
+        return NULL;
+
+    bdb_entry *slot = slot_for(map, key, hash);
+    if (!slot->key.ptr) {
+        const char *copy = bdb_arena_copy(arena, key);
+
+        if (arena->failed)
+            return NULL;
+        *slot = (bdb_entry){ .key = { copy, key.len }, .hash = hash };
+        map->count++;
+    }
+    return slot;
+}

@@ -1,0 +1,31 @@
+/* base/map.h: a hash table from bytes to a pointer or a number. A zeroed map is ready to use.
+ * Keys are copied. All memory is in the arena passed, which must be the same on every call. */
+#ifndef BDB_BASE_MAP_H
+#define BDB_BASE_MAP_H
+#include "base/arena.h"
+
+typedef struct {
+    bdb_str key; /* NUL-terminated */
+    uint64_t hash;
+    union {
+        void *pointer;
+        int64_t number;
+    };
+} bdb_entry;
+
+typedef struct {
+    bdb_entry *slots;
+    size_t count, capacity;
+} bdb_map;
+
+/* NULL if the key is absent. */
+bdb_entry *bdb_map_find(const bdb_map *map, bdb_str key);
+
+/* The key's entry, added with a zero value if absent; NULL when memory runs out. An entry's
+ * address holds until the next addition. */
+bdb_entry *bdb_map_put(bdb_map *map, bdb_arena *arena, bdb_str key);
+
+/* Uses a variable's bytes as a key. */
+#define BDB_KEY(variable) ((bdb_str){ (const char *)&(variable), sizeof(variable) })
+
+#endif

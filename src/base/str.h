@@ -1,0 +1,55 @@
+/* base/str.h: borrowed runs of bytes, and questions about text. */
+#ifndef BDB_BASE_STR_H
+#define BDB_BASE_STR_H
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Not NUL-terminated. A zeroed one means "absent". */
+typedef struct {
+    const char *ptr;
+    size_t len;
+} bdb_str;
+
+#define BDB_STR(literal) ((bdb_str){ "" literal, sizeof(literal) - 1 })
+
+static inline bdb_str bdb_str_of(const char *text)
+{
+    return (bdb_str){ text, text ? strlen(text) : 0 };
+}
+
+static inline bool bdb_str_equal(bdb_str a, bdb_str b)
+{
+    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+}
+
+static inline bool bdb_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Both accept NULL, which equals the empty string. */
+bool bdb_same(const char *a, const char *b);
+bool bdb_is_empty(const char *text);
+
+bool bdb_starts_with(const char *text, const char *prefix);
+bool bdb_ends_with(const char *text, const char *suffix);
+
+/* Is `word` one of the space-separated words of `list`? */
+bool bdb_is_one_of(const char *word, const char *list);
+
+/* `*` matches any text, `?` one character, and a backslash makes the next character plain.
+ * Brackets are plain, since benchmark names are full of them. */
+bool bdb_glob_match(const char *pattern, const char *text);
+
+/* Digits only, and within range. */
+bool bdb_parse_u64(bdb_str text, uint64_t *value);
+
+/* The length of the valid UTF-8 character at `text`, or 0. Reads no further than a NUL. */
+size_t bdb_utf8_decode(const char *text, uint32_t *code);
+
+/* The variable's value, or NULL if it is unset or empty. */
+const char *bdb_env(const char *name);
+
+#endif
