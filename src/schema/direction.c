@@ -1,0 +1,174 @@
+#include "schema/direction.h"
+
+#define LOWER BDB_BETTER_LOWER
+#define HIGHER BDB_BETTER_HIGHER
+#define UNKNOWN BDB_BETTER_UNKNOWN
+
+typedef struct {
+    const char *words;
+    bdb_better better;
+    bdb_quantity quantity;
+    const char *needs; /* the word counts only beside one of these, or on its own */
+} noun;
+
+/* Of several nouns the last is the subject: memory_bandwidth is a bandwidth. */
+static const noun nouns[] = {
+    { "latency latencies time times duration elapsed runtime walltime cputime ttft tpot itl e2el "
+      "rtt delay pause",
+      LOWER, BDB_QUANTITY_TIME, NULL },
+    { "throughput thpt goodput bandwidth bw busbw algbw tflops gflops iops qps", HIGHER,
+      BDB_QUANTITY_RATE, NULL },
+    { "speedup speedups", HIGHER, BDB_QUANTITY_FACTOR, NULL },
+    { "memory mem rss maxrss vram footprint allocated", LOWER, BDB_QUANTITY_SIZE, NULL },
+    { "size", LOWER, BDB_QUANTITY_SIZE,
+      "binary code file bundle package model artifact wheel heap executable apk library" },
+    { "instruction instructions insns cycles allocs allocations mallocs syscalls", LOWER,
+      BDB_QUANTITY_COUNT, NULL },
+    { "fail fails failed failure failures errors breaks skips misses faults timeouts retries "
+      "recompiles recompilations stalls crashes leaks dropped",
+      LOWER, BDB_QUANTITY_COUNT, NULL },
+    { "error loss perplexity ppl wer cer mse rmse mae overhead slowdown cost energy jitter miss",
+      LOWER, BDB_QUANTITY_OTHER, NULL },
+    { "accuracy acc f1 recall auc bleu rouge sqnr psnr snr ssim efficiency mfu mbu ipc passrate",
+      HIGHER, BDB_QUANTITY_OTHER, NULL },
+    { "pass passed success hit", HIGHER, BDB_QUANTITY_OTHER, "rate ratio" },
+    { "compression", HIGHER, BDB_QUANTITY_FACTOR, "ratio" },
+    { "utilization utilisation", HIGHER, BDB_QUANTITY_OTHER, "flops flop bandwidth" },
+};
+
+/* What follows one of these is a condition, not the subject: latency_at_peak_throughput. */
+static const char conditions[] = "at wrt vs versus with without for per when under";
+
+/* Settings, and words that may turn the meaning round: time_saved, free_memory. */
+static const char doubts[] =
+    "limit target threshold budget timeout timestamp interval status code id seed uptime capacity "
+    "saved saving savings reduction improvement gain free avail available remaining headroom "
+    "delta diff change drop degradation regression inverse inv neg negative offered requested";
+
+/* After the subject, these make it something else: latency_score, time_steps, memory_clock. */
+static const char other_heads[] = "score index rank steps step samples iterations clock frequency "
+                                  "utilization utilisation util scale weight factor level";
+
+static const char spreads[] = "std stddev stdev sd var variance cv iqr mad spread noise";
+
+static const noun *find_noun(const bdb_words *words, size_t at)
+{
+    for (size_t i = 0; i < BDB_COUNT(nouns); i++) {
+        const noun *row = &nouns[i];
+
+        if (bdb_is_one_of(words->items[at].text, row->words) &&
+            (!row->needs || bdb_words_have(words, row->needs) ||
+             (words->count == 1 && bdb_starts_with(words->items[0].text, "pass"))))
+            return row;
+    }
+    return NULL;
+}
+
+static bool changes_subject(const noun *subject, const char *word)
+{
+    bool is_amount = subject->quantity != BDB_QUANTITY_OTHER &&
+                     subject->quantity != BDB_QUANTITY_COUNT &&
+                     subject->quantity != BDB_QUANTITY_FACTOR;
+
+    return bdb_is_one_of(word, other_heads) ||
+           (is_amount && bdb_is_one_of(word, "count ratio rate fraction"));
+}
+
+/* NULL if there is none, or if a later word takes its place. */
+static const noun *find_subject(const bdb_words *words, bool *in_doubt)
+{
+    const noun *subject = NULL;
+
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i].text;
+        const noun *found = find_noun(words, i);
+
+        if (subject && bdb_is_one_of(word, conditions))
+            break;
+        /* "code" is a doubt in exit_code, but not in code_size. */
+        if (bdb_is_one_of(word, doubts) && (!bdb_same(word, "code") || i + 1 == words->count))
+            *in_doubt = true;
+        if (found && !(subject && bdb_starts_with(subject->words, "speedup")))
+            subject = found;
+        else if (subject && changes_subject(subject, word))
+            subject = NULL;
+    }
+    return subject;
+}
+
+/* instructions_per_cycle, tokens/W: so much for each unit of a cost. */
+static bool is_yield(const bdb_words *words, const bdb_unit *unit)
+{
+    for (size_t i = 1; i + 1 < words->count; i++)
+        if (bdb_same(words->items[i].text, "per") &&
+            bdb_is_one_of(words->items[i + 1].text, "cycle watt w joule j dollar usd"))
+            return true;
+    return bdb_ends_with(unit->base, "/W") || bdb_ends_with(unit->base, "/J");
+}
+
+static bdb_better from_unit(const bdb_words *words, const bdb_unit *unit)
+{
+    bool per_operation = strchr(unit->base, '/') != NULL;
+
+    switch (unit->quantity) {
+    case BDB_QUANTITY_TIME:
+        return LOWER;
+    case BDB_QUANTITY_RATE:
+        return bdb_words_have(words, "alloc allocation gc garbage") ? UNKNOWN : HIGHER;
+    case BDB_QUANTITY_SIZE:
+        if (bdb_words_have(words, "batch block buffer chunk message msg input page cache payload"))
+            return UNKNOWN;
+        return per_operation || bdb_words_have(words, "size usage used peak heap") ? LOWER
+                                                                                   : UNKNOWN;
+    case BDB_QUANTITY_COUNT:
+        return bdb_starts_with(unit->base, "allocs") || bdb_starts_with(unit->base, "cycles") ||
+                       bdb_starts_with(unit->base, "instructions")
+                   ? LOWER
+                   : UNKNOWN;
+    default:
+        return bdb_same(unit->base, "J") ? LOWER : UNKNOWN;
+    }
+}
+
+static bdb_better combine(const noun *subject, bdb_better by_unit, const bdb_unit *unit)
+{
+    if (!subject)
+        return by_unit;
+    /* A time as a factor, as in "latency (x)", may be either way up. */
+    if (unit->quantity == BDB_QUANTITY_FACTOR && subject->quantity != BDB_QUANTITY_FACTOR &&
+        subject->quantity != BDB_QUANTITY_OTHER)
+        return UNKNOWN;
+    if (by_unit == UNKNOWN || by_unit == subject->better)
+        return subject->better;
+    /* "memory (GB/s)" is a bandwidth; "errors/s" and "throughput (ms)" contradict themselves. */
+    return unit->quantity == BDB_QUANTITY_RATE && bdb_starts_with(subject->words, "memory")
+               ? HIGHER
+               : UNKNOWN;
+}
+
+void bdb_direction_infer(const bdb_words *words, bdb_measure *measure)
+{
+    const bdb_unit *unit = &measure->unit;
+    bool in_doubt = false;
+    const noun *subject = find_subject(words, &in_doubt);
+
+    measure->better = combine(subject, from_unit(words, unit), unit);
+    measure->quantity = unit->quantity;
+    if (!unit->name[0] && subject)
+        measure->quantity = subject->quantity;
+    else if (!unit->name[0] && bdb_words_have(words, "count num calls total"))
+        measure->quantity = BDB_QUANTITY_COUNT;
+    if (is_yield(words, unit)) {
+        bool of_a_cost =
+            subject && subject->better == LOWER && !bdb_starts_with(subject->words, "instruction");
+
+        measure->better = of_a_cost ? UNKNOWN : HIGHER;
+        measure->quantity = BDB_QUANTITY_OTHER;
+    }
+    if (bdb_words_have(words, spreads)) {
+        measure->quantity = BDB_QUANTITY_OTHER; /* a spread of zero is no failure */
+        in_doubt |= measure->better == HIGHER;
+    }
+    if (in_doubt)
+        measure->better = UNKNOWN;
+}

@@ -1,0 +1,117 @@
+#include "schema/emit.h"
+
+#include "schema/number.h"
+#include "schema/scan.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void quote(bdb_buf *out, const char *text)
+{
+    bdb_buf_char(out, '"');
+    while (*text) {
+        uint32_t code;
+        size_t length = bdb_utf8_decode(text, &code);
+
+        if (length == 0)
+            bdb_buf_puts(out, "\\ufffd");
+        else if (code == '"' || code == '\\')
+            bdb_buf_printf(out, "\\%c", *text);
+        else if (code == '\n')
+            bdb_buf_puts(out, "\\n");
+        /* A CI runner would obey "##[" even in the middle of a line of JSON. */
+        else if (code < ' ' || code == 0x7F || (code == '#' && bdb_starts_with(text, "##[")))
+            bdb_buf_printf(out, "\\u%04x", (unsigned)code);
+        else
+            bdb_buf_add(out, text, length);
+        text += length ? length : 1;
+    }
+    bdb_buf_char(out, '"');
+}
+
+static void start(bdb_buf *out, const char *key)
+{
+    if (out->len && !strchr("{[\n", out->data[out->len - 1]))
+        bdb_buf_char(out, ',');
+    if (key) {
+        quote(out, key);
+        bdb_buf_char(out, ':');
+    }
+}
+
+void bdb_emit_open(bdb_buf *out, const char *key, char bracket)
+{
+    start(out, key);
+    bdb_buf_char(out, bracket);
+}
+
+void bdb_emit_close(bdb_buf *out, char bracket)
+{
+    bdb_buf_char(out, bracket);
+}
+
+void bdb_emit_string(bdb_buf *out, const char *key, const char *text)
+{
+    start(out, key);
+    if (text)
+        quote(out, text);
+    else
+        bdb_buf_puts(out, "null");
+}
+
+void bdb_emit_if_set(bdb_buf *out, const char *key, const char *text)
+{
+    if (!bdb_is_empty(text))
+        bdb_emit_string(out, key, text);
+}
+
+void bdb_emit_string_or_null(bdb_buf *out, const char *key, const char *text)
+{
+    bdb_emit_string(out, key, bdb_is_empty(text) ? NULL : text);
+}
+
+void bdb_emit_number(bdb_buf *out, const char *key, double value)
+{
+    bdb_numeral numeral = isfinite(value) ? bdb_number_text(value) : (bdb_numeral){ "null" };
+
+    start(out, key);
+    bdb_buf_puts(out, numeral.text);
+}
+
+void bdb_emit_count(bdb_buf *out, const char *key, uint64_t value)
+{
+    start(out, key);
+    bdb_buf_printf(out, "%" PRIu64, value);
+}
+
+void bdb_emit_bool(bdb_buf *out, const char *key, bool value)
+{
+    start(out, key);
+    bdb_buf_puts(out, value ? "true" : "false");
+}
+
+void bdb_emit_raw(bdb_buf *out, const char *key, bdb_str json)
+{
+    start(out, key);
+    bdb_minify(out, json);
+}
+
+void bdb_minify(bdb_buf *out, bdb_str json)
+{
+    bool quoted = false, escaped = false;
+
+    if (!bdb_buf_reserve(out, json.len))
+        return;
+
+    char *to = out->data + out->len;
+    for (size_t i = 0; i < json.len; i++) {
+        char c = json.ptr[i];
+
+        if (quoted || !bdb_is_json_space(c))
+            *to++ = c;
+        quoted ^= c == '"' && !escaped;
+        escaped = c == '\\' && !escaped;
+    }
+    *to = '\0';
+    out->len = (size_t)(to - out->data);
+}

@@ -1,0 +1,25 @@
+/* schema/emit.h: writing JSON into a buffer. cJSON's printer rounds doubles, so it is not used.
+ *
+ * Each call adds the comma that it needs. `key` is NULL inside an array and for the outermost
+ * value, which must start the buffer or a line. */
+#ifndef BDB_SCHEMA_EMIT_H
+#define BDB_SCHEMA_EMIT_H
+#include "base/buf.h"
+
+void bdb_emit_open(bdb_buf *out, const char *key, char bracket);
+void bdb_emit_close(bdb_buf *out, char bracket);
+
+/* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */
+void bdb_emit_string(bdb_buf *out, const char *key, const char *text);
+void bdb_emit_if_set(bdb_buf *out, const char *key, const char *text); /* skips NULL and "" */
+void bdb_emit_string_or_null(bdb_buf *out, const char *key, const char *text); /* "" gives null */
+
+void bdb_emit_number(bdb_buf *out, const char *key, double value); /* null unless finite */
+void bdb_emit_count(bdb_buf *out, const char *key, uint64_t value);
+void bdb_emit_bool(bdb_buf *out, const char *key, bool value);
+
+/* Valid JSON text, less the white space between its tokens. */
+void bdb_emit_raw(bdb_buf *out, const char *key, bdb_str json);
+void bdb_minify(bdb_buf *out, bdb_str json);
+
+#endif

@@ -1,0 +1,70 @@
+/* schema/identity.h: what makes two records points of one series.
+ *
+ * A series is a repository, a case and a hardware class. Both of the latter are derived from the
+ * stored text each time, so new rules regroup old history. */
+#ifndef BDB_SCHEMA_IDENTITY_H
+#define BDB_SCHEMA_IDENTITY_H
+#include "base/map.h"
+#include "schema/facts.h"
+#include "schema/measure.h"
+
+typedef struct {
+    const char *key; /* NULL for the benchmark's, model's and metric's names */
+    const char *from, *to;
+    bool used;
+} bdb_rename;
+
+typedef struct {
+    const char *pattern;
+    const char *unit; /* only in `units` */
+    bool used;
+} bdb_pattern;
+
+typedef struct {
+    bdb_pattern *items;
+    size_t count;
+} bdb_patterns;
+
+/* Reading a case or a hardware class sets `used` on the rules that applied. */
+typedef struct {
+    bdb_patterns ignore, keep; /* globs over a fact's whole key, or over its last part */
+    bdb_patterns units;        /* globs over names, for records that give no unit */
+    bdb_rename *renames;
+    size_t rename_count;
+    bool any_hardware, any_repo;
+} bdb_identity_rules;
+
+typedef struct {
+    const char *benchmark, *model, *metric;
+    const char *name; /* the three, joined by slashes */
+    bdb_facts facts;
+    uint64_t hash;
+
+    const bdb_measure *measure;
+    bdb_better better;
+    double target;       /* 0 if none */
+    const char *text;    /* a result that is not a number, or NULL */
+    const char *failure; /* what the record says went wrong, or NULL */
+    bdb_strings shapes;  /* if not empty, the values are one for each shape, not repeats */
+} bdb_case;
+
+typedef struct {
+    bdb_facts facts;
+    uint64_t hash;
+    const char *label; /* "cuda NVIDIA H100 80GB HBM3" */
+} bdb_hardware;
+
+typedef struct {
+    bdb_identity_rules *rules;
+    bdb_arena *arena;
+    bdb_map measures; /* zeroed at first: a memo, since few metric names serve many cases */
+} bdb_identifier;
+
+bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err);
+bool bdb_hardware_read(bdb_identifier *identifier, const char *runners, bdb_hardware *out,
+                       bdb_error *err);
+
+/* Does the glob match the case's whole name, or one or two adjacent parts of it? */
+bool bdb_case_matches(const bdb_case *what, const char *pattern);
+
+#endif

@@ -1,0 +1,109 @@
+#include "schema/job.h"
+
+#include "schema/emit.h"
+#include "schema/json.h"
+#include "schema/scan.h"
+
+#define SHA256_DIGITS 64
+
+const char *bdb_branch_name(const char *ref)
+{
+    return bdb_starts_with(ref, "refs/heads/") ? ref + strlen("refs/heads/") : ref;
+}
+
+static uint64_t id_at(const cJSON *root, const char *path, const char *stand_in)
+{
+    uint64_t id = 0;
+
+    if ((!bdb_json_u64(bdb_json_get(root, path), &id) || id == 0) && stand_in)
+        return id_at(root, stand_in, NULL);
+    return id;
+}
+
+static const char *text_at(const cJSON *root, const char *path, bdb_arena *arena)
+{
+    return bdb_json_text(bdb_json_get(root, path), arena);
+}
+
+static void read_extras(const cJSON *extras, bdb_arena *arena, bdb_job *job)
+{
+    job->local = bdb_same(bdb_json_string(extras, "mode"), "local");
+    job->from_git = cJSON_IsTrue(bdb_json_get(extras, "git"));
+    job->dirty = cJSON_IsTrue(bdb_json_get(extras, "dirty"));
+    job->diff = text_at(extras, "diff", arena);
+    job->parent = text_at(extras, "parent", arena);
+    job->event = text_at(extras, "event", arena);
+    job->runner_name = text_at(extras, "runner", arena);
+    job->proposal = cJSON_IsTrue(bdb_json_get(extras, "proposal"));
+    job->fork = cJSON_IsTrue(bdb_json_get(extras, "fork"));
+    job->pull_request = id_at(extras, "pull_request", NULL);
+    job->target = text_at(extras, "target", arena);
+    job->target_sha = text_at(extras, "target_sha", arena);
+    job->measured_sha = text_at(extras, "measured_sha", arena);
+    job->base_sha = text_at(extras, "base_sha", arena);
+    job->batch = text_at(extras, "batch", arena);
+    job->part = id_at(extras, "part", NULL);
+}
+
+void bdb_job_write_extras(const bdb_job *job, bdb_buf *out)
+{
+    size_t start = out->len;
+
+    bdb_buf_char(out, '{');
+    bdb_emit_if_set(out, "mode", job->local ? "local" : NULL);
+    if (job->from_git) {
+        bdb_emit_bool(out, "git", true);
+        bdb_emit_bool(out, "dirty", job->dirty);
+    }
+    bdb_emit_if_set(out, "diff", job->diff);
+    bdb_emit_if_set(out, "parent", job->parent);
+    bdb_emit_if_set(out, "event", job->event);
+    bdb_emit_if_set(out, "runner", job->runner_name);
+    if (job->proposal)
+        bdb_emit_bool(out, "proposal", true);
+    if (job->fork)
+        bdb_emit_bool(out, "fork", true);
+    if (job->pull_request)
+        bdb_emit_count(out, "pull_request", job->pull_request);
+    bdb_emit_if_set(out, "target", job->target);
+    bdb_emit_if_set(out, "target_sha", job->target_sha);
+    bdb_emit_if_set(out, "measured_sha", job->measured_sha);
+    bdb_emit_if_set(out, "base_sha", job->base_sha);
+    if (!bdb_is_empty(job->batch)) {
+        bdb_emit_string(out, "batch", job->batch);
+        bdb_emit_count(out, "part", job->part);
+    }
+    bdb_emit_close(out, '}');
+    if (out->len == start + 2)
+        bdb_buf_cut(out, start);
+}
+
+bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err)
+{
+    cJSON *root = bdb_json_parse(text, "job", err);
+    const cJSON *runner = bdb_json_get(root, "runners");
+
+    if (!root)
+        return false;
+    *job = (bdb_job){
+        .name = text_at(root, "name", arena),
+        .repo = text_at(root, "repo", arena),
+        .branch = bdb_branch_name(text_at(root, "head_branch", arena)),
+        .sha = text_at(root, "head_sha", arena),
+        .workflow_id = id_at(root, "workflow_id", "servicelab_experiment_id"),
+        .job_id = id_at(root, "job_id", "servicelab_trial_id"),
+        .attempt = id_at(root, "run_attempt", NULL),
+        .runners = bdb_arena_copy(arena, bdb_scan_get(text, "runners")),
+        .dependencies = bdb_arena_copy(arena, bdb_scan_get(text, "dependencies")),
+        .node = text_at(runner && cJSON_IsArray(runner) ? runner->child : runner,
+                        "extra_info.hostname", arena),
+    };
+    read_extras(bdb_json_get(root, "benchdb"), arena, job);
+    job->local |= bdb_same(job->name, BDB_LOCAL_NAME);
+    job->made_up_sha =
+        !*job->sha || (job->local && !job->from_git && strlen(job->sha) == SHA256_DIGITS);
+    job->proposal |= job->pull_request || job->fork || bdb_starts_with(job->branch, "refs/pull/") ||
+                     bdb_starts_with(job->branch, "gh-readonly-queue/");
+    cJSON_Delete(root);
+    return bdb_arena_check(arena, err);
+}

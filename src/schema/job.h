@@ -1,0 +1,50 @@
+/* schema/job.h: where a record was measured: its commit, its CI job and its machine.
+ *
+ * What v3 has no field for travels in the record's `benchdb` object, so that an uploaded record
+ * still says that it came from a dirty tree or a pull request. */
+#ifndef BDB_SCHEMA_JOB_H
+#define BDB_SCHEMA_JOB_H
+#include "base/arena.h"
+#include "base/buf.h"
+
+#define BDB_LOCAL_NAME "devvm local benchmark"
+
+/* Strings are NULL or "" where unknown. */
+typedef struct {
+    const char *name, *repo, *branch, *sha;
+    uint64_t workflow_id, job_id, attempt;
+    const char *runners, *dependencies; /* JSON text */
+    const char *node;                   /* the first runner's host name */
+
+    bool local;       /* measured outside CI */
+    bool made_up_sha; /* the hash of a date, which names no commit */
+
+    /* The commit. */
+    bool from_git;
+    bool dirty;
+    const char *diff;   /* a hash of the uncommitted changes */
+    const char *parent; /* the commit's first parent */
+
+    /* The CI job. */
+    const char *event, *runner_name;
+    bool proposal; /* code that the repository has not accepted: a pull request, a merge queue */
+    bool fork;
+    uint64_t pull_request;
+    const char *target, *target_sha; /* the branch that it asks to join, and its tip by the event */
+    const char *measured_sha, *base_sha; /* the test merge that really ran, and its first parent */
+
+    /* Tells apart runs whose ids are made up: one command, and one of its files. */
+    const char *batch;
+    uint64_t part;
+} bdb_job;
+
+/* Reads the object that bdb_record_job writes. */
+bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err);
+
+/* Appends the `benchdb` object; nothing if it would be empty. */
+void bdb_job_write_extras(const bdb_job *job, bdb_buf *out);
+
+/* "refs/heads/main" is "main". */
+const char *bdb_branch_name(const char *ref);
+
+#endif

@@ -1,0 +1,37 @@
+/* schema/result.h: writing a new measurement as a v3 line, in the partial form.
+ * Stamping that line gives the local or the CI form. */
+#ifndef BDB_SCHEMA_RESULT_H
+#define BDB_SCHEMA_RESULT_H
+#include "base/buf.h"
+
+typedef struct {
+    const char *key, *value;
+} bdb_fact;
+
+typedef struct {
+    bdb_fact *items;
+    size_t count;
+} bdb_facts;
+
+/* Only the three names are required. */
+typedef struct {
+    const char *benchmark, *mode, *dtype;
+    const char *device, *arch;
+    const char *min_sqnr; /* a number as text */
+    bool compile;
+    bdb_facts settings; /* more of benchmark.extra_info: each tells series apart */
+
+    const char *model, *model_type, *backend, *origin;
+
+    const char *metric, *unit, *better;
+    const double *samples; /* finite */
+    size_t sample_count;
+    const char *text;           /* a result that is not a number */
+    const char *status, *error; /* "failed" or "skipped", and why, if there is no result */
+    double target;
+    bdb_facts observed; /* metric.extra_info.observed: kept, but never tells series apart */
+} bdb_result;
+
+void bdb_result_write(const bdb_result *result, bdb_buf *out);
+
+#endif

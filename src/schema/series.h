@@ -1,0 +1,38 @@
+/* schema/series.h: a case on a hardware class in a repository, and what to call it. */
+#ifndef BDB_SCHEMA_SERIES_H
+#define BDB_SCHEMA_SERIES_H
+#include "schema/identity.h"
+
+typedef struct {
+    char id[17];
+    const char *name; /* the case's name, then in brackets what tells it from its neighbours */
+    const char *repo;
+    const bdb_case *what; /* of its newest record, whose unit is the series' */
+    const bdb_hardware *hardware;
+    const char *shape; /* NULL unless the record has a value for each shape */
+    size_t index;      /* for whoever holds the series */
+
+    /* As the record has it, unless the configuration says otherwise. */
+    bdb_better better;
+} bdb_series;
+
+static inline const bdb_unit *bdb_series_unit(const bdb_series *series)
+{
+    return &series->what->measure->unit;
+}
+
+uint64_t bdb_series_key(const char *repo, const bdb_case *what, const bdb_hardware *hardware,
+                        const char *shape);
+
+/* Gives each series a name that no other in the list has, and sorts the list by name. */
+void bdb_series_name_all(bdb_series **list, size_t count, bdb_arena *arena);
+
+/* By its id, or by a glob over its name, its case's name or a part of that. */
+bool bdb_series_matches(const bdb_series *series, const char *pattern);
+
+/* Keeps those that match any of the patterns; all, if there are none. A pattern that matches no
+ * series is tried as a piece of a name. Gives the new count. */
+size_t bdb_series_filter(bdb_series **list, size_t count, const bdb_strings *patterns,
+                         bdb_arena *arena);
+
+#endif

@@ -1,0 +1,216 @@
+#include "schema/stamp.h"
+
+#include "base/clock.h"
+#include "schema/emit.h"
+#include "schema/scan.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* Whose commit a record is of, which decides what goes in its `benchdb` object. */
+typedef enum { UNNAMED, SAME_COMMIT, OTHER_COMMIT, OTHER_DATED_COMMIT, CLAIMS } claim;
+
+struct bdb_stamper {
+    const bdb_context *context;
+    bdb_buf fields[BDB_FIELD_COUNT], extras[CLAIMS], time;
+    uint64_t part;
+    int64_t dated_time; /* the time that the two ids below were made for */
+    char dated_workflow[24], dated_job[24];
+};
+
+void bdb_stamper_free(bdb_stamper *stamper)
+{
+    if (!stamper)
+        return;
+    for (size_t i = 0; i < BDB_FIELD_COUNT; i++)
+        bdb_buf_release(&stamper->fields[i]);
+    for (size_t i = 0; i < CLAIMS; i++)
+        bdb_buf_release(&stamper->extras[i]);
+    bdb_buf_release(&stamper->time);
+    free(stamper);
+}
+
+bdb_stamper *bdb_stamper_new(const bdb_context *context, bdb_error *err)
+{
+    bdb_stamper *stamper = calloc(1, sizeof *stamper);
+    const bdb_job *job = &context->job;
+
+    if (!stamper) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+
+    bdb_buf *fields = stamper->fields;
+    stamper->context = context;
+    stamper->dated_time = -1;
+    bdb_emit_count(&stamper->time, NULL, (uint64_t)context->time);
+    bdb_emit_string(&fields[BDB_FIELD_SCHEMA_VERSION], NULL, "v3");
+    bdb_emit_if_set(&fields[BDB_FIELD_NAME], NULL, job->name);
+    bdb_emit_if_set(&fields[BDB_FIELD_REPO], NULL, job->repo);
+    bdb_emit_if_set(&fields[BDB_FIELD_BRANCH], NULL, job->branch);
+    bdb_emit_if_set(&fields[BDB_FIELD_SHA], NULL, job->sha);
+    bdb_emit_count(&fields[BDB_FIELD_WORKFLOW_ID], NULL, job->workflow_id);
+    bdb_emit_count(&fields[BDB_FIELD_ATTEMPT], NULL, job->attempt);
+    bdb_emit_count(&fields[BDB_FIELD_JOB_ID], NULL, job->job_id);
+    bdb_buf_str(&fields[BDB_FIELD_RUNNERS], bdb_str_of(job->runners));
+    return stamper;
+}
+
+bool bdb_stamper_next_file(bdb_stamper *stamper, bdb_error *err)
+{
+    bdb_job job = stamper->context->job;
+    bool failed = stamper->time.failed;
+
+    job.part = ++stamper->part;
+    for (claim kind = UNNAMED; kind < CLAIMS; kind++) {
+        /* Each kind says less than the one before. */
+        if (kind == SAME_COMMIT)
+            job.local = false;
+        if (kind == OTHER_COMMIT) {
+            job.from_git = false;
+            job.diff = job.parent = job.measured_sha = job.base_sha = NULL;
+        }
+        if (kind == OTHER_DATED_COMMIT)
+            job.batch = NULL;
+        bdb_buf_cut(&stamper->extras[kind], 0);
+        bdb_job_write_extras(&job, &stamper->extras[kind]);
+        failed |= stamper->extras[kind].failed;
+    }
+    for (size_t i = 0; i < BDB_FIELD_COUNT; i++)
+        failed |= stamper->fields[i].failed;
+    return !failed || bdb_no_memory(err);
+}
+
+static bool is_absent(bdb_str value)
+{
+    return value.len == 0 || *value.ptr == 'n' || bdb_str_equal(value, BDB_STR("\"\""));
+}
+
+static bool is_zero(bdb_str id)
+{
+    return is_absent(id) || bdb_str_equal(bdb_scan_unquote(id), BDB_STR("0"));
+}
+
+static bool fill_with(bdb_record *record, bdb_field field, bdb_str value)
+{
+    if (!value.len || !is_absent(record->job[field]))
+        return false;
+    record->job[field] = value;
+    return true;
+}
+
+static bool fill(const bdb_stamper *stamper, bdb_record *record, bdb_field field)
+{
+    return fill_with(record, field, bdb_buf_view(&stamper->fields[field]));
+}
+
+static bool is_our_job(const bdb_stamper *stamper, const bdb_record *record)
+{
+    bdb_str workflow = record->job[BDB_FIELD_WORKFLOW_ID];
+
+    if (!is_absent(record->job[BDB_FIELD_EXTRAS]))
+        return false; /* stamped before */
+    if (is_zero(workflow))
+        return is_zero(record->job[BDB_FIELD_EXPERIMENT_ID]);
+    return !stamper->context->made_up_ids &&
+           bdb_str_equal(bdb_scan_unquote(workflow),
+                         bdb_buf_view(&stamper->fields[BDB_FIELD_WORKFLOW_ID]));
+}
+
+static claim claim_of(const bdb_job *ours, const bdb_record *record)
+{
+    bdb_str sha = bdb_scan_unquote(record->job[BDB_FIELD_SHA]);
+
+    if (is_absent(record->job[BDB_FIELD_SHA]))
+        return UNNAMED;
+    if (bdb_str_equal(sha, bdb_str_of(ours->sha)) ||
+        bdb_str_equal(sha, bdb_str_of(ours->measured_sha)))
+        return SAME_COMMIT;
+    return is_absent(record->timestamp) ? OTHER_COMMIT : OTHER_DATED_COMMIT;
+}
+
+static bool is_named(bdb_str name, const char *text)
+{
+    return text && strlen(text) == name.len && strncasecmp(name.ptr, text, name.len) == 0;
+}
+
+static bool could_be_this_machine(const bdb_context *context, const bdb_record *record)
+{
+    bdb_str info = bdb_scan_get(bdb_scan_get(record->case_text, "benchmark"), "extra_info");
+    bdb_str device = bdb_scan_get(info, "device"), arch = bdb_scan_get(info, "arch");
+
+    if (!is_absent(arch)) {
+        arch = bdb_scan_unquote(arch);
+        return is_named(arch, context->arch) || is_named(arch, context->cpu_arch) ||
+               is_named(arch, context->runner_type);
+    }
+    if (is_absent(device))
+        return true;
+    device = bdb_scan_unquote(device);
+
+    const char *colon = memchr(device.ptr, ':', device.len); /* as in "cuda:0" */
+    device.len = colon ? (size_t)(colon - device.ptr) : device.len;
+    /* Only the name of an accelerator is a claim about the machine: "nvme0" or 0 is a setting. */
+    static const char *const accelerators[] = { "cuda", "rocm", "xpu", "hpu", "mps", "npu", "tpu" };
+    for (size_t i = 0; i < BDB_COUNT(accelerators); i++)
+        if (is_named(device, accelerators[i]))
+            return is_named(device, context->device);
+    return true;
+}
+
+/* A record that has its own commit and time gets the same ids on whatever day it is read. */
+static void fill_dated_ids(bdb_stamper *stamper, bdb_record *record)
+{
+    if (record->time != stamper->dated_time) {
+        int64_t midnight = bdb_local_day(record->time).midnight;
+
+        midnight = midnight < 0 ? 0 : midnight;
+        snprintf(stamper->dated_workflow, sizeof stamper->dated_workflow, "%" PRId64, midnight);
+        snprintf(stamper->dated_job, sizeof stamper->dated_job, "%" PRId64, midnight + 1);
+        stamper->dated_time = record->time;
+    }
+    fill_with(record, BDB_FIELD_WORKFLOW_ID, bdb_str_of(stamper->dated_workflow));
+    fill_with(record, BDB_FIELD_JOB_ID, bdb_str_of(stamper->dated_job));
+}
+
+bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
+{
+    const bdb_context *context = stamper->context;
+    bdb_filled filled = { 0 };
+
+    if (context->mode == BDB_MODE_PARTIAL)
+        return filled;
+
+    claim kind = claim_of(&context->job, record);
+    bool our_job = is_our_job(stamper, record);
+    bool our_commit = kind == UNNAMED || (kind == SAME_COMMIT && our_job);
+
+    if (our_commit || context->branch_given)
+        filled.commit = fill(stamper, record, BDB_FIELD_BRANCH);
+    filled.commit |= fill(stamper, record, BDB_FIELD_SHA);
+    if (our_job) {
+        if (kind == OTHER_DATED_COMMIT && context->made_up_ids)
+            fill_dated_ids(stamper, record);
+        fill(stamper, record, BDB_FIELD_NAME);
+        fill(stamper, record, BDB_FIELD_WORKFLOW_ID);
+        fill(stamper, record, BDB_FIELD_ATTEMPT);
+        fill(stamper, record, BDB_FIELD_JOB_ID);
+    }
+    if (our_job && (kind == UNNAMED || context->mode == BDB_MODE_CI) &&
+        is_absent(record->job[BDB_FIELD_RUNNERS]) && could_be_this_machine(context, record))
+        filled.machine = fill(stamper, record, BDB_FIELD_RUNNERS);
+    if (our_job || our_commit) {
+        fill_with(record, BDB_FIELD_EXTRAS, bdb_buf_view(&stamper->extras[kind]));
+        filled.batch = !bdb_is_empty(context->job.batch);
+    }
+    fill(stamper, record, BDB_FIELD_REPO);
+    fill(stamper, record, BDB_FIELD_SCHEMA_VERSION);
+    if (is_absent(record->timestamp)) {
+        record->timestamp = bdb_buf_view(&stamper->time);
+        record->time = context->time;
+        filled.time = !context->time_given;
+    }
+    return filled;
+}

@@ -1,0 +1,46 @@
+/* schema/stamp.h: filling in a record's absent context.
+ *
+ * A field that is present is never changed (null and "" count as absent). Fields are filled in
+ * groups, so that a record from elsewhere does not become half of ours:
+ *
+ *   commit    sha, branch, dirty flag   unless the record names another commit
+ *   job       name, ids, event          unless the record names another workflow
+ *   machine   runners                   unless it names another workflow, device or architecture,
+ *                                       or, outside CI, a commit */
+#ifndef BDB_SCHEMA_STAMP_H
+#define BDB_SCHEMA_STAMP_H
+#include "schema/job.h"
+#include "schema/record.h"
+
+typedef enum { BDB_MODE_PARTIAL, BDB_MODE_LOCAL, BDB_MODE_CI } bdb_mode;
+
+/* Here and now. */
+typedef struct {
+    bdb_mode mode; /* PARTIAL stamps nothing */
+    bdb_job job;
+    int64_t time;
+    bool time_given, branch_given; /* by the user, so that they hold for any record */
+    bool made_up_ids;              /* from the date: they do not tell one run from the next */
+    const char *overrides;         /* all that the user gave, as text that can be compared */
+    const char *device, *arch; /* what a partial record calls this machine: "cuda" and the GPU */
+    const char *cpu_arch, *runner_type;
+} bdb_context;
+
+typedef struct {
+    bool time;  /* with the present time, which says nothing about when it was measured */
+    bool batch; /* with made-up ids, so only the file can tell whether it was seen before */
+    bool commit, machine;
+} bdb_filled;
+
+typedef struct bdb_stamper bdb_stamper;
+
+bdb_stamper *bdb_stamper_new(const bdb_context *context, bdb_error *err); /* borrows `context` */
+void bdb_stamper_free(bdb_stamper *stamper);
+
+/* Call before the first record of each file. */
+bool bdb_stamper_next_file(bdb_stamper *stamper, bdb_error *err);
+
+/* The record then borrows from the stamper, until the next call. */
+bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record);
+
+#endif
