@@ -1,0 +1,177 @@
+#include "context/context.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "context/git.h"
+#include "context/github.h"
+#include "context/machine.h"
+#include "schema/number.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+bool bdb_context_mode(const bdb_overrides *overrides, bdb_mode *mode, bdb_error *err)
+{
+    const char *name = overrides->mode ? overrides->mode : "auto";
+
+    if (!bdb_is_one_of(name, "auto ci local partial"))
+        return bdb_fail(err, BDB_USAGE, "--mode: expected auto, ci, local or partial, found '%s'",
+                        name);
+    if (bdb_same(name, "auto"))
+        name = bdb_github_is_present() ? "ci" : "local";
+    *mode = bdb_same(name, "ci")      ? BDB_MODE_CI
+            : bdb_same(name, "local") ? BDB_MODE_LOCAL
+                                      : BDB_MODE_PARTIAL;
+    return true;
+}
+
+static bool override_id(const char *option, const char *text, uint64_t *id, bdb_error *err)
+{
+    return !text || bdb_parse_u64(bdb_str_of(text), id) ||
+           bdb_fail(err, BDB_USAGE, "--%s: expected a whole number, found '%s'", option, text);
+}
+
+static const char *first_of(const char *preferred, const char *otherwise)
+{
+    return bdb_is_empty(preferred) ? otherwise : preferred;
+}
+
+static void read_checkout(bdb_job *job, const bdb_overrides *overrides, bdb_arena *arena,
+                          const bdb_notes *notes)
+{
+    const char *head = bdb_git_commit(arena, "HEAD");
+    const char *branch = bdb_git_branch(arena);
+
+    if (!*head && !*branch && bdb_is_empty(job->sha))
+        bdb_note(notes, "git cannot read this checkout, so the commit is unknown; see what 'git "
+                        "status' says, or pass --no-git");
+    if (bdb_is_empty(job->repo))
+        job->repo = bdb_git_repo_name(arena);
+    if (overrides->sha)
+        job->sha = first_of(bdb_git_commit(arena, overrides->sha), job->sha);
+    job->sha = first_of(job->sha, head);
+    job->branch = first_of(job->branch, *branch || !*head ? branch : "HEAD");
+    if (!*head)
+        return;
+
+    bool is_merge = !bdb_same(head, job->sha) && bdb_same(head, job->measured_sha);
+    if (is_merge || bdb_same(head, job->sha)) {
+        job->from_git = true;
+        job->diff = bdb_git_changes(arena);
+        job->dirty = *job->diff != '\0';
+    }
+    if (!is_merge && bdb_same(head, job->sha) && !bdb_same(head, job->measured_sha))
+        job->measured_sha = NULL; /* the pull request's own head was checked out */
+
+    bdb_strings parents = bdb_git_parents(arena, is_merge ? head : job->sha);
+    if (parents.count == 2 && bdb_same(head, job->measured_sha))
+        job->base_sha = parents.items[0];
+    if (parents.count && !is_merge)
+        job->parent = parents.items[0];
+}
+
+/* TorchAO's local form: the day stands in for the workflow and, outside git, for the commit. */
+static bool make_up_the_rest(bdb_context *context, const bdb_overrides *overrides, bdb_arena *arena,
+                             bdb_error *err)
+{
+    bdb_day day = bdb_local_day(context->time);
+    bdb_job *job = &context->job;
+    bdb_digest digest;
+
+    context->made_up_ids = job->local || job->workflow_id == 0;
+    if (job->workflow_id == 0 && !overrides->workflow_id)
+        job->workflow_id = day.midnight > 0 ? (uint64_t)day.midnight : 0;
+    if (context->made_up_ids) {
+        job->batch = bdb_arena_printf(arena, "%016" PRIx64, bdb_unique());
+        if (job->job_id == 0 && !overrides->job_id)
+            job->job_id = job->workflow_id + 1;
+    }
+    if (bdb_is_empty(job->sha)) {
+        if (!job->local)
+            return bdb_fail(err, BDB_USAGE,
+                            "in CI mode the commit must be known; pass --sha, or set GITHUB_SHA");
+        if (!bdb_sha256(bdb_str_of(day.date), &digest, err))
+            return false;
+        job->sha = bdb_arena_dup(arena, digest.hex);
+        job->made_up_sha = true;
+    }
+    job->name = first_of(job->name, job->local ? BDB_LOCAL_NAME : "ci");
+    job->repo = first_of(job->repo, "local/benchmarks");
+    job->branch = first_of(job->branch, "main");
+    return true;
+}
+
+static void read_machine(bdb_context *context, const bdb_overrides *overrides, bdb_arena *arena)
+{
+    bdb_machine machine = bdb_machine_read(arena);
+    bool is_cpu = bdb_ends_with(machine.device, "cpu");
+    bdb_buf runners = { 0 };
+
+    machine.hostname = first_of(overrides->node, machine.hostname);
+    bdb_machine_write(&machine, &runners);
+    context->job.node = machine.hostname;
+    context->job.runners = bdb_arena_copy(arena, bdb_buf_view(&runners));
+    context->device = machine.device;
+    context->arch = is_cpu ? machine.architecture : machine.type;
+    context->cpu_arch = machine.architecture;
+    context->runner_type = machine.type;
+    arena->failed |= runners.failed;
+    bdb_buf_release(&runners);
+}
+
+static const char *overrides_text(const bdb_overrides *o, bdb_arena *arena)
+{
+    const char *given[] = { o->repo,    o->branch,    o->sha,  o->workflow_id, o->job_id,
+                            o->attempt, o->timestamp, o->node, o->job_name };
+    const char *text = "";
+
+    for (size_t i = 0; i < BDB_COUNT(given); i++)
+        text = bdb_arena_printf(arena, "%s\n%s", text, first_of(given[i], ""));
+    return text;
+}
+
+static bool apply_overrides(const bdb_overrides *overrides, bdb_context *context, bdb_arena *arena,
+                            bdb_error *err)
+{
+    bdb_job *job = &context->job;
+
+    if (overrides->sha && !bdb_same(overrides->sha, job->sha))
+        job->measured_sha = job->base_sha = NULL;
+    job->name = first_of(overrides->job_name, job->name);
+    job->repo = first_of(overrides->repo, job->repo);
+    job->branch = first_of(overrides->branch, job->branch);
+    job->sha = first_of(overrides->sha, job->sha);
+    context->branch_given = overrides->branch != NULL;
+    context->time_given = overrides->timestamp != NULL;
+    context->overrides = overrides_text(overrides, arena);
+    if (overrides->timestamp && !bdb_time_parse(bdb_str_of(overrides->timestamp), &context->time))
+        return bdb_fail(err, BDB_USAGE,
+                        "--timestamp: expected seconds since 1970 or a date such as "
+                        "2025-01-31T12:00:00Z, found '%s'",
+                        overrides->timestamp);
+    return override_id("workflow-id", overrides->workflow_id, &job->workflow_id, err) &&
+           override_id("job-id", overrides->job_id, &job->job_id, err) &&
+           override_id("run-attempt", overrides->attempt, &job->attempt, err);
+}
+
+bool bdb_context_read(const bdb_overrides *overrides, bool with_machine, bdb_arena *arena,
+                      const bdb_notes *notes, bdb_context *context, bdb_error *err)
+{
+    bdb_job *job = &context->job;
+
+    *context = (bdb_context){ .time = time(NULL), .job.attempt = 1 };
+    if (!bdb_context_mode(overrides, &context->mode, err) ||
+        (context->mode == BDB_MODE_CI && !bdb_github_read(job, arena, notes, err)) ||
+        !apply_overrides(overrides, context, arena, err))
+        return false;
+    job->local = context->mode == BDB_MODE_LOCAL;
+    if (with_machine)
+        read_machine(context, overrides, arena);
+    if (context->mode != BDB_MODE_PARTIAL) {
+        if (!overrides->no_git && bdb_git_root(arena))
+            read_checkout(job, overrides, arena, notes);
+        if (!make_up_the_rest(context, overrides, arena, err))
+            return false;
+    }
+    return bdb_arena_check(arena, err);
+}

@@ -1,0 +1,182 @@
+#include "context/git.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/process.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define TIME_LIMIT 120
+
+#define GIT(...) ((const char *const[]){ "git", "--no-optional-locks", __VA_ARGS__, NULL })
+
+/* What git printed, less the last newline. */
+static const char *ask(bdb_arena *arena, const char *const *argv)
+{
+    bdb_process git = { .argv = argv, .time_limit = TIME_LIMIT, .hide_secrets = true };
+    const char *answer = "";
+    bdb_buf out = { 0 };
+    bdb_error ignored;
+    bdb_exit ended;
+
+    if (bdb_process_run(&git, &out, &ended, &ignored) && ended.status == 0 && out.len)
+        answer = bdb_arena_copy(arena, (bdb_str){ out.data, out.len - 1 });
+    arena->failed |= out.failed;
+    bdb_buf_release(&out);
+    return answer;
+}
+
+/* Records and events name commits, and must not be able to name an option. */
+static bool is_safe(const char *name)
+{
+    return !bdb_is_empty(name) && *name != '-';
+}
+
+const char *bdb_git_root(bdb_arena *arena)
+{
+    char folder[4096];
+
+    if (!getcwd(folder, sizeof folder))
+        return NULL;
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0')
+        if (bdb_path_exists(bdb_arena_printf(arena, "%s/.git", folder)))
+            return bdb_arena_dup(arena, folder);
+    return NULL;
+}
+
+const char *bdb_git_commit(bdb_arena *arena, const char *name)
+{
+    if (!is_safe(name))
+        return "";
+    return ask(arena, GIT("rev-parse", "--verify", "--quiet",
+                          bdb_arena_printf(arena, "%s^{commit}", name)));
+}
+
+const char *bdb_git_branch(bdb_arena *arena)
+{
+    const char *ref = ask(arena, GIT("symbolic-ref", "--quiet", "HEAD"));
+
+    return bdb_starts_with(ref, "refs/heads/") ? ref + strlen("refs/heads/") : "";
+}
+
+const char *bdb_git_merge_base(bdb_arena *arena, const char *a, const char *b)
+{
+    return is_safe(a) && is_safe(b) ? ask(arena, GIT("merge-base", a, b)) : "";
+}
+
+/* The path of a remote's address, which leaves out any user name or token before the host. */
+static const char *path_of_remote(const char *url)
+{
+    const char *scheme = strstr(url, "://"), *colon = strchr(url, ':');
+
+    if (bdb_starts_with(url, "file://"))
+        return NULL;
+    if (!scheme)
+        return colon && colon < url + strcspn(url, "/") ? colon + 1 : NULL;
+
+    const char *at = strrchr(scheme, '@');
+    return strchr(at ? at : scheme + 3, '/');
+}
+
+static bdb_str without_suffix(const char *path)
+{
+    bdb_str name = { path, strcspn(path, "?#") };
+
+    while (name.len && name.ptr[name.len - 1] == '/')
+        name.len--;
+    if (name.len >= 4 && memcmp(name.ptr + name.len - 4, ".git", 4) == 0)
+        name.len -= 4;
+    while (name.len && name.ptr[name.len - 1] == '/')
+        name.len--;
+    return name;
+}
+
+const char *bdb_git_repo_name(bdb_arena *arena)
+{
+    const char *url = ask(arena, GIT("config", "--get", "remote.origin.url"));
+    const char *path = path_of_remote(url);
+
+    if (path)
+        return bdb_arena_copy(arena, without_suffix(path + strspn(path, "/")));
+
+    /* The common folder is the same from every worktree. */
+    char *folder = *url ? NULL : realpath(ask(arena, GIT("rev-parse", "--git-common-dir")), NULL);
+    const char *name = bdb_path_name(bdb_arena_copy(arena, without_suffix(folder ? folder : url)));
+    free(folder);
+    return *name ? bdb_arena_printf(arena, "local/%s", name) : "";
+}
+
+static bool hash_line(void *user, bdb_str line, bdb_error *err)
+{
+    uint64_t *hash = user;
+
+    (void)err;
+    *hash = bdb_hash(line, *hash) | 1;
+    return true;
+}
+
+const char *bdb_git_changes(bdb_arena *arena)
+{
+    uint64_t hash = 0;
+    /* Unlike `git diff` and `git status`, this never rewrites the index. */
+    bdb_process git = {
+        .argv = GIT("diff-index", "--patch", "--full-index", "--ignore-submodules=untracked",
+                    "HEAD", "--"),
+        .time_limit = TIME_LIMIT,
+        .hide_secrets = true,
+        .on_line = hash_line,
+        .user = &hash,
+    };
+    bdb_buf out = { 0 };
+    bdb_error ignored;
+    bdb_exit ended;
+
+    /* A tree that cannot be shown to be clean must stay out of baselines. */
+    if (!bdb_process_run(&git, &out, &ended, &ignored) || ended.status != 0)
+        hash = bdb_unique() | 1;
+    bdb_buf_release(&out);
+    return hash ? bdb_arena_printf(arena, "%016" PRIx64, hash) : "";
+}
+
+/* The lines that start with `prefix`, less that, up to the first empty line. */
+static bdb_strings lines_of(bdb_arena *arena, const char *text, const char *prefix)
+{
+    bdb_strings lines = { 0 };
+    size_t skip = strlen(prefix);
+
+    for (size_t length; (length = strcspn(text, "\n")); text += length + (text[length] != '\0'))
+        if (bdb_starts_with(text, prefix))
+            bdb_strings_add(&lines, arena,
+                            bdb_arena_copy(arena, (bdb_str){ text + skip, length - skip }));
+    return lines;
+}
+
+bdb_strings bdb_git_parents(bdb_arena *arena, const char *sha)
+{
+    return lines_of(arena, is_safe(sha) ? ask(arena, GIT("cat-file", "commit", sha)) : "",
+                    "parent ");
+}
+
+int64_t bdb_git_commit_time(bdb_arena *arena, const char *sha)
+{
+    const char *line =
+        is_safe(sha) ? ask(arena, GIT("rev-list", "-1", "--timestamp", sha, "--")) : "";
+
+    return strtoll(line, NULL, 10);
+}
+
+bool bdb_git_has_file(bdb_arena *arena, const char *sha, const char *path)
+{
+    return is_safe(sha) && *ask(arena, GIT("--literal-pathspecs", "ls-tree", sha, "--", path));
+}
+
+bdb_strings bdb_git_chain(bdb_arena *arena, const char *sha, size_t most)
+{
+    const char *limit = bdb_arena_printf(arena, "--max-count=%zu", most);
+
+    return lines_of(
+        arena, is_safe(sha) ? ask(arena, GIT("rev-list", "--first-parent", limit, sha, "--")) : "",
+        "");
+}

@@ -1,0 +1,103 @@
+#include "context/machine.h"
+
+#include "base/file.h"
+#include "schema/emit.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* The value of the first line "key : value". */
+static const char *cpuinfo_field(const char *text, const char *key, bdb_arena *arena)
+{
+    for (const char *line = text; *line; line += strspn(line, "\n")) {
+        const char *end = line + strcspn(line, "\n");
+
+        if (bdb_starts_with(line, key)) {
+            const char *value = line + strlen(key) + strspn(line + strlen(key), " \t");
+
+            if (*value == ':') {
+                value += 1 + strspn(value + 1, " \t");
+                while (end > value && end[-1] == ' ')
+                    end--;
+                return bdb_arena_copy(arena, (bdb_str){ value, (size_t)(end - value) });
+            }
+        }
+        line = end;
+    }
+    return NULL;
+}
+
+const char *bdb_cpu_model(const char *cpuinfo, bdb_arena *arena)
+{
+    const char *name = cpuinfo_field(cpuinfo, "model name", arena);
+    const char *family = cpuinfo_field(cpuinfo, "cpu family", arena);
+    const char *model = cpuinfo_field(cpuinfo, "model", arena);
+    const char *maker = cpuinfo_field(cpuinfo, "CPU implementer", arena);
+    const char *part = cpuinfo_field(cpuinfo, "CPU part", arena);
+
+    if (maker && part) /* Arm cores give only numbers */
+        return bdb_arena_printf(arena, "Arm implementer %s part %s", maker, part);
+    if (!name)
+        return cpuinfo_field(cpuinfo, "cpu", arena);
+
+    /* Some hypervisors cut the name down to "AMD EPYC" or "Intel(R) Xeon(R) CPU @ 2.20GHz", which
+     * would put several generations in one hardware class. */
+    if (family && model && strcspn(name, "0123456789") >= strcspn(name, "@"))
+        return bdb_arena_printf(arena, "%s, family %s model %s", name, family, model);
+    return name;
+}
+
+bdb_machine bdb_machine_read(bdb_arena *arena)
+{
+    const char *cpuinfo = bdb_file_peek(arena, "/proc/cpuinfo");
+    long cpus = sysconf(_SC_NPROCESSORS_ONLN), pages = sysconf(_SC_PHYS_PAGES);
+    struct utsname system = { 0 };
+
+    uname(&system);
+
+    bdb_machine machine = {
+        .hostname = bdb_arena_dup(arena, system.nodename),
+        .architecture = bdb_arena_dup(arena, system.machine),
+        .cpu_model = bdb_cpu_model(cpuinfo ? cpuinfo : "", arena),
+        .cpu_count = cpus > 0 ? (unsigned)cpus : 1,
+        .memory = pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : 0,
+        .gpus = bdb_nvidia_gpus(arena),
+        .device = bdb_env("DEVICE_NAME"),
+        .type = bdb_env("DEVICE_TYPE"),
+    };
+    if (bdb_is_empty(machine.cpu_model))
+        machine.cpu_model = machine.architecture;
+    if (!machine.device && machine.gpus.name)
+        machine.device = "cuda";
+    if (!machine.device)
+        machine.device = bdb_is_one_of(machine.architecture, "aarch64 arm64") ? "arm64-cpu" : "cpu";
+    if (!machine.type && machine.gpus.name && !bdb_ends_with(machine.device, "cpu"))
+        machine.type = machine.gpus.name;
+    if (!machine.type)
+        machine.type = bdb_arena_printf(arena, "%s (%u core%s)", machine.cpu_model,
+                                        machine.cpu_count, machine.cpu_count == 1 ? "" : "s");
+    return machine;
+}
+
+void bdb_machine_write(const bdb_machine *machine, bdb_buf *out)
+{
+    bdb_emit_open(out, NULL, '[');
+    bdb_emit_open(out, NULL, '{');
+    bdb_emit_string(out, "name", machine->device);
+    bdb_emit_string(out, "type", machine->type);
+    bdb_emit_string(out, "cpu_info", machine->cpu_model);
+    bdb_emit_count(out, "cpu_count", machine->cpu_count);
+    bdb_emit_count(out, "avail_mem_in_gb", machine->memory >> 30);
+    if (machine->gpus.name) {
+        bdb_emit_string(out, "gpu_info", machine->gpus.name);
+        bdb_emit_count(out, "gpu_count", machine->gpus.count);
+        bdb_emit_count(out, "avail_gpu_mem_in_gb", machine->gpus.memory >> 30);
+    }
+    bdb_emit_open(out, "extra_info", '{');
+    bdb_emit_string(out, "hostname", machine->hostname);
+    bdb_emit_string(out, "architecture", machine->architecture);
+    bdb_emit_if_set(out, "driver", machine->gpus.driver);
+    bdb_emit_close(out, '}');
+    bdb_emit_close(out, '}');
+    bdb_emit_close(out, ']');
+}

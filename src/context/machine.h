@@ -1,0 +1,38 @@
+/* context/machine.h: the hardware that this process runs on. */
+#ifndef BDB_CONTEXT_MACHINE_H
+#define BDB_CONTEXT_MACHINE_H
+#include "base/arena.h"
+#include "base/buf.h"
+
+typedef struct {
+    const char *name; /* of the first; NULL if there is no GPU */
+    const char *driver;
+    unsigned count;
+    uint64_t memory; /* bytes, of the first */
+} bdb_gpus;
+
+typedef struct {
+    const char *hostname;
+    const char *architecture; /* "x86_64" */
+    const char *cpu_model;
+    unsigned cpu_count;
+    uint64_t memory; /* bytes */
+    bdb_gpus gpus;
+
+    /* What PyTorch's dashboard keys on. DEVICE_NAME and DEVICE_TYPE set them. */
+    const char *device; /* "cuda", "cpu", "arm64-cpu" */
+    const char *type;   /* the GPU's name, or the CPU's model and core count */
+} bdb_machine;
+
+bdb_machine bdb_machine_read(bdb_arena *arena);
+
+/* Appends v3's `runners` array. */
+void bdb_machine_write(const bdb_machine *machine, bdb_buf *out);
+
+/* The processor's name, from the text of /proc/cpuinfo; NULL if it gives none. */
+const char *bdb_cpu_model(const char *cpuinfo, bdb_arena *arena);
+
+/* Asks NVIDIA's management library, if the machine has one. */
+bdb_gpus bdb_nvidia_gpus(bdb_arena *arena);
+
+#endif
