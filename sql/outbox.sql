@@ -1,0 +1,34 @@
+-- What was sent where.
+
+-- name: file_spans
+SELECT first, count FROM temp.spans WHERE file = ?1 ORDER BY id;
+
+-- name: run_spans
+SELECT id << 32, points FROM runs ORDER BY id;
+
+-- What overlaps the span [?3, ?4) and is packed already. A named file is held back only by parcels
+-- of its own name or of none; pending results, by any.
+-- name: packed_spans
+SELECT s.first, s.count
+FROM parcel_spans s CROSS JOIN parcels p ON p.id = s.parcel
+WHERE s.first >= (?3 >> 32) << 32 AND s.first < ?4 AND s.first + s.count > ?3
+  AND p.address = ?1 AND (?2 = '' OR p.name IN ('', ?2))
+ORDER BY s.first;
+
+-- name: insert_parcel
+INSERT INTO parcels (address, folder, name, state) VALUES (?1, ?2, ?3, 0);
+
+-- name: insert_parcel_span
+INSERT INTO parcel_spans (parcel, first, count) VALUES (?1, ?2, ?3);
+
+-- name: waiting_parcels
+SELECT id, folder, name, key, state FROM parcels WHERE address = ?1 AND state <> 2 ORDER BY id;
+
+-- name: parcel_spans
+SELECT first, count FROM parcel_spans WHERE parcel = ?1 ORDER BY id;
+
+-- name: key_is_used
+SELECT count(*) FROM parcels WHERE address = ?1 AND key = ?2 AND id <> ?3;
+
+-- name: update_parcel
+UPDATE parcels SET key = ?2, state = ?3 WHERE id = ?1;

@@ -1,0 +1,89 @@
+-- Storing records. The scratch tables spill to disk, so memory does not grow with the input.
+
+-- name: make_scratch
+-- Points that a file may repeat. `file` is the last file that matched the point.
+CREATE TEMP TABLE IF NOT EXISTS known (
+    run INTEGER, fingerprint INTEGER, file INTEGER, point INTEGER,
+    PRIMARY KEY (run, fingerprint, file, point)
+) WITHOUT ROWID;
+-- How many of a run's points are in `known`, and the last file that met the run.
+CREATE TEMP TABLE IF NOT EXISTS visits (run INTEGER PRIMARY KEY, file INTEGER, loaded INTEGER);
+-- The points that each file's records are, in order.
+CREATE TEMP TABLE IF NOT EXISTS spans (
+    id INTEGER PRIMARY KEY, file INTEGER, first INTEGER, count INTEGER
+);
+CREATE INDEX IF NOT EXISTS temp.spans_file ON spans (file);
+
+-- name: begin_file
+SAVEPOINT file;
+
+-- name: keep_file
+RELEASE file;
+
+-- name: drop_file
+ROLLBACK TO file;
+RELEASE file;
+
+-- name: last_run
+SELECT coalesce(max(id), 0) FROM runs;
+
+-- name: find_case
+SELECT id FROM cases WHERE hash = ?1 AND json = ?2;
+
+-- name: insert_case
+INSERT INTO cases (hash, json) VALUES (?1, ?2);
+
+-- name: find_run
+SELECT id, time, last_time, points FROM runs WHERE hash = ?1 AND job = ?2;
+
+-- name: insert_run
+INSERT INTO runs (hash, job, repo, branch, sha, flags, time, last_time, points)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, 0);
+
+-- name: update_run
+UPDATE runs SET points = ?2, last_time = ?3 WHERE id = ?1;
+
+-- name: insert_point
+INSERT INTO points (id, case_id, value, delay, spelling, samples, values_text, time_text)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
+
+-- name: insert_commit
+INSERT OR IGNORE INTO commits (sha, parent) VALUES (?1, ?2);
+
+-- name: find_visit
+SELECT file, loaded FROM temp.visits WHERE run = ?1;
+
+-- name: set_visit
+INSERT OR REPLACE INTO temp.visits (run, file, loaded) VALUES (?1, ?2, ?3);
+
+-- name: insert_known
+INSERT INTO temp.known (run, fingerprint, file, point) VALUES (?1, ?2, 0, ?3);
+
+-- name: find_known
+SELECT file, point FROM temp.known WHERE run = ?1 AND fingerprint = ?2 AND file < ?3
+ORDER BY file, point LIMIT 1;
+
+-- name: claim_known
+UPDATE temp.known SET file = ?5 WHERE run = ?1 AND fingerprint = ?2 AND file = ?3 AND point = ?4;
+
+-- name: insert_span
+INSERT INTO temp.spans (file, first, count) VALUES (?1, ?2, ?3);
+
+-- name: any_input
+SELECT count(*) FROM (SELECT 1 FROM inputs LIMIT 1);
+
+-- name: find_inputs
+SELECT id, records, chain, place, modified, overrides, tree FROM inputs WHERE head = ?1
+ORDER BY records, id;
+
+-- name: insert_input
+INSERT INTO inputs (head, records, chain, place, modified, overrides, tree)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
+
+-- name: save_input_spans
+INSERT INTO input_spans (input, first, count)
+SELECT ?1, first, count FROM temp.spans WHERE file = ?2 ORDER BY id;
+
+-- name: reuse_input_spans
+INSERT INTO temp.spans (file, first, count)
+SELECT ?2, first, count FROM input_spans WHERE input = ?1 ORDER BY id;

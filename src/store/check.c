@@ -1,0 +1,43 @@
+/* `db check`: SQLite's own checks, the links between tables, and every stored part. */
+#include "base/hash.h"
+#include "store/db.h"
+
+static bool check_tables(bdb_store *store, const bdb_notes *faults, bdb_health *health,
+                         bdb_error *err)
+{
+    sqlite3_stmt *rows = bdb_db_start(store, err, bdb_sql_find_faults, "");
+
+    for (; bdb_db_row(rows); health->faults++)
+        bdb_note(faults, "%s", bdb_db_text(rows, 0).ptr);
+    return bdb_db_finish(store, rows, err);
+}
+
+/* SQLite keeps no checksums, but each part's hash is one. */
+static bool check_parts(bdb_store *store, const bdb_notes *faults, bdb_health *health,
+                        bdb_error *err)
+{
+    sqlite3_stmt *rows = bdb_db_start(store, err, bdb_sql_all_parts, "");
+
+    while (bdb_db_row(rows)) {
+        if (bdb_hash(bdb_db_text(rows, 3), 0) == (uint64_t)sqlite3_column_int64(rows, 2))
+            continue;
+        health->faults++;
+        bdb_note(faults, "the text of %s %lld is not what was stored", bdb_db_text(rows, 0).ptr,
+                 sqlite3_column_int64(rows, 1));
+    }
+    return bdb_db_finish(store, rows, err);
+}
+
+bool bdb_store_check(bdb_store *store, const bdb_notes *faults, bdb_health *health, bdb_error *err)
+{
+    int64_t counts[3] = { 0 };
+
+    *health = (bdb_health){ .version = BDB_FORMAT_VERSION };
+    if (!check_tables(store, faults, health, err) || !check_parts(store, faults, health, err) ||
+        !bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_count_all, ""), counts, 3, err))
+        return false;
+    health->runs = (size_t)counts[0];
+    health->records = (size_t)counts[1];
+    health->waiting_uploads = (size_t)counts[2];
+    return true;
+}

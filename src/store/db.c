@@ -1,0 +1,102 @@
+#include "store/db.h"
+
+#include <stdarg.h>
+
+static const char *remedy(int code)
+{
+    switch (code) {
+    case SQLITE_BUSY:
+        return "; another process kept it locked for too long, so try again";
+    case SQLITE_FULL:
+        return "; free some space there and in TMPDIR, then run the command again";
+    case SQLITE_CORRUPT:
+        return "; restore a copy, or ingest the results into a new file";
+    case SQLITE_NOTADB:
+        return "; check --db and BENCHDB_DB";
+    case SQLITE_READONLY:
+    case SQLITE_CANTOPEN:
+        return "; check that the file and its folder can be written, or choose another with --db";
+    default:
+        return "";
+    }
+}
+
+void bdb_db_explain(bdb_store *store, bdb_error *err)
+{
+    int code = sqlite3_errcode(store->db);
+
+    bdb_fail(err, BDB_STORAGE, "%s: %s%s", store->path ? store->path : "scratch database",
+             sqlite3_errmsg(store->db), remedy(code));
+}
+
+static sqlite3_stmt *prepare(bdb_store *store, const char *sql, bdb_error *err)
+{
+    for (size_t i = 0; i < BDB_COUNT(store->prepared); i++) {
+        sqlite3_stmt **statement = &store->prepared[i].statement;
+
+        if (!store->prepared[i].sql) {
+            if (sqlite3_prepare_v2(store->db, sql, -1, statement, NULL) == SQLITE_OK)
+                store->prepared[i].sql = sql;
+            else
+                bdb_db_explain(store, err);
+            return *statement;
+        }
+        if (store->prepared[i].sql == sql)
+            return *statement;
+    }
+    bdb_fail(err, BDB_STORAGE, "too many prepared statements");
+    return NULL;
+}
+
+sqlite3_stmt *bdb_db_start(bdb_store *store, bdb_error *err, const char *sql, const char *types,
+                           ...)
+{
+    sqlite3_stmt *statement = prepare(store, sql, err);
+    int code = SQLITE_OK;
+    va_list args;
+
+    if (!statement)
+        return NULL;
+    va_start(args, types);
+    for (int i = 0; types[i] && code == SQLITE_OK; i++) {
+        if (types[i] == 'i') {
+            code = sqlite3_bind_int64(statement, i + 1, va_arg(args, int64_t));
+        } else {
+            bdb_str text =
+                types[i] == 's' ? va_arg(args, bdb_str) : bdb_str_of(va_arg(args, const char *));
+
+            code = sqlite3_bind_text(statement, i + 1, text.ptr, (int)text.len, SQLITE_STATIC);
+        }
+    }
+    va_end(args);
+    if (code == SQLITE_OK)
+        return statement;
+    bdb_db_explain(store, err);
+    return NULL;
+}
+
+bool bdb_db_finish(bdb_store *store, sqlite3_stmt *statement, bdb_error *err)
+{
+    return statement && (sqlite3_reset(statement) == SQLITE_OK || bdb_db_fail(store, err));
+}
+
+bool bdb_db_fetch(bdb_store *store, sqlite3_stmt *statement, int64_t *numbers, int count,
+                  bdb_error *err)
+{
+    if (bdb_db_row(statement))
+        for (int i = 0; i < count; i++)
+            numbers[i] = sqlite3_column_int64(statement, i);
+    return bdb_db_finish(store, statement, err);
+}
+
+bool bdb_db_script(bdb_store *store, const char *sql, bdb_error *err)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || bdb_db_fail(store, err);
+}
+
+bdb_str bdb_db_text(sqlite3_stmt *statement, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+
+    return (bdb_str){ text, text ? (size_t)sqlite3_column_bytes(statement, column) : 0 };
+}

@@ -1,0 +1,47 @@
+/* store/outbox.h: which records each address has had.
+ *
+ * Records are packed into parcels before they are sent. A parcel never changes, so sending it again
+ * after a failure, in this process or a later one, sends the same bytes. */
+#ifndef BDB_STORE_OUTBOX_H
+#define BDB_STORE_OUTBOX_H
+#include "store/read.h"
+
+/* Databases hold these numbers. */
+typedef enum { BDB_PARCEL_WAITING, BDB_PARCEL_IN_DOUBT, BDB_PARCEL_SENT } bdb_parcel_state;
+
+typedef struct {
+    int64_t id;
+    const char *folder;
+    const char *name; /* the file's own; "" for pending results */
+    const char *key;  /* where it was last sent; "" if never */
+    bdb_parcel_state state;
+} bdb_parcel;
+
+/* The points that an ingested file's records are, in the file's order. */
+bool bdb_store_file_spans(bdb_store *store, int64_t file, bdb_arena *arena, bdb_spans *spans,
+                          bdb_error *err);
+
+/* The points that are in no parcel for the address: of one ingested file, which is to go under
+ * `name`, or with `file` 0 and the name "", of the whole store. */
+bool bdb_outbox_unpacked(bdb_store *store, const char *address, int64_t file, const char *name,
+                         bdb_arena *arena, bdb_spans *spans, bdb_error *err);
+
+bool bdb_outbox_add_parcel(bdb_store *store, const char *address, const char *folder,
+                           const char *name, int64_t *parcel, bdb_error *err);
+bool bdb_outbox_add_span(bdb_store *store, int64_t parcel, bdb_span span, bdb_error *err);
+
+bool bdb_outbox_waiting(bdb_store *store, const char *address, bdb_arena *arena,
+                        bdb_parcel **parcels, size_t *count, bdb_error *err);
+bool bdb_outbox_contents(bdb_store *store, int64_t parcel, bdb_arena *arena, bdb_spans *spans,
+                         bdb_error *err);
+
+/* Has another parcel been given this key? */
+bool bdb_outbox_key_is_used(bdb_store *store, const char *address, const bdb_parcel *parcel,
+                            bool *used, bdb_error *err);
+bool bdb_outbox_update(bdb_store *store, const bdb_parcel *parcel, bdb_error *err);
+
+/* Waits until no other process is uploading from this store. Close the descriptor to let go; it is
+ * -1 for a scratch store. */
+bool bdb_outbox_lock(bdb_store *store, int *lock, bdb_error *err);
+
+#endif

@@ -1,0 +1,196 @@
+#include "store/read.h"
+
+#include "store/db.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+/* Neighbouring runs mostly share their repository and branch. */
+static const char *copy_column(sqlite3_stmt *row, int column, const char *previous,
+                               bdb_arena *arena)
+{
+    bdb_str text = bdb_db_text(row, column);
+
+    return previous && bdb_str_equal(text, bdb_str_of(previous)) ? previous
+                                                                 : bdb_arena_copy(arena, text);
+}
+
+bool bdb_store_runs(bdb_store *store, bdb_arena *arena, bdb_run **runs, size_t *count,
+                    bdb_error *err)
+{
+    sqlite3_stmt *rows = bdb_db_start(store, err, bdb_sql_all_runs, "");
+    bdb_run previous = { 0 };
+
+    *runs = NULL;
+    *count = 0;
+    for (bdb_run *run; bdb_db_row(rows) && (run = BDB_PUSH(arena, *runs, *count));) {
+        *run = previous = (bdb_run){
+            .id = sqlite3_column_int64(rows, 0),
+            .repo = copy_column(rows, 1, previous.repo, arena),
+            .branch = copy_column(rows, 2, previous.branch, arena),
+            .sha = copy_column(rows, 3, previous.sha, arena),
+            .flags = (unsigned)sqlite3_column_int(rows, 4),
+            .time = sqlite3_column_int64(rows, 5),
+            .last_time = sqlite3_column_int64(rows, 6),
+            .points = (size_t)sqlite3_column_int64(rows, 7),
+        };
+    }
+    return bdb_db_finish(store, rows, err) && bdb_arena_check(arena, err);
+}
+
+static bool read_part(bdb_store *store, const char *sql, int64_t id, bdb_buf *text, int64_t *time,
+                      bdb_error *err)
+{
+    sqlite3_stmt *row = bdb_db_start(store, err, sql, "i", id);
+
+    bdb_buf_cut(text, 0);
+    if (bdb_db_row(row)) {
+        bdb_buf_str(text, bdb_db_text(row, 0));
+        if (time)
+            *time = sqlite3_column_int64(row, 1);
+    }
+    return bdb_db_finish(store, row, err) && bdb_buf_check(text, err) &&
+           (text->len ||
+            bdb_fail(err, BDB_STORAGE, "part of a record cannot be read; run 'benchdb db check'"));
+}
+
+bool bdb_store_job_text(bdb_store *store, int64_t run, bdb_buf *text, int64_t *time, bdb_error *err)
+{
+    return read_part(store, bdb_sql_run_job, run, text, time, err);
+}
+
+bool bdb_store_case_text(bdb_store *store, int64_t case_id, bdb_buf *text, bdb_error *err)
+{
+    return read_part(store, bdb_sql_case_json, case_id, text, NULL, err);
+}
+
+bool bdb_store_job(bdb_store *store, int64_t run, bdb_arena *arena, bdb_job *job, bdb_error *err)
+{
+    bdb_buf text = { 0 };
+    bool ok = bdb_store_job_text(store, run, &text, NULL, err) &&
+              bdb_job_read(bdb_buf_view(&text), arena, job, err);
+
+    bdb_buf_release(&text);
+    return ok;
+}
+
+static bool read_details(sqlite3_stmt *row, bdb_point *point)
+{
+    bool has_samples = sqlite3_column_type(row, 5) != SQLITE_NULL;
+    bool has_text = sqlite3_column_type(row, 6) != SQLITE_NULL;
+    bool has_time_text = sqlite3_column_type(row, 7) != SQLITE_NULL;
+
+    point->has_time = sqlite3_column_type(row, 3) != SQLITE_NULL;
+    point->delay = sqlite3_column_int64(row, 3);
+    point->spelling = (bdb_spelling)sqlite3_column_int(row, 4);
+    point->samples.ptr = sqlite3_column_blob(row, 5);
+    point->samples.len = (size_t)sqlite3_column_bytes(row, 5);
+    point->values_text = bdb_db_text(row, 6);
+    point->time_text = bdb_db_text(row, 7);
+    /* SQLite gives NULL, too, when it runs out of memory. */
+    return has_samples == (point->samples.ptr != NULL) &&
+           has_text == (point->values_text.ptr != NULL) &&
+           has_time_text == (point->time_text.ptr != NULL);
+}
+
+bool bdb_store_points(bdb_store *store, bdb_span span, bool details, bdb_point_visitor *visit,
+                      void *user, bdb_error *err)
+{
+    sqlite3_stmt *rows =
+        bdb_db_start(store, err, details ? bdb_sql_points_between : bdb_sql_values_between, "ii",
+                     span.first, span.first + span.count - 1);
+    bdb_point point = { 0 };
+    bool ok = true;
+
+    while (ok && bdb_db_row(rows)) {
+        point.id = sqlite3_column_int64(rows, 0);
+        point.case_id = sqlite3_column_int64(rows, 1);
+        point.value = sqlite3_column_double(rows, 2);
+        if (point.value == 0 && sqlite3_column_type(rows, 2) == SQLITE_NULL)
+            point.value = NAN;
+        ok = (!details || read_details(rows, &point) || bdb_no_memory(err)) &&
+             visit(user, &point, err);
+    }
+    return bdb_db_finish(store, rows, err) && ok;
+}
+
+size_t bdb_point_sample_count(const bdb_point *point)
+{
+    return point->samples.len ? point->samples.len / sizeof(double) : isnan(point->value) ? 0U : 1U;
+}
+
+double bdb_point_sample(const bdb_point *point, size_t index)
+{
+    double sample = point->value;
+
+    if (point->samples.len)
+        memcpy(&sample, point->samples.ptr + index * sizeof sample, sizeof sample);
+    return sample;
+}
+
+bool bdb_store_parent(bdb_store *store, const char *sha, bdb_arena *arena, const char **parent,
+                      bdb_error *err)
+{
+    sqlite3_stmt *row = bdb_db_start(store, err, bdb_sql_parent_of, "t", sha);
+
+    *parent = bdb_db_row(row) ? bdb_arena_copy(arena, bdb_db_text(row, 0)) : "";
+    return bdb_db_finish(store, row, err);
+}
+
+typedef struct {
+    bdb_store *store;
+    bdb_line_visitor *visit;
+    void *user;
+    int64_t run_time;
+    bdb_buf job, case_text, samples, values, line;
+} line_maker;
+
+static bdb_str values_of(line_maker *maker, const bdb_point *point)
+{
+    size_t count = bdb_point_sample_count(point);
+
+    if (point->spelling == BDB_SPELT_OTHERWISE)
+        return point->values_text;
+    bdb_buf_cut(&maker->samples, 0);
+    bdb_buf_cut(&maker->values, 0);
+    bdb_buf_str(&maker->samples, point->samples); /* to align them */
+    if (!maker->samples.failed)
+        bdb_samples_write(point->samples.len ? (const double *)(void *)maker->samples.data
+                                             : &point->value,
+                          count, point->spelling, &maker->values);
+    maker->line.failed |= maker->samples.failed || maker->values.failed;
+    return bdb_buf_view(&maker->values);
+}
+
+static bool make_line(void *user, const bdb_point *point, bdb_error *err)
+{
+    line_maker *maker = user;
+    char seconds[24] = "";
+
+    if (!bdb_store_case_text(maker->store, point->case_id, &maker->case_text, err))
+        return false;
+    if (point->has_time)
+        snprintf(seconds, sizeof seconds, "%" PRId64, maker->run_time + point->delay);
+    bdb_buf_cut(&maker->line, 0);
+    bdb_record_join(point->time_text.len ? point->time_text : bdb_str_of(seconds),
+                    bdb_buf_view(&maker->job), bdb_buf_view(&maker->case_text),
+                    values_of(maker, point), &maker->line);
+    return bdb_buf_check(&maker->line, err) &&
+           maker->visit(maker->user, point, bdb_buf_view(&maker->line), err);
+}
+
+bool bdb_store_lines(bdb_store *store, bdb_span span, bdb_line_visitor *visit, void *user,
+                     bdb_error *err)
+{
+    line_maker maker = { .store = store, .visit = visit, .user = user };
+    bool ok = bdb_store_job_text(store, bdb_run_of(span.first), &maker.job, &maker.run_time, err) &&
+              bdb_store_points(store, span, true, make_line, &maker, err);
+
+    bdb_buf_release(&maker.job);
+    bdb_buf_release(&maker.case_text);
+    bdb_buf_release(&maker.samples);
+    bdb_buf_release(&maker.values);
+    bdb_buf_release(&maker.line);
+    return ok;
+}

@@ -1,0 +1,81 @@
+/* store/read.h: getting runs, cases and points back. */
+#ifndef BDB_STORE_READ_H
+#define BDB_STORE_READ_H
+#include "schema/job.h"
+#include "schema/record.h"
+#include "store/store.h"
+
+/* Databases hold these numbers. */
+enum { BDB_RUN_LOCAL = 1, BDB_RUN_DIRTY = 2, BDB_RUN_PROPOSAL = 4, BDB_RUN_MADE_UP_SHA = 8 };
+
+/* The records that share their job fields. Strings are "" where unknown. */
+typedef struct {
+    int64_t id;
+    const char *repo, *branch, *sha;
+    unsigned flags;
+    int64_t time, last_time;
+    size_t points;
+} bdb_run;
+
+/* Points of one run that were stored one after another. */
+typedef struct {
+    int64_t first, count;
+} bdb_span;
+
+typedef struct {
+    bdb_span *items;
+    size_t count;
+} bdb_spans;
+
+static inline int64_t bdb_run_of(int64_t point)
+{
+    return point >> 32;
+}
+
+static inline bdb_span bdb_span_of(const bdb_run *run)
+{
+    return (bdb_span){ run->id << 32, (int64_t)run->points };
+}
+
+/* Borrowed until the visitor returns. */
+typedef struct {
+    int64_t id, case_id;
+    double value; /* the median, or NaN */
+
+    /* The rest is filled in only when details are asked for. */
+    bool has_time;
+    int64_t delay;   /* seconds after the run's time */
+    bdb_str samples; /* doubles, not aligned */
+    bdb_spelling spelling;
+    bdb_str values_text, time_text;
+} bdb_point;
+
+typedef bool bdb_point_visitor(void *user, const bdb_point *point, bdb_error *err);
+
+/* Oldest first. */
+bool bdb_store_runs(bdb_store *store, bdb_arena *arena, bdb_run **runs, size_t *count,
+                    bdb_error *err);
+bool bdb_store_job(bdb_store *store, int64_t run, bdb_arena *arena, bdb_job *job, bdb_error *err);
+
+/* Both replace the contents of `text`. */
+bool bdb_store_job_text(bdb_store *store, int64_t run, bdb_buf *text, int64_t *time,
+                        bdb_error *err);
+bool bdb_store_case_text(bdb_store *store, int64_t case_id, bdb_buf *text, bdb_error *err);
+
+/* The visitor must not ask for more points. */
+bool bdb_store_points(bdb_store *store, bdb_span span, bool details, bdb_point_visitor *visit,
+                      void *user, bdb_error *err);
+
+size_t bdb_point_sample_count(const bdb_point *point);
+double bdb_point_sample(const bdb_point *point, size_t index);
+
+/* The commit's first parent; "" if it is not known. */
+bool bdb_store_parent(bdb_store *store, const char *sha, bdb_arena *arena, const char **parent,
+                      bdb_error *err);
+
+/* Gives each point of the span as the v3 line that it came from, newline included. */
+typedef bool bdb_line_visitor(void *user, const bdb_point *point, bdb_str line, bdb_error *err);
+bool bdb_store_lines(bdb_store *store, bdb_span span, bdb_line_visitor *visit, void *user,
+                     bdb_error *err);
+
+#endif

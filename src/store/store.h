@@ -1,0 +1,31 @@
+/* store/store.h: benchmark history in one SQLite file. Use a handle from one thread at a time. */
+#ifndef BDB_STORE_STORE_H
+#define BDB_STORE_STORE_H
+#include "base/error.h"
+
+#include <stddef.h>
+
+typedef struct bdb_store bdb_store;
+
+/* Brings an older file up to date, and refuses a newer or a foreign one untouched. Where there is
+ * no file, `create` makes one; without it, or with a NULL path, the store is an empty scratch one.
+ * NULL on failure. */
+bdb_store *bdb_store_open(const char *path, bool create, bdb_error *err);
+void bdb_store_close(bdb_store *store);             /* accepts NULL; drops what was not committed */
+const char *bdb_store_path(const bdb_store *store); /* NULL for a scratch store */
+
+/* A reader sees one moment of the database; a writer waits for other writers. */
+bool bdb_store_begin_read(bdb_store *store, bdb_error *err);
+bool bdb_store_begin_write(bdb_store *store, bdb_error *err);
+bool bdb_store_is_writing(const bdb_store *store);
+bool bdb_store_commit(bdb_store *store, bdb_error *err);
+
+typedef struct {
+    int version;
+    size_t runs, records, waiting_uploads, faults;
+} bdb_health;
+
+/* Reads the whole file, and says each fault that it finds through `faults`. */
+bool bdb_store_check(bdb_store *store, const bdb_notes *faults, bdb_health *health, bdb_error *err);
+
+#endif

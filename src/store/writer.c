@@ -1,0 +1,377 @@
+#include "store/writer.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "schema/emit.h"
+#include "stats/summary.h"
+#include "store/db.h"
+#include "store/read.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Past these sizes a cache starts afresh, so memory does not grow with the input. */
+#define CASE_CACHE ((size_t)24 << 20)
+#define RUN_CACHE ((size_t)4 << 20)
+
+typedef struct {
+    int64_t id, time, last_time, points;
+    bool changed;
+    bool may_repeat; /* it had points before this file */
+} open_run;
+
+struct bdb_writer {
+    bdb_store *store;
+    sqlite3_stmt *insert;
+    int64_t last_old_run; /* runs with a higher id were made by this file */
+    bdb_span span;        /* the latest records' points, not yet in temp.spans */
+
+    /* From a part's bytes as read to its row. */
+    bdb_map cases, jobs, runs_by_id;
+    bdb_arena case_arena, run_arena;
+    bdb_buf job, last_job, minified, scratch;
+    open_run *last_run;
+};
+
+bdb_writer *bdb_writer_new(bdb_store *store, bdb_error *err)
+{
+    bdb_writer *writer = calloc(1, sizeof *writer);
+
+    if (!writer) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+    writer->store = store;
+    if (bdb_db_script(store, bdb_sql_make_scratch, err) &&
+        (writer->insert = bdb_db_start(store, err, bdb_sql_insert_point, "")))
+        return writer;
+    free(writer);
+    return NULL;
+}
+
+static void forget_runs(bdb_writer *writer)
+{
+    bdb_arena_release(&writer->run_arena);
+    writer->jobs = writer->runs_by_id = (bdb_map){ 0 };
+    writer->last_run = NULL;
+}
+
+static void forget_cases(bdb_writer *writer)
+{
+    bdb_arena_release(&writer->case_arena);
+    writer->cases = (bdb_map){ 0 };
+}
+
+void bdb_writer_free(bdb_writer *writer)
+{
+    if (!writer)
+        return;
+    forget_runs(writer);
+    forget_cases(writer);
+    bdb_buf_release(&writer->job);
+    bdb_buf_release(&writer->last_job);
+    bdb_buf_release(&writer->minified);
+    bdb_buf_release(&writer->scratch);
+    free(writer);
+}
+
+static bool save_runs(bdb_writer *writer, bdb_error *err)
+{
+    for (size_t i = 0; i < writer->runs_by_id.capacity; i++) {
+        const open_run *run = writer->runs_by_id.slots[i].pointer;
+
+        if (run && run->changed &&
+            !bdb_db_run(writer->store, err, bdb_sql_update_run, "iii", run->id, run->points,
+                        run->last_time))
+            return false;
+    }
+    forget_runs(writer);
+    return true;
+}
+
+static bdb_str minify(bdb_writer *writer, bdb_str text)
+{
+    bdb_buf_cut(&writer->minified, 0);
+    bdb_minify(&writer->minified, text);
+    return bdb_buf_view(&writer->minified);
+}
+
+static bool find_case(bdb_writer *writer, bdb_str text, int64_t *id, bdb_error *err)
+{
+    bdb_store *store = writer->store;
+
+    if (writer->case_arena.held > CASE_CACHE)
+        forget_cases(writer);
+
+    bdb_entry *entry = bdb_map_put(&writer->cases, &writer->case_arena, text);
+    if (!entry)
+        return bdb_no_memory(err);
+    if (!entry->number) {
+        bdb_str json = minify(writer, text);
+        int64_t hash = (int64_t)bdb_hash(json, 0);
+
+        if (!bdb_buf_check(&writer->minified, err) ||
+            !bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_case, "is", hash, json),
+                          &entry->number, 1, err))
+            return false;
+        if (!entry->number) {
+            if (!bdb_db_run(store, err, bdb_sql_insert_case, "is", hash, json))
+                return false;
+            entry->number = sqlite3_last_insert_rowid(store->db);
+        }
+    }
+    *id = entry->number;
+    return true;
+}
+
+bool bdb_store_add_ancestry(bdb_store *store, const char *const *chain, size_t count,
+                            bdb_error *err)
+{
+    for (size_t i = 1; i < count; i++)
+        if (!bdb_is_empty(chain[i - 1]) && !bdb_is_empty(chain[i]) &&
+            !bdb_db_run(store, err, bdb_sql_insert_commit, "tt", chain[i - 1], chain[i]))
+            return false;
+    return true;
+}
+
+static bool insert_run(bdb_store *store, bdb_str json, open_run *run, bdb_error *err)
+{
+    bdb_arena arena = { 0 };
+    bdb_job job;
+    bool ok = bdb_job_read(json, &arena, &job, err);
+
+    if (ok) {
+        const char *chain[] = { job.sha, job.parent };
+        int64_t flags = (job.local ? BDB_RUN_LOCAL : 0) | (job.dirty ? BDB_RUN_DIRTY : 0) |
+                        (job.proposal ? BDB_RUN_PROPOSAL : 0) |
+                        (job.made_up_sha ? BDB_RUN_MADE_UP_SHA : 0);
+
+        ok = bdb_db_run(store, err, bdb_sql_insert_run, "istttii", (int64_t)bdb_hash(json, 0), json,
+                        job.repo, job.branch, job.sha, flags, run->time);
+        run->id = sqlite3_last_insert_rowid(store->db);
+        ok = ok && bdb_store_add_ancestry(store, chain, BDB_COUNT(chain), err);
+    }
+    bdb_arena_release(&arena);
+    return ok;
+}
+
+static int64_t fingerprint(const bdb_point *point)
+{
+    int64_t numbers[] = { point->case_id, point->has_time, point->delay, 0 };
+    double value = isnan(point->value) || point->value == 0 ? 0 : point->value;
+
+    memcpy(&numbers[3], &value, sizeof value);
+
+    uint64_t hash = bdb_hash(BDB_KEY(numbers), isnan(point->value) ? 1U : 0U);
+    hash = bdb_hash(point->values_text, bdb_hash(point->samples, hash));
+    return (int64_t)bdb_hash(point->time_text, hash);
+}
+
+static bool remember_point(void *store, const bdb_point *point, bdb_error *err)
+{
+    return bdb_db_run(store, err, bdb_sql_insert_known, "iii", bdb_run_of(point->id),
+                      fingerprint(point), point->id);
+}
+
+/* Lists the points that the run had before this file, once for each file. */
+static bool load_known(bdb_store *store, const open_run *run, bdb_error *err)
+{
+    enum { FILE_NUMBER, LOADED, COLUMNS };
+    int64_t visit[COLUMNS] = { 0 };
+
+    if (!bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_visit, "i", run->id), visit,
+                      COLUMNS, err))
+        return false;
+
+    bdb_span rest = { (run->id << 32) + visit[LOADED], run->points - visit[LOADED] };
+    return visit[FILE_NUMBER] == store->files ||
+           (bdb_store_points(store, rest, true, remember_point, store, err) &&
+            bdb_db_run(store, err, bdb_sql_set_visit, "iii", run->id, store->files, run->points));
+}
+
+static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bool fresh,
+                          bdb_error *err)
+{
+    bdb_store *store = writer->store;
+    int64_t row[4] = { 0, time, time, 0 };
+    sqlite3_stmt *find =
+        bdb_db_start(store, err, bdb_sql_find_run, "is", (int64_t)bdb_hash(json, 0), json);
+
+    if (!bdb_db_fetch(store, find, row, 4, err))
+        return NULL;
+
+    open_run run = { .id = row[0], .time = row[1], .last_time = row[2], .points = row[3] };
+    run.may_repeat = !fresh && run.id && run.id <= writer->last_old_run;
+    if (!run.id && !insert_run(store, json, &run, err))
+        return NULL;
+
+    /* The same job may be open already, spaced another way. */
+    bdb_entry *entry = bdb_map_put(&writer->runs_by_id, &writer->run_arena, BDB_KEY(run.id));
+    if (entry && entry->pointer)
+        return entry->pointer;
+    if (!entry || !(entry->pointer = BDB_NEW(&writer->run_arena, open_run, 1))) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+    *(open_run *)entry->pointer = run;
+    return !run.may_repeat || load_known(store, &run, err) ? entry->pointer : NULL;
+}
+
+static open_run *find_run(bdb_writer *writer, const bdb_record *record, bool fresh, bdb_error *err)
+{
+    bdb_buf_cut(&writer->job, 0);
+    bdb_record_job(record, &writer->job);
+
+    bdb_str text = bdb_buf_view(&writer->job);
+    if (!bdb_buf_check(&writer->job, err))
+        return NULL;
+    if (writer->last_run && bdb_str_equal(text, bdb_buf_view(&writer->last_job)))
+        return writer->last_run;
+    if (writer->run_arena.held > RUN_CACHE && !save_runs(writer, err))
+        return NULL;
+
+    bdb_entry *entry = bdb_map_put(&writer->jobs, &writer->run_arena, text);
+    bdb_str json = entry && !entry->pointer ? minify(writer, text) : text;
+    if (!entry || writer->minified.failed) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+    if (!entry->pointer)
+        entry->pointer = load_run(writer, json, record->time, fresh, err);
+
+    bdb_buf spare = writer->last_job;
+    writer->last_job = writer->job;
+    writer->job = spare;
+    return writer->last_run = entry->pointer;
+}
+
+static bool is_plain_seconds(const bdb_record *record)
+{
+    uint64_t seconds;
+
+    return bdb_parse_u64(record->timestamp, &seconds) && seconds == (uint64_t)record->time;
+}
+
+static bool make_point(bdb_writer *writer, const bdb_record *record, const open_run *run,
+                       bdb_add_kind kind, bdb_point *point)
+{
+    bdb_str samples = { (const char *)record->samples, record->sample_count * sizeof(double) };
+
+    bdb_buf_cut(&writer->scratch, 0);
+    bdb_buf_str(&writer->scratch, samples);
+    if (writer->scratch.failed)
+        return false;
+    point->value = samples.len
+                       ? bdb_median((double *)(void *)writer->scratch.data, record->sample_count)
+                       : (double)NAN;
+    if (record->sample_count > 1)
+        point->samples = samples;
+    point->spelling = record->spelling;
+    if (record->spelling == BDB_SPELT_OTHERWISE && record->values.len)
+        point->values_text = minify(writer, record->values);
+    point->has_time = record->timestamp.len > 0;
+    if (point->has_time && kind != BDB_ADD_UNDATED) {
+        point->delay = record->time - run->time;
+        if (!is_plain_seconds(record))
+            point->time_text = record->timestamp;
+    }
+    return !writer->minified.failed;
+}
+
+/* Sets the point's id if the run has an equal point that this file has not yet matched. */
+static bool claim_repeat(bdb_store *store, const open_run *run, bdb_point *point, bdb_error *err)
+{
+    enum { FILE_NUMBER, POINT, COLUMNS };
+    int64_t row[COLUMNS] = { 0 }, print = fingerprint(point);
+    sqlite3_stmt *find =
+        bdb_db_start(store, err, bdb_sql_find_known, "iii", run->id, print, store->files);
+
+    if (!bdb_db_fetch(store, find, row, COLUMNS, err))
+        return false;
+    point->id = row[POINT];
+    return !point->id || bdb_db_run(store, err, bdb_sql_claim_known, "iiiii", run->id, print,
+                                    row[FILE_NUMBER], row[POINT], store->files);
+}
+
+static bool insert_point(bdb_writer *writer, const bdb_point *point, bdb_error *err)
+{
+    sqlite3_stmt *insert = writer->insert;
+    /* NaN and a NULL pointer both bind as NULL. */
+    int failed =
+        sqlite3_bind_int64(insert, 1, point->id) | sqlite3_bind_int64(insert, 2, point->case_id) |
+        sqlite3_bind_double(insert, 3, point->value) |
+        (point->has_time ? sqlite3_bind_int64(insert, 4, point->delay)
+                         : sqlite3_bind_null(insert, 4)) |
+        sqlite3_bind_int(insert, 5, (int)point->spelling) |
+        sqlite3_bind_blob(insert, 6, point->samples.ptr, (int)point->samples.len, SQLITE_STATIC) |
+        sqlite3_bind_text(insert, 7, point->values_text.ptr, (int)point->values_text.len,
+                          SQLITE_STATIC) |
+        sqlite3_bind_text(insert, 8, point->time_text.ptr, (int)point->time_text.len,
+                          SQLITE_STATIC);
+
+    return failed ? bdb_db_fail(writer->store, err)
+                  : bdb_db_fetch(writer->store, insert, NULL, 0, err);
+}
+
+static bool save_span(bdb_writer *writer, bdb_error *err)
+{
+    bdb_span span = writer->span;
+
+    writer->span = (bdb_span){ 0 };
+    return !span.count || bdb_db_run(writer->store, err, bdb_sql_insert_span, "iii",
+                                     writer->store->files, span.first, span.count);
+}
+
+bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind kind, bool *added,
+                    bdb_error *err)
+{
+    open_run *run = find_run(writer, record, kind == BDB_ADD_FRESH, err);
+    bdb_point point = { 0 };
+
+    if (!run || !find_case(writer, record->case_text, &point.case_id, err))
+        return false;
+    if (!make_point(writer, record, run, kind, &point))
+        return bdb_no_memory(err);
+    if (run->may_repeat && !claim_repeat(writer->store, run, &point, err))
+        return false;
+    *added = !point.id;
+    if (*added) {
+        point.id = (run->id << 32) + run->points++;
+        if (run->time + point.delay > run->last_time)
+            run->last_time = run->time + point.delay;
+        run->changed = true;
+        if (!insert_point(writer, &point, err))
+            return false;
+    }
+    if (point.id != writer->span.first + writer->span.count) {
+        if (!save_span(writer, err))
+            return false;
+        writer->span.first = point.id;
+    }
+    writer->span.count++;
+    return true;
+}
+
+bool bdb_writer_begin_file(bdb_writer *writer, int64_t *file, bdb_error *err)
+{
+    bdb_store *store = writer->store;
+
+    *file = ++store->files;
+    return bdb_db_run(store, err, bdb_sql_begin_file, "") &&
+           bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_last_run, ""),
+                        &writer->last_old_run, 1, err);
+}
+
+bool bdb_writer_keep_file(bdb_writer *writer, bdb_error *err)
+{
+    return save_span(writer, err) && save_runs(writer, err) &&
+           bdb_db_run(writer->store, err, bdb_sql_keep_file, "");
+}
+
+bool bdb_writer_drop_file(bdb_writer *writer, bdb_error *err)
+{
+    writer->span = (bdb_span){ 0 };
+    forget_runs(writer);
+    forget_cases(writer);
+    return bdb_db_script(writer->store, bdb_sql_drop_file, err);
+}
