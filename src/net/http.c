@@ -1,0 +1,337 @@
+#include "net/http.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define FIRST_PAUSE 0.5
+#define LONGEST_PAUSE 30.0
+#define LONGEST_RETRY_AFTER 300 /* asked to wait longer, we leave the work for the next command */
+#define DEFAULT_REPLY_LIMIT ((size_t)64 << 10)
+
+struct bdb_http {
+    CURL *curl;
+    bdb_http_options options;
+    char detail[CURL_ERROR_SIZE];
+};
+
+typedef struct {
+    bdb_buf *body;
+    size_t limit;
+    bool cut;
+    double stall_limit, last_progress;
+    curl_off_t moved;
+} transfer;
+
+bdb_http *bdb_http_open(const bdb_http_options *options, bdb_error *err)
+{
+    bdb_http *http = calloc(1, sizeof *http);
+
+    if (http && curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK) {
+        http->options = *options;
+        if ((http->curl = curl_easy_init()))
+            return http;
+        curl_global_cleanup();
+    }
+    free(http);
+    bdb_fail(err, BDB_SYSTEM, "cannot start libcurl");
+    return NULL;
+}
+
+void bdb_http_close(bdb_http *http)
+{
+    if (!http)
+        return;
+    curl_easy_cleanup(http->curl);
+    curl_global_cleanup();
+    free(http);
+}
+
+typedef struct {
+    bool valid, plain, loopback, has_credentials;
+} url_facts;
+
+static url_facts examine(const char *url)
+{
+    CURLU *parsed = curl_url();
+    char *scheme = NULL, *host = NULL, *user = NULL;
+    url_facts facts = { 0 };
+    struct in_addr address;
+
+    if (parsed && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
+        !curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0) &&
+        !curl_url_get(parsed, CURLUPART_HOST, &host, 0)) {
+        facts.plain = bdb_same(scheme, "http");
+        facts.valid = facts.plain || bdb_same(scheme, "https");
+        facts.has_credentials = !curl_url_get(parsed, CURLUPART_USER, &user, 0);
+        facts.loopback =
+            strcasecmp(host, "localhost") == 0 || bdb_same(host, "[::1]") ||
+            (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+    }
+    curl_free(scheme);
+    curl_free(host);
+    curl_free(user);
+    curl_url_cleanup(parsed);
+    return facts;
+}
+
+bool bdb_http_check_url(const char *url, bool allow_plain, bdb_error *err)
+{
+    url_facts facts = examine(url);
+
+    if (!facts.valid)
+        return bdb_fail(err, BDB_USAGE, "expected an address that starts with https://");
+    if (facts.has_credentials)
+        return bdb_fail(err, BDB_USAGE,
+                        "the address holds a user name or password, which other users of this "
+                        "machine can see; pass credentials in the environment");
+    return !facts.plain || facts.loopback || allow_plain ||
+           bdb_fail(err, BDB_USAGE,
+                    "plain http would send credentials in the clear; use https, or pass "
+                    "--allow-http");
+}
+
+static size_t take_reply(char *bytes, size_t size, size_t count, void *user)
+{
+    transfer *t = user;
+    size_t room = t->limit - t->body->len, given = size * count;
+
+    t->cut = given > room;
+    bdb_buf_add(t->body, bytes, t->cut ? room : given);
+    return t->cut || t->body->failed ? 0 : given;
+}
+
+static int watch_progress(void *user, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                          curl_off_t sent)
+{
+    transfer *t = user;
+
+    (void)to_get;
+    (void)to_send;
+    if (got + sent != t->moved) {
+        t->moved = got + sent;
+        t->last_progress = bdb_monotonic();
+    }
+    return bdb_monotonic() - t->last_progress > t->stall_limit;
+}
+
+static bool configure(bdb_http *http, const bdb_request *request, struct curl_slist *headers,
+                      transfer *t)
+{
+    const char *ca_file = request->ca_file ? request->ca_file : bdb_env("SSL_CERT_FILE");
+    CURL *curl = http->curl;
+    bool ok = true;
+
+#define SET(option, value) (ok = ok && curl_easy_setopt(curl, CURLOPT_##option, value) == CURLE_OK)
+    curl_easy_reset(curl);
+    SET(URL, request->url);
+    SET(CUSTOMREQUEST, request->method);
+    SET(HTTPHEADER, headers);
+    SET(USERAGENT, "benchdb/" BDB_VERSION);
+    SET(ERRORBUFFER, http->detail);
+    SET(WRITEFUNCTION, take_reply);
+    SET(WRITEDATA, t);
+    SET(XFERINFOFUNCTION, watch_progress);
+    SET(XFERINFODATA, t);
+    SET(NOPROGRESS, 0L);
+    /* On a kept connection libcurl silently sends again after a lost reply, and the caller would
+     * take its own first attempt for somebody else's. */
+    SET(FORBID_REUSE, 1L);
+    if (request->body.ptr) {
+        SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
+        SET(POSTFIELDS, request->body.ptr);
+    }
+    if (request->aws_scope) {
+        SET(AWS_SIGV4, request->aws_scope);
+        SET(USERNAME, request->user);
+        SET(PASSWORD, request->password);
+    }
+    if (ca_file)
+        SET(CAINFO, ca_file);
+    if (examine(request->url).loopback)
+        SET(NOPROXY, "*");
+#undef SET
+    return ok;
+}
+
+/* Gives a CURLcode, with CURLE_OK for any reply. */
+static CURLcode attempt(bdb_http *http, const bdb_request *request, struct curl_slist *headers,
+                        bdb_reply *reply)
+{
+    transfer t = {
+        .body = &reply->body,
+        .limit = request->reply_limit ? request->reply_limit : DEFAULT_REPLY_LIMIT,
+        .stall_limit = http->options.stall_limit,
+        .last_progress = bdb_monotonic(),
+    };
+
+    bdb_buf_cut(&reply->body, 0);
+    reply->status = 0;
+    http->detail[0] = '\0';
+    if (!configure(http, request, headers, &t))
+        return CURLE_FAILED_INIT;
+
+    CURLcode code = curl_easy_perform(http->curl);
+    long sent = 0;
+    if (code == CURLE_OK || t.cut) {
+        curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &reply->status);
+        /* 503 and 429 say that the request was not taken up; other failures do not. */
+        reply->maybe_applied |= reply->status >= 500 && reply->status != 503;
+        return CURLE_OK;
+    }
+    curl_easy_getinfo(http->curl, CURLINFO_REQUEST_SIZE, &sent);
+    reply->maybe_applied |= sent > 0;
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        snprintf(http->detail, sizeof http->detail, "no answer for %g s", t.stall_limit);
+    return code;
+}
+
+static bool may_pass(CURLcode code, const bdb_request *request, long status)
+{
+    switch (code) {
+    case CURLE_OK:
+        return status == 408 || status == 429 || status == request->also_retry ||
+               (status >= 500 && status != 501);
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_ABORTED_BY_CALLBACK:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_GOT_NOTHING:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static const char *detail_of(const bdb_http *http, CURLcode code)
+{
+    return http->detail[0] ? http->detail : curl_easy_strerror(code);
+}
+
+/* Doubles each time, with jitter so that parallel jobs fall out of step. */
+static bool pause_before_retry(bdb_http *http, unsigned tries, CURLcode code, long status)
+{
+    double jitter = 0.75 + 0.5 * (double)(bdb_unique() >> 11) * 0x1p-53;
+    double pause = fmin(FIRST_PAUSE * exp2(tries), LONGEST_PAUSE) * jitter;
+    curl_off_t asked = 0;
+
+    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked);
+    if (asked > LONGEST_RETRY_AFTER) {
+        bdb_note(http->options.notes, "the server asks for a pause of %lld s", (long long)asked);
+        return false;
+    }
+    pause = fmax(pause, (double)asked);
+    if (code == CURLE_OK)
+        bdb_note(http->options.notes, "HTTP %ld; trying again in %.1f s", status, pause);
+    else
+        bdb_note(http->options.notes, "%s; trying again in %.1f s", detail_of(http, code), pause);
+    bdb_sleep(pause);
+    return true;
+}
+
+static bool list_headers(const bdb_request *request, struct curl_slist **headers, bdb_error *err)
+{
+    for (size_t i = 0; i <= request->headers.count; i++) {
+        const char *header = i < request->headers.count ? request->headers.items[i] : "Expect:";
+
+        if (strpbrk(header, "\r\n"))
+            return bdb_fail(err, BDB_USAGE, "the value for the header %.*s holds a line break",
+                            (int)strcspn(header, ":"), header);
+
+        struct curl_slist *longer = curl_slist_append(*headers, header);
+        if (!longer)
+            return bdb_no_memory(err);
+        *headers = longer;
+    }
+    return true;
+}
+
+bool bdb_http_send(bdb_http *http, const bdb_request *request, bdb_reply *reply, bdb_error *err)
+{
+    struct curl_slist *headers = NULL;
+    CURLcode code = CURLE_OK;
+
+    *reply = (bdb_reply){ 0 };
+
+    bool ok = bdb_http_check_url(request->url, http->options.allow_plain, err) &&
+              list_headers(request, &headers, err);
+    for (unsigned tries = 0; ok; tries++) {
+        code = attempt(http, request, headers, reply);
+        if (!may_pass(code, request, reply->status) || tries == http->options.retries ||
+            !pause_before_retry(http, tries, code, reply->status))
+            break;
+    }
+    curl_slist_free_all(headers);
+    return ok && (code == CURLE_OK ||
+                  bdb_fail(err, BDB_NETWORK, "%s%s", detail_of(http, code),
+                           code == CURLE_PEER_FAILED_VERIFICATION
+                               ? "; for a private certificate authority, set SSL_CERT_FILE"
+                               : ""));
+}
+
+/* A server may echo a secret escaped or in part, so any long piece of one withholds the text. */
+static bool holds_secret(const bdb_request *request, bdb_str text)
+{
+    for (size_t i = 0; i < request->secrets.count; i++) {
+        bdb_str secret = bdb_str_of(request->secrets.items[i]);
+        size_t piece = secret.len < 6 ? secret.len : 6;
+
+        for (size_t at = 0; piece && at + piece <= secret.len; at++)
+            if (memmem(text.ptr, text.len, secret.ptr + at, piece))
+                return true;
+    }
+    return false;
+}
+
+static bdb_str xml_element(const char *text, const char *tag)
+{
+    const char *start = strstr(text, tag);
+
+    return start ? (bdb_str){ start + strlen(tag), strcspn(start + strlen(tag), "<") }
+                 : BDB_STR("");
+}
+
+const char *bdb_http_describe(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena)
+{
+    const char *body = bdb_buf_text(&reply->body);
+    bdb_str code = xml_element(body, "<Code>"), message = xml_element(body, "<Message>");
+
+    if (!code.len)
+        message = (bdb_str){ body, strcspn(body, "\r\n") };
+    message.len = message.len < 200 ? message.len : 200;
+    if (holds_secret(request, code))
+        code.len = 0;
+    if (holds_secret(request, message))
+        message = BDB_STR("(the reply is withheld, as it repeats a credential)");
+    return bdb_arena_printf(arena, "HTTP %ld%s%.*s%s%.*s", reply->status, code.len ? " " : "",
+                            (int)code.len, code.ptr, message.len ? ": " : "", (int)message.len,
+                            message.ptr);
+}
+
+const char *bdb_http_encode_path(const char *path, bdb_arena *arena)
+{
+    char *encoded = bdb_arena_alloc(arena, strlen(path) + 1, 3), *to = encoded;
+
+    if (!encoded)
+        return "";
+    for (; *path; path++) {
+        char letter = (char)(*path | 0x20);
+
+        if ((letter >= 'a' && letter <= 'z') || bdb_is_digit(*path) || strchr("-._~/", *path))
+            *to++ = *path;
+        else
+            to += snprintf(to, 4, "%%%02X", (unsigned char)*path);
+    }
+    return encoded;
+}

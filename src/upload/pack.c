@@ -1,0 +1,99 @@
+#include "upload/pack.h"
+
+#include "base/map.h"
+#include "store/outbox.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const char *path;
+    int64_t parcel; /* the one being filled; 0 if none */
+    size_t size;
+} folder;
+
+typedef struct {
+    bdb_store *store;
+    const bdb_destination *to;
+    const char *name;
+    bdb_arena arena;
+    bdb_map by_run, by_path;
+    folder *folder;
+    bdb_span span; /* in that folder's parcel, and not yet saved */
+} packer;
+
+/* A record names its repository, and must not be able to climb out of the prefix with "..". */
+static const char *safe_path(const char *repo, bdb_arena *arena)
+{
+    const char *path = "";
+
+    for (size_t length; *(repo += strspn(repo, "/")); repo += length) {
+        length = strcspn(repo, "/");
+        path = bdb_arena_printf(arena, "%s%s%.*s/", path, strspn(repo, ".") == length ? "_" : "",
+                                (int)length, repo);
+    }
+    return path;
+}
+
+static folder *folder_of(packer *p, int64_t run, bdb_error *err)
+{
+    bdb_entry *known = bdb_map_put(&p->by_run, &p->arena, BDB_KEY(run));
+    bdb_arena scratch = { 0 };
+    bdb_job job;
+
+    if (known && !known->pointer && bdb_store_job(p->store, run, &scratch, &job, err)) {
+        const char *repo = safe_path(job.repo, &scratch);
+        const char *path =
+            bdb_arena_printf(&scratch, "%sv3/%s%" PRIu64 "/%" PRIu64 "/", p->to->prefix,
+                             *repo ? repo : "unknown/", job.workflow_id, job.job_id);
+        bdb_entry *shared = bdb_map_put(&p->by_path, &p->arena, bdb_str_of(path));
+
+        if (shared && !shared->pointer && (shared->pointer = BDB_NEW(&p->arena, folder, 1)))
+            ((folder *)shared->pointer)->path = shared->key.ptr;
+        known->pointer = shared ? shared->pointer : NULL;
+    }
+
+    bool ok = bdb_arena_check(&scratch, err) && bdb_arena_check(&p->arena, err);
+    bdb_arena_release(&scratch);
+    return ok && known ? known->pointer : NULL;
+}
+
+static bool save_span(packer *p, bdb_error *err)
+{
+    bdb_span span = p->span;
+
+    p->span = (bdb_span){ 0 };
+    return !span.count || bdb_outbox_add_span(p->store, p->folder->parcel, span, err);
+}
+
+static bool pack_line(void *user, const bdb_point *point, bdb_str line, bdb_error *err)
+{
+    packer *p = user;
+    folder *into = p->folder;
+
+    if (!into->parcel || into->size + line.len > p->to->target->largest_object) {
+        if (!save_span(p, err) || !bdb_outbox_add_parcel(p->store, p->to->address, into->path,
+                                                         p->name, &into->parcel, err))
+            return false;
+        into->size = 0;
+    }
+    if (p->span.count++ == 0)
+        p->span.first = point->id;
+    into->size += line.len;
+    return true;
+}
+
+bool bdb_pack(bdb_store *store, const bdb_destination *to, int64_t file, const char *name,
+              bdb_error *err)
+{
+    packer p = { .store = store, .to = to, .name = name };
+    bdb_spans spans;
+    bool ok = bdb_outbox_unpacked(store, to->address, file, name, &p.arena, &spans, err);
+
+    for (size_t i = 0; ok && i < spans.count; i++) {
+        p.folder = folder_of(&p, bdb_run_of(spans.items[i].first), err);
+        ok = p.folder && bdb_store_lines(store, spans.items[i], pack_line, &p, err) &&
+             save_span(&p, err);
+    }
+    bdb_arena_release(&p.arena);
+    return ok;
+}

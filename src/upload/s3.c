@@ -1,0 +1,168 @@
+/* S3 and its look-alikes. Objects are gzipped lines, written only if their key is free.
+ *
+ * libcurl signs the requests. It needs x-amz-content-sha256 from us, and a path that is already
+ * percent-encoded in upper case. */
+#include "base/hash.h"
+#include "base/stream.h"
+#include "upload/target.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+
+static const char *either(const char *variable, const char *other)
+{
+    return bdb_env(variable) ? bdb_env(variable) : bdb_env(other);
+}
+
+static const char *region(void)
+{
+    const char *name = either("AWS_REGION", "AWS_DEFAULT_REGION");
+
+    return name ? name : "us-east-1";
+}
+
+static bdb_str trim_slashes(const char *text)
+{
+    bdb_str trimmed = bdb_str_of(text + strspn(text, "/"));
+
+    while (trimmed.len && trimmed.ptr[trimmed.len - 1] == '/')
+        trimmed.len--;
+    return trimmed;
+}
+
+static const char *amazon_url(const char *bucket, bdb_arena *arena)
+{
+    const char *domain = bdb_starts_with(region(), "cn-") ? "amazonaws.com.cn" : "amazonaws.com";
+
+    /* Amazon's certificate does not cover a host name with more dots. */
+    return strchr(bucket, '.')
+               ? bdb_arena_printf(arena, "https://s3.%s.%s/%s/", region(), domain, bucket)
+               : bdb_arena_printf(arena, "https://%s.s3.%s.%s/", bucket, region(), domain);
+}
+
+static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_destination *to,
+                   bdb_error *err)
+{
+    const char *endpoint = either("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
+    const char *rest = address + strlen("s3://");
+    const char *bucket = bdb_arena_copy(arena, (bdb_str){ rest, strspn(rest, NAME_CHARACTERS) });
+    bdb_str prefix = trim_slashes(rest + strlen(bucket));
+
+    if (!*bucket || *bucket == '.' || (rest[strlen(bucket)] && rest[strlen(bucket)] != '/'))
+        return bdb_fail(err, BDB_USAGE, "--to: expected s3://BUCKET or s3://BUCKET/PREFIX");
+    if (region()[strspn(region(), NAME_CHARACTERS)])
+        return bdb_fail(err, BDB_USAGE, "AWS_REGION: expected a name such as us-east-1");
+    if (endpoint && !bdb_http_check_url(endpoint, allow_plain, err))
+        return bdb_wrap(err, "AWS_ENDPOINT_URL");
+
+    bdb_str server = trim_slashes(endpoint ? endpoint : "");
+    to->url = endpoint ? bdb_arena_printf(arena, "%.*s/%s/", (int)server.len, server.ptr, bucket)
+                       : amazon_url(bucket, arena);
+    to->prefix = prefix.len ? bdb_arena_printf(arena, "%.*s/", (int)prefix.len, prefix.ptr) : "";
+    to->shown = bdb_arena_printf(arena, "s3://%s/", bucket);
+    to->address = bdb_arena_printf(arena, "%s%s%s%.*s", to->shown, to->prefix,
+                                   endpoint ? " at " : "", (int)server.len, server.ptr);
+    return true;
+}
+
+static bool sign(bdb_request *request, bdb_arena *arena, bdb_error *err)
+{
+    const char *token = bdb_env("AWS_SESSION_TOKEN");
+    bdb_digest digest;
+
+    request->aws_scope = bdb_arena_printf(arena, "aws:amz:%s:s3", region());
+    request->user = bdb_env("AWS_ACCESS_KEY_ID");
+    request->password = bdb_env("AWS_SECRET_ACCESS_KEY");
+    request->ca_file = bdb_env("AWS_CA_BUNDLE");
+    if (!request->user || !request->password)
+        return bdb_fail(err, BDB_USAGE,
+                        "no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and "
+                        "AWS_SESSION_TOKEN if they are temporary");
+    if (!bdb_sha256(request->body.ptr ? request->body : BDB_STR(""), &digest, err))
+        return false;
+    bdb_strings_add(&request->headers, arena,
+                    bdb_arena_printf(arena, "x-amz-content-sha256: %s", digest.hex));
+    bdb_strings_add(&request->secrets, arena, request->password);
+    if (token) {
+        bdb_strings_add(&request->headers, arena,
+                        bdb_arena_printf(arena, "x-amz-security-token: %s", token));
+        bdb_strings_add(&request->secrets, arena, token);
+    }
+    return bdb_arena_check(arena, err);
+}
+
+/* A role that may write but not read leaves the question open. */
+static bdb_put_outcome look_at(const char *url, bdb_str zipped, bdb_str lines, bdb_http *http,
+                               bdb_arena *arena, bdb_error *err)
+{
+    bdb_request get = { .method = "GET", .url = url, .reply_limit = lines.len + zipped.len };
+    bdb_put_outcome outcome = BDB_PUT_FAILED;
+    bdb_reply reply = { 0 };
+
+    if (sign(&get, arena, err) && bdb_http_send(http, &get, &reply, err)) {
+        bdb_str body = bdb_buf_view(&reply.body);
+
+        /* Some servers unzip what they were given. */
+        outcome = reply.status != 200                                         ? BDB_PUT_EXISTS
+                  : bdb_str_equal(body, zipped) || bdb_str_equal(body, lines) ? BDB_PUT_SAME
+                                                                              : BDB_PUT_TAKEN;
+    }
+    bdb_buf_release(&reply.body);
+    return outcome;
+}
+
+static bdb_put_outcome refusal(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena,
+                               bdb_error *err)
+{
+    const char *body = bdb_buf_text(&reply->body), *advice = "";
+
+    if (reply->status / 100 == 3 || strstr(body, "AuthorizationHeaderMalformed"))
+        advice = "; set AWS_REGION to the bucket's region";
+    else if (reply->status == 401 || reply->status == 403 || strstr(body, "Token</Code>"))
+        advice = "; check the AWS_* credentials, and that they may put objects there";
+    else if (reply->status == 404)
+        advice = "; check that the bucket exists";
+    bdb_fail(err, BDB_NETWORK, "%s%s", bdb_http_describe(request, reply, arena), advice);
+    return !*advice && (reply->status == 400 || reply->status == 413) ? BDB_PUT_REFUSED
+                                                                      : BDB_PUT_FAILED;
+}
+
+static bdb_put_outcome put_object(const bdb_destination *to, bdb_http *http, bdb_put *put,
+                                  bdb_arena *arena, bdb_error *err)
+{
+    bdb_request request = {
+        .method = "PUT",
+        .url = bdb_arena_printf(arena, "%s%s", to->url, bdb_http_encode_path(put->key, arena)),
+        .also_retry = 409, /* two conditional writes met */
+    };
+    bdb_put_outcome outcome = BDB_PUT_FAILED;
+    bdb_reply reply = { 0 };
+    bdb_buf zipped = { 0 };
+
+    bdb_strings_add(&request.headers, arena, "Content-Type: application/json");
+    bdb_strings_add(&request.headers, arena, "Content-Encoding: gzip");
+    bdb_strings_add(&request.headers, arena, "If-None-Match: *");
+    if (!bdb_gzip(put->lines, &zipped, err))
+        goto done;
+    request.body = bdb_buf_view(&zipped);
+    if (!sign(&request, arena, err) || !bdb_http_send(http, &request, &reply, err))
+        goto done;
+    if (reply.status / 100 == 2)
+        outcome = BDB_PUT_STORED;
+    else if (reply.status == 412)
+        outcome = look_at(request.url, request.body, put->lines, http, arena, err);
+    else
+        outcome = refusal(&request, &reply, arena, err);
+done:
+    put->maybe_applied = reply.maybe_applied;
+    bdb_buf_release(&reply.body);
+    bdb_buf_release(&zipped);
+    return outcome;
+}
+
+const bdb_target bdb_target_s3 = {
+    .scheme = "s3://",
+    .example = "s3://BUCKET/PREFIX",
+    .largest_object = (size_t)48 << 20,
+    .locate = locate,
+    .put = put_object,
+};

@@ -1,0 +1,37 @@
+/* upload/send.h: sending the parcels that wait for a destination.
+ *
+ * A parcel goes under its file's own name. If other results have that key, it goes under the name
+ * and a hash of its contents, which nothing else can have. Nothing is ever overwritten. */
+#ifndef BDB_UPLOAD_SEND_H
+#define BDB_UPLOAD_SEND_H
+#include "store/store.h"
+#include "upload/target.h"
+
+typedef enum {
+    BDB_DELIVERY_SENT,
+    BDB_DELIVERY_THERE,   /* it had arrived before */
+    BDB_DELIVERY_PENDING, /* the next upload will try again */
+    BDB_DELIVERY_PLANNED, /* a dry run */
+    BDB_DELIVERY_KINDS,
+} bdb_delivery_kind;
+
+typedef struct {
+    bdb_delivery_kind kind;
+    const char *key; /* "" if it was not tried */
+    size_t records;
+    const char *error; /* why it is pending; NULL if it was not tried */
+} bdb_delivery;
+
+typedef struct {
+    bdb_delivery *items;
+    size_t count;
+} bdb_deliveries;
+
+typedef void bdb_delivery_visitor(void *user, const bdb_delivery *delivery);
+
+/* Reports every waiting parcel. A server's failure leaves parcels pending and is no error here.
+ * With a NULL `http` this is a dry run, and belongs in a transaction that will be dropped. */
+bool bdb_send(bdb_store *store, const bdb_destination *to, bdb_http *http,
+              bdb_delivery_visitor *visit, void *user, bdb_error *err);
+
+#endif
