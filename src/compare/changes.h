@@ -1,0 +1,36 @@
+/* compare/changes.h: where a branch's history stepped or drifted, grouped by cause. */
+#ifndef BDB_COMPARE_CHANGES_H
+#define BDB_COMPARE_CHANGES_H
+#include "compare/verdict.h"
+
+typedef struct {
+    const bdb_line *line;
+    size_t at, previous; /* columns: the first at the new level, and the last measured before it */
+    double before, after, change;
+    bdb_status status; /* REGRESSED, IMPROVED or CHANGED */
+} bdb_shift;
+
+/* Shifts that came between the same two commits. */
+typedef struct {
+    const char *id; /* stays the same as history grows */
+    bool drift;     /* then `previous` and `at` are the ends of the stretch */
+    size_t at, previous;
+    bdb_shift *shifts; /* largest first */
+    size_t count;
+
+    /* Filled in by whoever knows the commits and the jobs. */
+    long unmeasured;         /* commits in between; -1 if not known */
+    bdb_strings environment; /* "dependencies.torch.version: 2.4 -> 2.5" */
+} bdb_cause;
+
+typedef struct {
+    const bdb_evidence *evidence;
+    bdb_cause *causes; /* oldest first */
+    size_t count;
+} bdb_changes;
+
+/* The evidence has one column for each commit. Muted series are left out. */
+bool bdb_changes_find(const bdb_evidence *evidence, const bdb_config *config, bdb_arena *arena,
+                      bdb_changes *changes, bdb_error *err);
+
+#endif

@@ -1,0 +1,56 @@
+/* compare/evidence.h: measurements laid out for judging. src/query fills these in. */
+#ifndef BDB_COMPARE_EVIDENCE_H
+#define BDB_COMPARE_EVIDENCE_H
+#include "compare/config.h"
+#include "stats/gate.h"
+
+/* One series on one side. */
+typedef struct {
+    const double *values; /* one for each column, in the series' unit; NaN where not measured */
+    size_t count;         /* how many are not NaN */
+    const bdb_case *last; /* of its newest record; NULL if the side does not have the series */
+    double last_value;    /* NaN if that record has no usable value */
+} bdb_track;
+
+typedef struct {
+    const char *sha;
+    int64_t time;
+} bdb_column;
+
+typedef struct {
+    bdb_series *series;
+    bdb_track history, candidate;
+    size_t group;  /* the job that measured it last: one machine */
+    bool explain;  /* find the value at which it would fail, which costs a search */
+    bool expected; /* the candidate should have it, as the baseline's last commit did */
+} bdb_line;
+
+typedef struct {
+    bdb_line *lines; /* by name */
+    size_t count;
+    const bdb_column *columns; /* of the history, oldest first */
+    size_t width, trials;
+} bdb_evidence;
+
+/* The lines that the statistics can use, in the order that they want. */
+typedef struct {
+    bdb_gate_input input;
+    size_t *line_of; /* for each of its series */
+} bdb_gate_view;
+
+/* Takes the lines with history among the columns [from, to). The candidate is the evidence's own,
+ * or with `replay`, column `to`. Muted series are given no direction. */
+typedef enum { BDB_VIEW_HISTORY, BDB_VIEW_CANDIDATE, BDB_VIEW_REPLAY } bdb_view_kind;
+bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_view_kind kind,
+                      size_t from, size_t to, bdb_arena *arena, bdb_gate_view *view);
+
+/* One rule for each line; NULL when memory runs out. */
+bdb_rule *bdb_rules_of(const bdb_evidence *evidence, const bdb_config *config, bdb_arena *arena);
+
+/* A signed fraction of `before`; NaN from zero to anything else. */
+double bdb_change(double before, double after);
+
+/* +1 if larger is worse, -1 if smaller is, 0 if nobody knows. */
+int bdb_worse_way(const bdb_series *series);
+
+#endif

@@ -1,0 +1,71 @@
+/* Putting a finding into words. */
+#include "compare/row.h"
+
+#include <math.h>
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static const char *why_same(const bdb_gate_result *found)
+{
+    switch (found->reason) {
+    case BDB_BECAUSE_SMALL:
+        return "under the minimum effect";
+    case BDB_BECAUSE_MACHINE:
+        return "the other series moved with it, as they do on a slow or fast machine";
+    case BDB_BECAUSE_INHERITED:
+        return "the baseline's last runs were already at this level";
+    case BDB_BECAUSE_SEEN_BEFORE:
+        return "the baseline has been at this level before and come back";
+    case BDB_BECAUSE_NOT_REPEATED:
+        return "it moved in one run, but not when run again";
+    case BDB_BECAUSE_EXACT:
+        return "an exact count, unchanged";
+    case BDB_BECAUSE_SHORT_HISTORY:
+        return "within the noise assumed of a shared machine";
+    default:
+        return "within its usual noise";
+    }
+}
+
+static const char *why_moved(const bdb_line *line, const bdb_gate_result *found, bdb_arena *arena)
+{
+    double times = fabs(bdb_change(found->baseline, found->candidate)) / found->noise;
+    const char *again = line->candidate.count > 1
+                            ? bdb_arena_printf(arena, ", over %zu runs", line->candidate.count)
+                            : "";
+
+    if (found->reason == BDB_BECAUSE_EXACT)
+        return found->baseline == 0 || found->candidate == 0
+                   ? "a count that went to or from zero"
+                   : "a count that does not vary from run to run";
+    if (found->reason == BDB_BECAUSE_SUITE)
+        return bdb_arena_printf(arena, "moved with the whole suite%s", again);
+    if (found->reason == BDB_BECAUSE_SHORT_HISTORY && found->finding == BDB_FOUND_UNSURE)
+        return bdb_arena_printf(arena, "%zu baseline run%s cannot tell this from noise",
+                                found->used, plural(found->used));
+    if (found->reason == BDB_BECAUSE_SHORT_HISTORY || !isfinite(times))
+        return bdb_arena_printf(arena, "too far for noise, even by %zu baseline run%s%s",
+                                found->used, plural(found->used), again);
+    return bdb_arena_printf(arena, "%.*f times its noise in %zu baseline runs%s", times < 10, times,
+                            found->used, again);
+}
+
+const char *bdb_row_explain(const bdb_line *line, const bdb_gate_result *found, bdb_arena *arena)
+{
+    if (found->finding == BDB_FOUND_SAME)
+        return why_same(found);
+
+    const char *why = why_moved(line, found, arena);
+    if (found->marginal)
+        return bdb_arena_printf(arena, "%s; a second run could still clear it", why);
+    if (found->finding != BDB_FOUND_UNSURE)
+        return why;
+    return bdb_arena_printf(arena, "%s; %s", why,
+                            found->rerun ? "run it again"
+                            : found->reason == BDB_BECAUSE_SHORT_HISTORY
+                                ? "more runs of the baseline would settle it"
+                                : "more runs would settle it");
+}

@@ -1,0 +1,13 @@
+/* compare/hint.h: advice on making more series comparable. Private to src/compare. */
+#ifndef BDB_COMPARE_HINT_H
+#define BDB_COMPARE_HINT_H
+#include "compare/verdict.h"
+
+/* If the new series are the missing ones with one key changed: which, and the line of
+ * configuration that joins them. Else NULL. */
+const char *bdb_hint_changed_key(const bdb_evidence *evidence, bdb_arena *arena);
+
+/* If series moved, or nothing can gate, for want of a direction: the rule that gives one. */
+const char *bdb_hint_direction(const bdb_verdict *verdict, bdb_arena *arena);
+
+#endif

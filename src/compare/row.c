@@ -1,0 +1,210 @@
+#include "compare/row.h"
+
+#include "stats/summary.h"
+
+#include <math.h>
+
+/* A time or a rate that is this many times better is more likely work that was not done, or a slip
+ * in the unit. */
+#define TOO_GOOD 100
+
+static double median_of(const bdb_track *track, size_t width, size_t most, bdb_arena *arena)
+{
+    double *values = track->count ? BDB_NEW(arena, double, most) : NULL;
+    size_t count = 0;
+
+    for (size_t i = width; values && i-- && count < most;)
+        if (!isnan(track->values[i]))
+            values[count++] = track->values[i];
+    return values ? bdb_median(values, count) : NAN;
+}
+
+static bool has_failed(const bdb_track *track)
+{
+    return track->last->failure || (isnan(track->last_value) && !track->last->text);
+}
+
+static void set(bdb_row *row, bdb_status status, bdb_gap gap, const char *why)
+{
+    row->status = status;
+    row->gap = gap;
+    row->why = why;
+    row->rerun = false;
+}
+
+static void judge_failure(bdb_row *row, const bdb_line *line, bdb_arena *arena)
+{
+    const char *failure = line->candidate.last->failure;
+    const char *why = failure ? bdb_arena_printf(arena, "failed: %s", failure)
+                              : "failed: the record has no usable value";
+
+    row->candidate = row->change = NAN;
+    if (line->history.last && has_failed(&line->history))
+        set(row, BDB_SAME, BDB_GAP_NONE, bdb_arena_printf(arena, "%s, as on the baseline", why));
+    else if (line->history.last || failure)
+        set(row, BDB_MISSING, BDB_GAP_FAILED, why);
+    else
+        set(row, BDB_NEW, BDB_GAP_NONE, why);
+}
+
+static void judge_text(bdb_row *row, const bdb_line *line, bdb_arena *arena)
+{
+    const char *before = line->history.last->text, *after = line->candidate.last->text;
+
+    if (bdb_same(before, after))
+        set(row, BDB_SAME, BDB_GAP_NONE, bdb_arena_printf(arena, "still \"%s\"", after));
+    else if (line->history.count)
+        set(row, BDB_MISSING, BDB_GAP_FAILED,
+            bdb_arena_printf(arena, "gave \"%s\" in place of a number", after));
+    else
+        set(row, BDB_CHANGED, BDB_GAP_NONE,
+            bdb_arena_printf(arena, "was \"%s\", is \"%s\"", before ? before : "", after));
+}
+
+static void judge_numbers(bdb_row *row, const bdb_line *line, const bdb_gate_result *found,
+                          bdb_arena *arena)
+{
+    static const bdb_status statuses[] = {
+        [BDB_FOUND_SAME] = BDB_SAME,       [BDB_FOUND_UNSURE] = BDB_UNSURE,
+        [BDB_FOUND_WORSE] = BDB_REGRESSED, [BDB_FOUND_BETTER] = BDB_IMPROVED,
+        [BDB_FOUND_CHANGED] = BDB_CHANGED,
+    };
+
+    set(row, statuses[found->finding], BDB_GAP_NONE, bdb_row_explain(line, found, arena));
+    row->rerun = found->rerun || found->marginal;
+    row->baseline = found->baseline;
+    row->candidate = found->candidate;
+    row->change = bdb_change(found->baseline, found->candidate);
+    row->noise = found->noise;
+    row->limit = found->limit;
+    row->level_from = found->level_from;
+    if (row->status == BDB_CHANGED && !row->muted)
+        row->why = bdb_arena_printf(arena, "%s; which way is better is not known", row->why);
+}
+
+static void check_plausible(bdb_row *row, const bdb_line *line, bdb_arena *arena)
+{
+    int worse = bdb_worse_way(line->series);
+    double gain = worse > 0 ? row->baseline / row->candidate : row->candidate / row->baseline;
+
+    if (!bdb_zero_is_failure(line->series->what->measure) || !(row->baseline > 0))
+        return;
+    if (line->candidate.last_value == 0) {
+        row->candidate = 0;
+        row->change = -1;
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "suspect: 0 is what a failed run writes");
+    } else if (worse && gain >= TOO_GOOD) {
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+            bdb_arena_printf(arena, "suspect: %.0f times better; is the work still done?", gain));
+    }
+}
+
+static void check_limit(bdb_row *row, const bdb_amount *limit, int side, const char *called,
+                        bdb_arena *arena)
+{
+    const bdb_unit *unit = bdb_series_unit(row->line->series);
+    const char *name = limit->unit.name[0] ? limit->unit.name : unit->name;
+
+    if (isnan(limit->value) || isnan(row->candidate) || row->gap)
+        return;
+    if (limit->unit.name[0] && !bdb_same(limit->unit.base, unit->base)) {
+        if (row->status != BDB_REGRESSED)
+            set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+                bdb_arena_printf(arena, "its limit is in %s, but the series is in %s; fix the rule",
+                                 name, unit->name[0] ? unit->name : "no known unit"));
+        return;
+    }
+
+    double bound = limit->value * bdb_unit_factor(&limit->unit, unit);
+    if (side * (row->candidate - bound) > 1e-12 * fabs(bound)) {
+        set(row, BDB_REGRESSED, BDB_GAP_NONE,
+            bdb_arena_printf(arena, "%s its %s of %g%s%s", side > 0 ? "over" : "under", called,
+                             limit->value, *name ? " " : "", name));
+        row->limit = bound;
+        row->broke_limit = true;
+    }
+}
+
+static void check_limits(bdb_row *row, const bdb_rule *rule, bdb_arena *arena)
+{
+    const bdb_series *series = row->line->series;
+    bdb_amount target = { .value = series->what->target };
+
+    check_limit(row, &rule->max, 1, "limit", arena);
+    check_limit(row, &rule->min, -1, "limit", arena);
+    if (rule->use_target == BDB_YES && target.value != 0 && bdb_worse_way(series))
+        check_limit(row, &target, bdb_worse_way(series), "target", arena);
+}
+
+static void apply_acceptances(bdb_row *row, const bdb_evidence *evidence,
+                              const bdb_acceptances *accepted, bdb_arena *arena)
+{
+    const char *refusal = NULL;
+
+    for (size_t i = 0; i < accepted->count && (row->status == BDB_REGRESSED || row->gap); i++) {
+        const bdb_acceptance *acceptance = &accepted->items[i];
+        bdb_accept_case subject = {
+            .evidence = evidence,
+            .line = row->line,
+            .is_gap = row->gap != BDB_GAP_NONE,
+            .baseline = row->baseline,
+            .candidate = row->candidate,
+            .noise = row->noise,
+        };
+
+        switch (bdb_acceptance_test(acceptance, &subject)) {
+        case BDB_ACCEPT_APPLIES:
+            set(row, BDB_ACCEPTED, BDB_GAP_NONE,
+                bdb_arena_printf(arena, "%s (%s)", acceptance->reason, acceptance->name));
+            return;
+        case BDB_ACCEPT_EXCEEDED:
+            refusal = bdb_arena_printf(arena, "more than the %g%% that %s accepts",
+                                       acceptance->up_to * 100, acceptance->name);
+            break;
+        case BDB_ACCEPT_EXPIRED:
+            refusal = refusal ? refusal
+                              : bdb_arena_printf(arena, "%s no longer applies", acceptance->name);
+            break;
+        case BDB_ACCEPT_UNRELATED:
+            break;
+        }
+    }
+    if (refusal)
+        row->why = bdb_arena_printf(arena, "%s; %s", row->why, refusal);
+}
+
+bdb_row bdb_row_judge(const bdb_evidence *evidence, const bdb_line *line, const bdb_rule *rule,
+                      const bdb_gate_result *found, const bdb_acceptances *accepted,
+                      bdb_arena *arena)
+{
+    bdb_row row = {
+        .line = line, .muted = rule->mute == BDB_YES, .change = NAN, .noise = NAN, .limit = NAN
+    };
+
+    if (!found) {
+        row.baseline = median_of(&line->history, evidence->width, 5, arena);
+        row.candidate = median_of(&line->candidate, evidence->trials, evidence->trials, arena);
+    } else {
+        judge_numbers(&row, line, found, arena);
+    }
+    if (!line->candidate.last && (line->expected || rule->required))
+        set(&row, BDB_MISSING, BDB_GAP_ABSENT, "the baseline has it, and this run does not");
+    else if (!line->candidate.last)
+        set(&row, BDB_MISSING, BDB_GAP_NONE, "its benchmark was not run here");
+    else if (has_failed(&line->candidate))
+        judge_failure(&row, line, arena);
+    else if (line->history.last && isnan(line->candidate.last_value))
+        judge_text(&row, line, arena);
+    else if (!found)
+        set(&row, BDB_NEW, BDB_GAP_NONE, "the baseline has no value for it");
+    if (line->candidate.last && !row.gap)
+        check_plausible(&row, line, arena);
+    if (row.muted) {
+        set(&row, row.status, BDB_GAP_NONE, bdb_arena_printf(arena, "muted; %s", row.why));
+        return row;
+    }
+    check_limits(&row, rule, arena);
+    if (!row.broke_limit) /* a limit is changed in the configuration, not accepted */
+        apply_acceptances(&row, evidence, accepted, arena);
+    return row;
+}

@@ -1,0 +1,14 @@
+/* compare/row.h: the verdict on one series. Private to src/compare. */
+#ifndef BDB_COMPARE_ROW_H
+#define BDB_COMPARE_ROW_H
+#include "compare/verdict.h"
+
+/* `found` is NULL unless both sides have usable values. */
+bdb_row bdb_row_judge(const bdb_evidence *evidence, const bdb_line *line, const bdb_rule *rule,
+                      const bdb_gate_result *found, const bdb_acceptances *accepted,
+                      bdb_arena *arena);
+
+/* The statistics' finding, as one line. */
+const char *bdb_row_explain(const bdb_line *line, const bdb_gate_result *found, bdb_arena *arena);
+
+#endif

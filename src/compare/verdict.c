@@ -1,0 +1,159 @@
+#include "compare/verdict.h"
+
+#include "compare/hint.h"
+#include "compare/row.h"
+
+#include <math.h>
+
+const char *bdb_status_name(bdb_status status)
+{
+#define NAME(id, name) name,
+    static const char *const names[] = { BDB_STATUSES(NAME) };
+
+    return names[status];
+}
+
+const char *bdb_outcome_name(bdb_outcome outcome)
+{
+    return outcome == BDB_PASS ? "pass" : outcome == BDB_FAIL ? "fail" : "incomplete";
+}
+
+/* What fails the gate, then what leaves it incomplete, then the rest by status. */
+static int rank_of(const bdb_row *row)
+{
+    if (row->status == BDB_REGRESSED || row->gap)
+        return row->status == BDB_REGRESSED ? -2 : -1;
+    return row->status == BDB_MISSING ? BDB_NEW : (int)row->status;
+}
+
+/* Halving and doubling are equally large. */
+static double size_of(const bdb_row *row)
+{
+    return isnan(row->change) || row->change <= -1 ? INFINITY : fabs(log1p(row->change));
+}
+
+static int worst_first(const void *a, const void *b)
+{
+    const bdb_row *left = a, *right = b;
+    int order = BDB_ORDER(rank_of(left), rank_of(right));
+
+    order = order ? order : BDB_ORDER(left->status, right->status);
+    order = order ? order : BDB_ORDER(left->gap, right->gap);
+    if (!order && left->status == BDB_UNSURE)
+        order = BDB_ORDER(right->rerun, left->rerun);
+    if (!order && left->status != BDB_SAME)
+        order = BDB_ORDER(size_of(right), size_of(left));
+    return order ? order : BDB_ORDER(left->line, right->line);
+}
+
+static bool judge_rows(const bdb_evidence *evidence, const bdb_rule *rules,
+                       const bdb_acceptances *accepted, bdb_arena *arena, bdb_verdict *verdict)
+{
+    bdb_gate_result *results = BDB_NEW(arena, bdb_gate_result, evidence->count);
+    const bdb_gate_result **found = BDB_NEW(arena, const bdb_gate_result *, evidence->count);
+    bdb_gate_view view;
+
+    verdict->rows = BDB_NEW(arena, bdb_row, evidence->count);
+    if (!results || !found || !verdict->rows ||
+        !bdb_gate_view_of(evidence, rules, BDB_VIEW_CANDIDATE, 0, evidence->width, arena, &view) ||
+        (view.input.count && !bdb_gate_judge(&view.input, results, &verdict->suite)))
+        return false;
+    for (size_t i = 0; i < view.input.count; i++)
+        found[view.line_of[i]] = &results[i];
+    for (size_t i = 0; i < evidence->count; i++) {
+        bdb_row *row = &verdict->rows[verdict->count++];
+
+        *row = bdb_row_judge(evidence, &evidence->lines[i], &rules[i], found[i], accepted, arena);
+        verdict->counts[row->status]++;
+    }
+    bdb_sort(verdict->rows, verdict->count, sizeof *verdict->rows, worst_first);
+    return true;
+}
+
+static void check_required(const bdb_evidence *evidence, const bdb_config *config, bdb_arena *arena,
+                           bdb_verdict *verdict)
+{
+    for (size_t r = 0; r < config->rule_count; r++) {
+        const bdb_rule *rule = &config->rules[r];
+        bool met = !rule->required;
+
+        for (size_t i = 0; !met && i < evidence->count; i++) {
+            const bdb_track *candidate = &evidence->lines[i].candidate;
+
+            met = candidate->last && !candidate->last->failure &&
+                  (candidate->count || candidate->last->text) &&
+                  bdb_series_matches(evidence->lines[i].series, rule->match);
+        }
+        if (!met)
+            bdb_strings_add(&verdict->gaps, arena,
+                            bdb_arena_printf(arena, "%s requires \"%s\", which has no result",
+                                             config->path, rule->match));
+    }
+}
+
+static const char *describe_suite(const bdb_gate_suite *suite, bdb_arena *arena)
+{
+    const char *meaning =
+        suite->finding == BDB_FOUND_WORSE ? "too far, or too often, for a slow machine"
+        : suite->change < 0               ? "a faster machine, or a change that helps everything"
+                            : "a slow machine and a change that slows everything look alike; run "
+                              "it again, on another machine if you can";
+
+    if (suite->finding == BDB_FOUND_SAME)
+        return NULL;
+    return bdb_arena_printf(arena, "the whole suite is about %.0f%% %s: %s",
+                            fabs(suite->change) * 100, suite->change > 0 ? "worse" : "better",
+                            meaning);
+}
+
+static void add_line(bdb_strings *list, bdb_arena *arena, const char *text)
+{
+    if (text)
+        bdb_strings_add(list, arena, text);
+}
+
+static void conclude(bdb_verdict *verdict, bdb_arena *arena)
+{
+    bool compared = false, lacking = false, settled = false;
+
+    for (size_t i = 0; i < verdict->count; i++) {
+        const bdb_row *row = &verdict->rows[i];
+
+        compared |= row->line->history.last && row->line->candidate.last &&
+                    row->status != BDB_NEW &&
+                    (row->line->candidate.count || row->line->candidate.last->text);
+        lacking |= row->gap != BDB_GAP_NONE;
+        verdict->rerun |= row->rerun;
+        settled |= row->status == BDB_REGRESSED && !row->rerun;
+    }
+    if (!compared && !lacking && !verdict->gaps.count)
+        add_line(&verdict->gaps, arena, "no series has results on both sides");
+    verdict->outcome = verdict->counts[BDB_REGRESSED]   ? BDB_FAIL
+                       : lacking || verdict->gaps.count ? BDB_INCOMPLETE
+                                                        : BDB_PASS;
+    /* With one regression beyond doubt, nothing that another run shows can change the verdict. */
+    verdict->rerun = (verdict->rerun || verdict->suite.rerun) && !settled;
+}
+
+bool bdb_judge(const bdb_comparison *comparison, const bdb_config *config,
+               const bdb_acceptances *accepted, bdb_arena *arena, bdb_verdict *verdict,
+               bdb_error *err)
+{
+    const bdb_evidence *evidence = &comparison->evidence;
+    const bdb_rule *rules = bdb_rules_of(evidence, config, arena);
+
+    *verdict = (bdb_verdict){ .comparison = comparison };
+    if (!rules || !judge_rows(evidence, rules, accepted, arena, verdict))
+        return bdb_no_memory(err);
+    for (size_t i = 0; i < comparison->gaps.count; i++)
+        add_line(&verdict->gaps, arena, comparison->gaps.items[i]);
+    if (!comparison->is_subset)
+        check_required(evidence, config, arena, verdict);
+    conclude(verdict, arena);
+    add_line(&verdict->notes, arena, describe_suite(&verdict->suite, arena));
+    add_line(&verdict->notes, arena, bdb_hint_changed_key(evidence, arena));
+    add_line(&verdict->notes, arena, bdb_hint_direction(verdict, arena));
+    for (size_t i = 0; i < comparison->notes.count; i++)
+        add_line(&verdict->notes, arena, comparison->notes.items[i]);
+    return bdb_arena_check(arena, err);
+}

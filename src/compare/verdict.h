@@ -1,0 +1,72 @@
+/* compare/verdict.h: candidate + baseline + rules -> a verdict, as data. */
+#ifndef BDB_COMPARE_VERDICT_H
+#define BDB_COMPARE_VERDICT_H
+#include "compare/accept.h"
+
+/* Worst first. */
+#define BDB_STATUSES(ROW)       \
+    ROW(REGRESSED, "regressed") \
+    ROW(MISSING, "missing")     \
+    ROW(UNSURE, "unsure")       \
+    ROW(ACCEPTED, "accepted")   \
+    ROW(CHANGED, "changed")     \
+    ROW(IMPROVED, "improved")   \
+    ROW(NEW, "new")             \
+    ROW(SAME, "same")
+
+#define BDB_ENUMERATE(id, name) BDB_##id,
+typedef enum { BDB_STATUSES(BDB_ENUMERATE) BDB_STATUS_COUNT } bdb_status;
+#undef BDB_ENUMERATE
+
+const char *bdb_status_name(bdb_status status);
+
+/* Why a series' evidence is lacking. Any of these makes the verdict incomplete. */
+typedef enum { BDB_GAP_NONE, BDB_GAP_ABSENT, BDB_GAP_FAILED, BDB_GAP_SUSPECT } bdb_gap;
+
+typedef struct {
+    const bdb_line *line;
+    bdb_status status;
+    bdb_gap gap;
+    bool rerun; /* one more run could change its status */
+    bool muted, broke_limit;
+    double baseline, candidate, change, noise, limit; /* NaN where there is none */
+    size_t level_from; /* the column at which the baseline's level starts */
+    const char *why;   /* one line */
+} bdb_row;
+
+typedef struct {
+    const char *name; /* the branch, or the file */
+    const char *sha;  /* "" if none */
+    const char *why;  /* how it was chosen, in one line */
+    size_t commits, runs;
+} bdb_side;
+
+typedef struct {
+    bdb_evidence evidence;
+    bdb_side baseline, candidate;
+    const char *hardware;
+    bdb_strings notes; /* worth knowing */
+    bdb_strings gaps;  /* each makes the verdict incomplete */
+    bool is_subset;    /* the user left series out on purpose */
+} bdb_comparison;
+
+typedef enum { BDB_PASS, BDB_FAIL, BDB_INCOMPLETE } bdb_outcome;
+
+typedef struct {
+    const bdb_comparison *comparison;
+    bdb_outcome outcome;
+    bool rerun;
+    bdb_row *rows; /* worst first */
+    size_t count;
+    size_t counts[BDB_STATUS_COUNT];
+    bdb_gate_suite suite;
+    bdb_strings notes, gaps; /* the comparison's, and more */
+} bdb_verdict;
+
+const char *bdb_outcome_name(bdb_outcome outcome);
+
+bool bdb_judge(const bdb_comparison *comparison, const bdb_config *config,
+               const bdb_acceptances *accepted, bdb_arena *arena, bdb_verdict *verdict,
+               bdb_error *err);
+
+#endif

@@ -1,0 +1,84 @@
+#include "query/ancestry.h"
+
+#include "context/git.h"
+
+#define LONGEST_CHAIN 20000
+#define LONGEST_SEARCH 200
+
+static bool add_commit(bdb_chain *chain, bdb_arena *arena, const char *sha)
+{
+    size_t before = chain->depths.count;
+    bdb_entry *entry = bdb_map_put(&chain->depths, arena, bdb_str_of(sha));
+
+    /* Records say who their parents are, and could say it in a circle. */
+    if (!entry || chain->depths.count == before)
+        return false;
+    entry->number = (int64_t)chain->shas.count;
+    bdb_strings_add(&chain->shas, arena, sha);
+    return !arena->failed;
+}
+
+bool bdb_chain_of(bdb_catalog *catalog, const char *sha, bdb_chain *chain, bdb_error *err)
+{
+    bdb_arena *arena = catalog->arena;
+    bdb_strings from_git =
+        catalog->use_git ? bdb_git_chain(arena, sha, LONGEST_CHAIN) : (bdb_strings){ 0 };
+
+    /* A record's sha may be short, or by chance the name of a branch. */
+    *chain = (bdb_chain){ .in_git = from_git.count && bdb_starts_with(from_git.items[0], sha) };
+    add_commit(chain, arena, sha);
+    if (chain->in_git) {
+        for (size_t i = 1; i < from_git.count; i++)
+            add_commit(chain, arena, from_git.items[i]);
+
+        bdb_strings parents = bdb_git_parents(arena, from_git.items[from_git.count - 1]);
+        chain->complete = parents.count == 0;
+        sha = parents.count ? parents.items[0] : "";
+        if (*sha)
+            add_commit(chain, arena, sha);
+    }
+    while (*sha && chain->shas.count < LONGEST_CHAIN) {
+        if (!bdb_store_parent(catalog->store, sha, arena, &sha, err))
+            return false;
+        if (*sha && !add_commit(chain, arena, sha))
+            break;
+    }
+    return bdb_arena_check(arena, err);
+}
+
+long bdb_chain_depth(const bdb_chain *chain, const char *sha)
+{
+    const bdb_entry *entry = bdb_map_find(&chain->depths, bdb_str_of(sha));
+
+    return entry ? (long)entry->number : -1;
+}
+
+bool bdb_is_known_descendant(bdb_catalog *catalog, const char *sha, const char *ancestor,
+                             bool *descends, bdb_error *err)
+{
+    bdb_arena scratch = { 0 };
+    bool ok = true;
+
+    *descends = false;
+    for (int steps = 0; ok && *sha && !*descends && steps < LONGEST_SEARCH; steps++) {
+        ok = bdb_store_parent(catalog->store, sha, &scratch, &sha, err);
+        *descends = ok && bdb_same(sha, ancestor);
+    }
+    bdb_arena_release(&scratch);
+    return ok;
+}
+
+const char *bdb_branch_tip(bdb_catalog *catalog, const char *branch)
+{
+    bdb_arena *arena = catalog->arena;
+
+    if (!catalog->use_git)
+        return "";
+
+    const char *local = bdb_git_commit(arena, bdb_arena_printf(arena, "refs/heads/%s", branch));
+    const char *remote =
+        bdb_git_commit(arena, bdb_arena_printf(arena, "refs/remotes/origin/%s", branch));
+    if (!*local || !*remote || bdb_same(local, remote))
+        return *local ? local : remote;
+    return bdb_same(bdb_git_merge_base(arena, local, remote), remote) ? local : remote;
+}

@@ -1,0 +1,23 @@
+/* query/ancestry.h: first parents, from git as far as it has them and then from the store. */
+#ifndef BDB_QUERY_ANCESTRY_H
+#define BDB_QUERY_ANCESTRY_H
+#include "query/catalog.h"
+
+typedef struct {
+    bdb_strings shas; /* the commit itself, then its ancestors */
+    bdb_map depths;   /* from a sha to its place in `shas` */
+    bool in_git;      /* git has the commit */
+    bool complete;    /* it reaches the root, so a commit that is not in it is no ancestor */
+} bdb_chain;
+
+bool bdb_chain_of(bdb_catalog *catalog, const char *sha, bdb_chain *chain, bdb_error *err);
+long bdb_chain_depth(const bdb_chain *chain, const char *sha); /* -1 if it is not there */
+
+/* Is the store's first-parent line from `sha` known to pass through `ancestor`? */
+bool bdb_is_known_descendant(bdb_catalog *catalog, const char *sha, const char *ancestor,
+                             bool *descends, bdb_error *err);
+
+/* The newer of the local branch and the origin's; "" if git has neither. */
+const char *bdb_branch_tip(bdb_catalog *catalog, const char *branch);
+
+#endif

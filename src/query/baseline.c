@@ -1,0 +1,289 @@
+#include "query/baseline.h"
+
+#include "context/git.h"
+
+#define DESCENDANTS_SEARCHED 200 /* commits */
+
+static bool has_run_at(const bdb_catalog *catalog, const char *sha, const char *branch)
+{
+    for (size_t i = 0; i < catalog->run_count; i++)
+        if (bdb_same(catalog->runs[i].sha, sha) && bdb_same(catalog->runs[i].branch, branch) &&
+            !(catalog->runs[i].flags & BDB_RUN_PROPOSAL))
+            return true;
+    return false;
+}
+
+/* With no branch in git to ask: the nearest ancestor that the store has on that branch. */
+static bool fork_point_by_store(bdb_catalog *catalog, const bdb_job *job, bdb_baseline *baseline,
+                                bdb_error *err)
+{
+    long nearest = -1;
+    bdb_chain own;
+
+    if (!bdb_chain_of(catalog, job->sha, &own, err))
+        return false;
+    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+        long depth = bdb_same(run->branch, baseline->name) && !(run->flags & BDB_RUN_PROPOSAL)
+                         ? bdb_chain_depth(&own, run->sha)
+                         : -1;
+
+        nearest = depth >= 0 && (nearest < 0 || depth < nearest) ? depth : nearest;
+    }
+    if (nearest >= 0)
+        baseline->anchor = own.shas.items[nearest];
+    return true;
+}
+
+/* A commit that has since been merged is its own merge base, but it grew from further back. */
+static bool step_onto_branch(bdb_catalog *catalog, const char *tip, bdb_baseline *baseline,
+                             bdb_error *err)
+{
+    bdb_chain branch, own;
+
+    if (!bdb_chain_of(catalog, tip, &branch, err) ||
+        !bdb_chain_of(catalog, baseline->anchor, &own, err))
+        return false;
+    for (size_t i = own.shas.count; i--;)
+        if (bdb_chain_depth(&branch, own.shas.items[i]) >= 0)
+            baseline->anchor = own.shas.items[i];
+    return true;
+}
+
+static bool find_fork_point(bdb_catalog *catalog, const char *tip, const bdb_job *job,
+                            bdb_baseline *baseline, bdb_error *err)
+{
+    bool is_target = !*job->target || bdb_same(job->target, baseline->name);
+
+    if (!is_target)
+        baseline->caution = bdb_arena_printf(
+            catalog->arena, "this pull request is to %s, not to %s; without --baseline, %s is used",
+            job->target, baseline->name, job->target);
+    if (job->made_up_sha)
+        return true;
+    if (is_target && *job->base_sha)
+        baseline->anchor = job->base_sha;
+    else if (!job->proposal && has_run_at(catalog, job->sha, baseline->name))
+        baseline->anchor = job->sha;
+    if (*baseline->anchor)
+        return true;
+    baseline->anchor = bdb_git_merge_base(catalog->arena, job->sha, tip);
+    if (*baseline->anchor)
+        return !bdb_same(baseline->anchor, job->sha) || bdb_same(tip, job->sha) ||
+               step_onto_branch(catalog, tip, baseline, err);
+    /* The event's base is right for a test merge; for the head alone, it may be too new. */
+    if (!(is_target && *job->target_sha && *job->measured_sha) &&
+        !fork_point_by_store(catalog, job, baseline, err))
+        return false;
+    if (!*baseline->anchor && is_target)
+        baseline->anchor = job->target_sha;
+    return true;
+}
+
+static bool resolve(bdb_catalog *catalog, const bdb_job *job, bdb_baseline *baseline,
+                    bdb_error *err)
+{
+    const char *name = bdb_branch_name(baseline->name);
+
+    if (bdb_starts_with(name, "origin/") && !bdb_catalog_has_branch(catalog, name))
+        name += strlen("origin/");
+
+    /* "HEAD" is a commit, though runs made on a detached head have it as their branch. */
+    const char *tip = bdb_same(name, "HEAD") ? "" : bdb_branch_tip(catalog, name);
+    baseline->is_branch =
+        *tip || (!bdb_same(name, "HEAD") && !bdb_starts_with(name, "refs/tags/") &&
+                 bdb_catalog_has_branch(catalog, name));
+    if (!baseline->is_branch)
+        return bdb_catalog_resolve(
+            catalog, name + (bdb_starts_with(name, "refs/tags/") ? strlen("refs/tags/") : 0),
+            &baseline->anchor, err);
+    baseline->name = name;
+    return find_fork_point(catalog, tip, job, baseline, err);
+}
+
+static const bdb_run *first_run_at(const bdb_catalog *catalog, const char *sha)
+{
+    for (size_t i = 0; i < catalog->run_count; i++)
+        if (bdb_same(catalog->runs[i].sha, sha))
+            return &catalog->runs[i];
+    return NULL;
+}
+
+static const bdb_run *last_run_by(const bdb_catalog *catalog, const bdb_run *from, int64_t time)
+{
+    while (from + 1 < catalog->runs + catalog->run_count && from[1].time <= time)
+        from++;
+    return from;
+}
+
+/* The anchor was never measured, so the runs before the candidate may be of later commits. */
+static bool stop_before_descendants(bdb_catalog *catalog, const bdb_baseline *baseline,
+                                    bdb_lineage_request *request, bdb_error *err)
+{
+    int64_t made = catalog->use_git ? bdb_git_commit_time(catalog->arena, baseline->anchor) : 0;
+    const char *last = "";
+    size_t searched = 0;
+
+    for (size_t i = (size_t)(request->before - catalog->runs) + 1; i--;) {
+        const bdb_run *run = &catalog->runs[i];
+        bool later = made && run->time > made;
+
+        if (!bdb_same(run->branch, baseline->name) || (run->flags & BDB_RUN_PROPOSAL))
+            continue;
+        if (!later && !bdb_same(run->sha, last) && searched++ < DESCENDANTS_SEARCHED &&
+            !bdb_is_known_descendant(catalog, run->sha, baseline->anchor, &later, err))
+            return false;
+        last = run->sha;
+        if (later && i == 0)
+            request->branch = NULL;
+        else if (later)
+            request->before = run - 1;
+    }
+    return true;
+}
+
+static bool list_runs(bdb_catalog *catalog, const bdb_candidate *candidate, bool own_commit,
+                      bdb_baseline *baseline, bdb_error *err)
+{
+    const bdb_job *job = candidate->job;
+    const bdb_run *oldest = candidate->picks.items[candidate->picks.count - 1].run;
+    const bdb_run *at_anchor = *baseline->anchor ? first_run_at(catalog, baseline->anchor) : NULL;
+    bool on_branch = bdb_same(job->branch, baseline->name);
+    bdb_lineage_request request = {
+        .repo = job->repo,
+        .branch = baseline->is_branch ? baseline->name
+                  : at_anchor         ? at_anchor->branch
+                                      : NULL,
+        .chain = *baseline->anchor ? &baseline->chain : NULL,
+        /* Within one second, only runs of one branch have an order. */
+        .before = at_anchor && !own_commit ? at_anchor
+                  : on_branch              ? oldest
+                                           : last_run_by(catalog, oldest, oldest->time),
+        .only_ci = !job->local,
+        .without = &candidate->picks,
+        .without_sha = own_commit ? NULL : job->sha,
+    };
+
+    return (!request.chain || at_anchor || !baseline->is_branch ||
+            stop_before_descendants(catalog, baseline, &request, err)) &&
+           bdb_lineage_of(catalog, &request, &baseline->lineage, err);
+}
+
+/* Is something other than the commit on trial, so that its other runs are a baseline? */
+static bool may_use_own_commit(const bdb_job *job, const bdb_baseline *baseline)
+{
+    if (job->local)
+        return job->made_up_sha || job->dirty ||
+               (baseline->is_branch && !bdb_same(job->branch, baseline->name));
+    return job->made_up_sha || bdb_same(job->event, "schedule");
+}
+
+static bool shares_hardware(bdb_catalog *catalog, const bdb_run *run, const bdb_picks *picks,
+                            bool *shares, bdb_error *err)
+{
+    const bdb_hardware *ours = bdb_catalog_hardware(catalog, run, err), *theirs = ours;
+
+    *shares = false;
+    for (size_t i = 0; theirs && !*shares && i < picks->count; i++)
+        *shares = (theirs = bdb_catalog_hardware(catalog, picks->items[i].run, err)) == ours;
+    return theirs != NULL;
+}
+
+bool bdb_baseline_choose(bdb_catalog *catalog, const char *name, bdb_candidate *candidate,
+                         bdb_baseline *baseline, bdb_error *err)
+{
+    const bdb_job *job = candidate->job;
+    bool found;
+
+    *baseline = (bdb_baseline){
+        .name = name           ? name
+                : *job->target ? job->target
+                               : bdb_default_branch(catalog),
+        .anchor = "",
+    };
+    if (!resolve(catalog, job, baseline, err) ||
+        (*baseline->anchor && !bdb_chain_of(catalog, baseline->anchor, &baseline->chain, err)))
+        return false;
+    if (!baseline->is_branch && !*baseline->anchor)
+        return true;
+
+    bool own_commit = may_use_own_commit(job, baseline);
+    if (!list_runs(catalog, candidate, own_commit, baseline, err) ||
+        !shares_hardware(catalog, candidate->newest, &baseline->lineage.picks, &found, err))
+        return false;
+    if (found || own_commit || !job->local || !bdb_same(baseline->anchor, job->sha))
+        return true;
+    return bdb_candidate_narrow(catalog, candidate, err) &&
+           list_runs(catalog, candidate, true, baseline, err);
+}
+
+static const char *add_count(const char *text, size_t count, const char *what, bdb_arena *arena)
+{
+    return count ? bdb_arena_printf(arena, "%s%s%zu %s", text, *text ? ", " : "", count, what)
+                 : text;
+}
+
+static const char *why_empty(bdb_catalog *catalog, const bdb_baseline *baseline,
+                             const bdb_candidate *candidate)
+{
+    const bdb_lineage *lineage = &baseline->lineage;
+    bdb_arena *arena = catalog->arena;
+    const char *left_out = add_count("", lineage->dirty, "with uncommitted changes", arena);
+
+    left_out = add_count(left_out, lineage->proposals, "of pull requests", arena);
+    left_out = add_count(left_out, lineage->local, "made outside CI", arena);
+    left_out = add_count(left_out, lineage->elsewhere, "of later or unrelated commits", arena);
+    if (lineage->first_elsewhere)
+        left_out = bdb_arena_printf(arena, "%s; to use one all the same, pass --baseline %.12s",
+                                    left_out, lineage->first_elsewhere->sha);
+    if (*left_out)
+        return bdb_arena_printf(arena, "no run of '%s' can be a baseline: %s", baseline->name,
+                                left_out);
+    for (size_t i = 0; baseline->is_branch && i < catalog->run_count; i++)
+        if (bdb_same(catalog->runs[i].branch, baseline->name) &&
+            !bdb_same(catalog->runs[i].repo, candidate->job->repo))
+            return bdb_arena_printf(arena,
+                                    "'%s' has results for %s, but the candidate is of %s; stamp "
+                                    "both with the same --repo",
+                                    baseline->name, catalog->runs[i].repo, candidate->job->repo);
+    if (bdb_same(baseline->name, candidate->job->branch) ||
+        bdb_same(baseline->anchor, candidate->job->sha))
+        return bdb_arena_printf(arena,
+                                "no results for '%s' before the candidate; measure again, "
+                                "or measure an earlier commit",
+                                baseline->name);
+    return bdb_arena_printf(arena, "no results for '%s'; the database has the branches %s",
+                            baseline->name, bdb_catalog_branches(catalog));
+}
+
+const char *bdb_baseline_explain(bdb_catalog *catalog, const bdb_baseline *baseline,
+                                 const bdb_candidate *candidate, const bdb_run *newest)
+{
+    bdb_arena *arena = catalog->arena;
+
+    if (!newest)
+        return why_empty(catalog, baseline, candidate);
+    if (newest->flags & BDB_RUN_MADE_UP_SHA)
+        return bdb_arena_printf(arena, "earlier runs on %s, in time order", baseline->name);
+
+    long depth = bdb_chain_depth(&baseline->chain, newest->sha);
+    const char *at = bdb_starts_with(newest->sha, baseline->name)
+                         ? bdb_arena_printf(arena, "%.7s", newest->sha)
+                         : bdb_arena_printf(arena, "%s at %.7s", baseline->name, newest->sha);
+    bool is_own = bdb_same(baseline->anchor, candidate->job->sha);
+
+    if (depth < 0)
+        return bdb_arena_printf(arena,
+                                "%s, the last measured before the candidate (by time, as "
+                                "ancestry is not known)",
+                                at);
+    if (depth == 0)
+        return bdb_arena_printf(arena, "%s, %s", at,
+                                !baseline->is_branch ? "as named"
+                                : is_own             ? "the candidate's own commit"
+                                                     : "which the candidate grew from");
+    if (is_own && depth == 1)
+        return bdb_arena_printf(arena, "%s, the candidate's parent", at);
+    return bdb_arena_printf(arena, "%s, %ld commit%s before %.7s%s", at, depth,
+                            depth == 1 ? "" : "s", baseline->anchor,
+                            is_own ? "" : ", which has no results here");
+}

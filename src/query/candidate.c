@@ -1,0 +1,210 @@
+#include "query/candidate.h"
+
+static const bdb_run *newer(const bdb_run *best, const bdb_run *run)
+{
+    return !best || run->last_time > best->last_time ||
+                   (run->last_time == best->last_time && run->id > best->id)
+               ? run
+               : best;
+}
+
+/* NULL matches any. Runs with a flag of `avoid` are taken only if there are no others. */
+static const bdb_run *newest_with(const bdb_catalog *catalog, const char *repo, const char *branch,
+                                  const char *sha, unsigned avoid)
+{
+    const bdb_run *best = NULL, *second_best = NULL;
+
+    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+        if ((repo && !bdb_same(run->repo, repo)) || (branch && !bdb_same(run->branch, branch)) ||
+            (sha && !bdb_same(run->sha, sha)))
+            continue;
+        if (run->flags & avoid)
+            second_best = newer(second_best, run);
+        else
+            best = newer(best, run);
+    }
+    return best ? best : second_best;
+}
+
+static bool find_named(bdb_catalog *catalog, const char *name, bdb_candidate *candidate,
+                       bdb_error *err)
+{
+    const char *branch = bdb_branch_name(name), *sha;
+
+    if (!bdb_same(name, "HEAD") && bdb_catalog_has_branch(catalog, branch)) {
+        candidate->newest = newest_with(catalog, NULL, branch, NULL, 0);
+        return true;
+    }
+    if (!bdb_catalog_resolve(catalog, name, &sha, err))
+        return false;
+    if (*sha)
+        candidate->newest = newest_with(catalog, NULL, NULL, sha, BDB_RUN_DIRTY);
+    candidate->why = bdb_arena_printf(catalog->arena,
+                                      "no results for the candidate '%s'; 'benchdb list runs' "
+                                      "shows what is stored",
+                                      name);
+    return true;
+}
+
+static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candidate *candidate,
+                        bdb_error *err)
+{
+    const bdb_run *own = NULL;
+
+    for (size_t i = 0; i < catalog->run_count; i++) {
+        const bdb_run *run = &catalog->runs[i];
+
+        if (!bdb_same(run->sha, asking->sha) &&
+            !(*run->sha && bdb_same(run->sha, asking->measured_sha)))
+            continue;
+
+        const bdb_job *job = bdb_catalog_job(catalog, run, err);
+        if (!job)
+            return false;
+        own = job->workflow_id == asking->workflow_id ? newer(own, run) : own;
+    }
+    candidate->newest = own ? own : newest_with(catalog, NULL, NULL, asking->sha, BDB_RUN_LOCAL);
+    candidate->why = bdb_arena_printf(catalog->arena,
+                                      "no results for this job's commit %.7s; did the benchmarks "
+                                      "run, and 'benchdb ingest' after them?",
+                                      asking->sha);
+    return true;
+}
+
+static bool ran_the_same_code(const bdb_job *a, const bdb_job *b)
+{
+    if (a->local || b->local)
+        return a->local == b->local && bdb_same(a->branch, b->branch) && bdb_same(a->diff, b->diff);
+    /* Each night's run of an unchanged commit is a candidate of its own. */
+    if (bdb_same(a->event, "schedule"))
+        return a->workflow_id == b->workflow_id;
+    /* One head of a pull request is other code once it is merged with a newer base. */
+    return a->proposal == b->proposal && bdb_same(a->measured_sha, b->measured_sha);
+}
+
+static bool gather(bdb_catalog *catalog, bdb_candidate *candidate, bdb_error *err)
+{
+    for (size_t i = catalog->run_count; i--;) {
+        const bdb_run *run = &catalog->runs[i];
+
+        if (!bdb_same(run->sha, candidate->newest->sha) ||
+            !bdb_same(run->repo, candidate->newest->repo))
+            continue;
+
+        const bdb_job *job = bdb_catalog_job(catalog, run, err);
+        if (!job)
+            return false;
+        if (ran_the_same_code(candidate->job, job))
+            bdb_picks_add(&candidate->picks, catalog->arena, run);
+    }
+    return bdb_arena_check(catalog->arena, err);
+}
+
+static const char *describe(const bdb_job *job, bdb_arena *arena)
+{
+    const char *text =
+        job->made_up_sha ? "the newest run" : bdb_arena_printf(arena, "%.7s", job->sha);
+
+    if (job->pull_request)
+        text =
+            bdb_arena_printf(arena, "%s, pull request %llu%s", text,
+                             (unsigned long long)job->pull_request, job->fork ? " of a fork" : "");
+    else if (*job->branch && !bdb_same(job->branch, "HEAD"))
+        text = bdb_arena_printf(arena, "%s on %s", text, job->branch);
+    if (*job->base_sha && *job->measured_sha)
+        text = bdb_arena_printf(arena, "%s, merged with %.7s", text, job->base_sha);
+    return bdb_arena_printf(arena, "%s%s", text, job->dirty ? ", with uncommitted changes" : "");
+}
+
+bool bdb_candidate_choose(bdb_catalog *catalog, const bdb_candidate_request *request,
+                          bdb_candidate *candidate, bdb_error *err)
+{
+    *candidate = (bdb_candidate){
+        .why = "no results are stored yet; add some with 'benchdb ingest', 'record' or 'run'",
+    };
+    if (!request->name && !request->job)
+        candidate->newest = newest_with(catalog, NULL, NULL, NULL, 0);
+    else if (request->name ? !find_named(catalog, request->name, candidate, err)
+                           : !find_ci_job(catalog, request->job, candidate, err))
+        return false;
+    if (!candidate->newest)
+        return true;
+    if (!(candidate->job = bdb_catalog_job(catalog, candidate->newest, err)))
+        return false;
+    candidate->why = describe(candidate->job, catalog->arena);
+    return gather(catalog, candidate, err) &&
+           (!candidate->job->made_up_sha || bdb_candidate_narrow(catalog, candidate, err));
+}
+
+typedef struct {
+    int64_t point;
+    size_t series;
+} mark;
+
+typedef struct {
+    bdb_arena *arena;
+    mark *marks; /* of one run */
+    size_t count;
+} marks;
+
+static void add_mark(void *user, const bdb_sighting *sighting)
+{
+    marks *list = user;
+    mark *next = BDB_PUSH(list->arena, list->marks, list->count);
+
+    if (next)
+        *next = (mark){ sighting->point->id, sighting->series->index };
+}
+
+static int newest_mark_first(const void *a, const void *b)
+{
+    return BDB_ORDER(((const mark *)b)->point, ((const mark *)a)->point);
+}
+
+/* `seen` holds the number of the command that each series was last met in. Gives the newest point
+ * whose series a later command had, or 0. With `command` 0, each point is a command. */
+static int64_t find_repeat(marks *list, bdb_map *seen, int64_t command)
+{
+    bdb_sort(list->marks, list->count, sizeof *list->marks, newest_mark_first);
+    for (size_t i = 0; i < list->count; i++) {
+        bdb_entry *entry = bdb_map_put(seen, list->arena, BDB_KEY(list->marks[i].series));
+        int64_t own = command ? command : -list->marks[i].point;
+
+        if (entry && entry->number && entry->number != own)
+            return list->marks[i].point;
+        if (entry)
+            entry->number = own;
+    }
+    return 0;
+}
+
+bool bdb_candidate_narrow(bdb_catalog *catalog, bdb_candidate *candidate, bdb_error *err)
+{
+    bdb_picks *picks = &candidate->picks;
+    const char *batch = "";
+    size_t batch_start = 0;
+    bdb_map seen = { 0 };
+
+    for (size_t i = 0; i < picks->count; i++) {
+        bdb_pick *pick = &picks->items[i];
+        const bdb_job *job = bdb_catalog_job(catalog, pick->run, err);
+        marks list = { .arena = catalog->arena };
+
+        if (!job || !bdb_catalog_visit(catalog, pick, false, add_mark, &list, err))
+            return false;
+        if (!*job->batch || !bdb_same(job->batch, batch))
+            batch_start = i;
+        batch = job->batch;
+
+        /* TorchAO's own local records have no batch: a whole day's runs are one job. */
+        bool by_point = job->local && !*batch;
+        int64_t repeat = find_repeat(&list, &seen, by_point ? 0 : (int64_t)batch_start + 1);
+        if (repeat && by_point && i == 0) {
+            pick->span = (bdb_span){ repeat + 1, pick->span.first + pick->span.count - repeat - 1 };
+            picks->count = 1;
+        } else if (repeat) {
+            picks->count = batch_start;
+        }
+    }
+    return bdb_arena_check(catalog->arena, err);
+}

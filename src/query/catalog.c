@@ -1,0 +1,275 @@
+#include "query/catalog.h"
+
+#include "context/git.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#define SHORTEST_SHA 4
+#define BRANCHES_SHOWN 8
+
+struct bdb_run_details {
+    bdb_job job;
+    const bdb_hardware *hardware;
+};
+
+typedef struct {
+    bdb_case what;
+    /* The series that it was last seen in, which is nearly always the next one's too. */
+    bdb_series *series;
+    double factor;
+} known_case;
+
+typedef struct {
+    bdb_catalog *catalog;
+    const char *repo;
+    const bdb_hardware *hardware;
+    bdb_sighting_visitor *visit;
+    void *user;
+    bdb_buf text;
+    bool details, met_shapes, only_shapes;
+} visit_state;
+
+bool bdb_catalog_open(bdb_catalog *catalog, bdb_store *store, bdb_config *config, const char *repo,
+                      bool use_git, bdb_arena *arena, bdb_error *err)
+{
+    size_t count;
+
+    *catalog = (bdb_catalog){
+        .store = store,
+        .config = config,
+        .arena = arena,
+        .use_git = use_git && bdb_git_root(arena),
+        .identifier = { .rules = &config->identity, .arena = arena },
+    };
+    if (!bdb_store_runs(store, arena, &catalog->runs, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!repo || bdb_same(repo, catalog->runs[i].repo))
+            catalog->runs[catalog->run_count++] = catalog->runs[i];
+    catalog->details = BDB_NEW(arena, struct bdb_run_details *, count);
+    return bdb_arena_check(arena, err);
+}
+
+const bdb_job *bdb_catalog_job(bdb_catalog *catalog, const bdb_run *run, bdb_error *err)
+{
+    struct bdb_run_details **slot = &catalog->details[run - catalog->runs];
+
+    if (!*slot) {
+        struct bdb_run_details *details = BDB_NEW(catalog->arena, struct bdb_run_details, 1);
+
+        if (details ? !bdb_store_job(catalog->store, run->id, catalog->arena, &details->job, err)
+                    : !bdb_no_memory(err))
+            return NULL;
+        *slot = details;
+    }
+    return &(*slot)->job;
+}
+
+const bdb_hardware *bdb_catalog_hardware(bdb_catalog *catalog, const bdb_run *run, bdb_error *err)
+{
+    const bdb_job *job = bdb_catalog_job(catalog, run, err);
+    struct bdb_run_details *details = catalog->details[run - catalog->runs];
+    bdb_hardware hardware;
+
+    if (!job || details->hardware)
+        return job ? details->hardware : NULL;
+    if (!bdb_hardware_read(&catalog->identifier, job->runners, &hardware, err))
+        return NULL;
+
+    /* One object for each class, so that classes can be compared by address. */
+    bdb_entry *entry = bdb_map_put(&catalog->hardware, catalog->arena, BDB_KEY(hardware.hash));
+    if (entry && !entry->pointer && (entry->pointer = BDB_NEW(catalog->arena, bdb_hardware, 1)))
+        *(bdb_hardware *)entry->pointer = hardware;
+    return details->hardware =
+               bdb_arena_check(catalog->arena, err) && entry ? entry->pointer : NULL;
+}
+
+static known_case *find_case(visit_state *state, int64_t id, bdb_error *err)
+{
+    bdb_catalog *catalog = state->catalog;
+    bdb_entry *entry = bdb_map_put(&catalog->cases, catalog->arena, BDB_KEY(id));
+
+    if (entry && entry->pointer)
+        return entry->pointer;
+
+    known_case *known = BDB_NEW(catalog->arena, known_case, 1);
+    if (!entry || !known) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+    if (!bdb_store_case_text(catalog->store, id, &state->text, err) ||
+        !bdb_case_read(&catalog->identifier, bdb_buf_view(&state->text), &known->what, err))
+        return NULL;
+    return entry->pointer = known;
+}
+
+static bdb_series *find_series(visit_state *state, const bdb_case *what, const char *shape)
+{
+    bdb_catalog *catalog = state->catalog;
+    uint64_t key = bdb_series_key(state->repo, what, state->hardware, shape);
+    bdb_entry *entry = bdb_map_put(&catalog->series_by_key, catalog->arena, BDB_KEY(key));
+
+    if (!entry || entry->pointer)
+        return entry ? entry->pointer : NULL;
+
+    bdb_series *series = BDB_NEW(catalog->arena, bdb_series, 1);
+    bdb_series **slot =
+        series ? BDB_PUSH(catalog->arena, catalog->series, catalog->series_count) : NULL;
+    if (!slot)
+        return NULL;
+    *series = (bdb_series){
+        .name = what->name,
+        .repo = state->repo,
+        .what = what,
+        .hardware = state->hardware,
+        .shape = shape,
+        .index = catalog->series_count - 1,
+        .better = what->better,
+    };
+    snprintf(series->id, sizeof series->id, "%016" PRIx64, key);
+    return entry->pointer = *slot = series;
+}
+
+static bool visit_shapes(visit_state *state, const bdb_case *what, const bdb_point *point)
+{
+    for (size_t i = 0; i < what->shapes.count; i++) {
+        bdb_sighting sighting = { find_series(state, what, what->shapes.items[i]), what, point,
+                                  bdb_point_sample(point, i), 0 };
+
+        if (!sighting.series)
+            return false;
+        sighting.value *= bdb_unit_factor(&what->measure->unit, bdb_series_unit(sighting.series));
+        sighting.samples = isnan(sighting.value) ? 0U : 1U;
+        state->visit(state->user, &sighting);
+    }
+    return true;
+}
+
+static bool visit_whole(visit_state *state, known_case *known, const bdb_point *point)
+{
+    const bdb_case *what = &known->what;
+    bdb_series *series = known->series;
+
+    if (!series || series->hardware != state->hardware ||
+        (series->repo != state->repo && !bdb_same(series->repo, state->repo))) {
+        /* A list that is not one for each value is the shape of the one input. */
+        const char *shape = NULL;
+
+        for (size_t i = 0; i < what->shapes.count; i++)
+            shape = shape ? bdb_arena_printf(state->catalog->arena, "%s,%s", shape,
+                                             what->shapes.items[i])
+                          : what->shapes.items[i];
+        if (!(series = known->series = find_series(state, what, shape)))
+            return false;
+        known->factor = bdb_unit_factor(&what->measure->unit, bdb_series_unit(series));
+    }
+
+    bdb_sighting sighting = { series, what, point, point->value * known->factor, 0 };
+    for (size_t i = 0; state->details && i < bdb_point_sample_count(point); i++)
+        sighting.samples += isnan(bdb_point_sample(point, i)) ? 0 : 1;
+    state->visit(state->user, &sighting);
+    return true;
+}
+
+static bool visit_point(void *user, const bdb_point *point, bdb_error *err)
+{
+    visit_state *state = user;
+    known_case *known = find_case(state, point->case_id, err);
+
+    if (!known)
+        return false;
+
+    size_t shapes = known->what.shapes.count;
+    state->met_shapes |= shapes > 0;
+    if (shapes ? !state->details : state->only_shapes)
+        return true;
+    return (shapes && shapes == bdb_point_sample_count(point)
+                ? visit_shapes(state, &known->what, point)
+                : visit_whole(state, known, point)) ||
+           bdb_no_memory(err);
+}
+
+bool bdb_catalog_visit(bdb_catalog *catalog, const bdb_pick *pick, bool details,
+                       bdb_sighting_visitor *visit, void *user, bdb_error *err)
+{
+    visit_state state = {
+        .catalog = catalog,
+        .repo = catalog->config->identity.any_repo ? "" : pick->run->repo,
+        .hardware = bdb_catalog_hardware(catalog, pick->run, err),
+        .visit = visit,
+        .user = user,
+        .details = details,
+    };
+    bool ok = state.hardware &&
+              bdb_store_points(catalog->store, pick->span, details, visit_point, &state, err);
+
+    /* Records with a value for each shape need their samples, which the quick pass leaves. */
+    if (ok && state.met_shapes && !details) {
+        state.details = state.only_shapes = true;
+        ok = bdb_store_points(catalog->store, pick->span, true, visit_point, &state, err);
+    }
+    bdb_buf_release(&state.text);
+    return ok && bdb_arena_check(catalog->arena, err);
+}
+
+void bdb_catalog_present(bdb_catalog *catalog, bdb_series **list, size_t count)
+{
+    bdb_series_name_all(list, count, catalog->arena);
+    bdb_config_direct(catalog->config, list, count);
+}
+
+void bdb_picks_add(bdb_picks *picks, bdb_arena *arena, const bdb_run *run)
+{
+    bdb_pick *pick = BDB_PUSH(arena, picks->items, picks->count);
+
+    if (pick)
+        *pick = (bdb_pick){ run, bdb_span_of(run) };
+}
+
+const char *bdb_catalog_branches(bdb_catalog *catalog)
+{
+    bdb_strings branches = { 0 };
+    const char *text = "";
+
+    for (size_t i = 0; i < catalog->run_count && branches.count <= BRANCHES_SHOWN; i++)
+        if (*catalog->runs[i].branch && !bdb_strings_has(&branches, catalog->runs[i].branch))
+            bdb_strings_add(&branches, catalog->arena, catalog->runs[i].branch);
+    for (size_t i = 0; i < branches.count; i++)
+        text = bdb_arena_printf(catalog->arena, "%s%s%s", text, i ? ", " : "",
+                                i < BRANCHES_SHOWN ? branches.items[i] : "...");
+    return text;
+}
+
+bool bdb_catalog_has_branch(const bdb_catalog *catalog, const char *branch)
+{
+    for (size_t i = 0; i < catalog->run_count; i++)
+        if (bdb_same(catalog->runs[i].branch, branch))
+            return true;
+    return false;
+}
+
+bool bdb_catalog_resolve(bdb_catalog *catalog, const char *name, const char **sha, bdb_error *err)
+{
+    const char *tag = bdb_arena_printf(catalog->arena, "refs/tags/%s", name), *other = NULL;
+
+    *sha = "";
+    for (size_t i = catalog->run_count; i--;) {
+        const bdb_run *run = &catalog->runs[i];
+
+        if (bdb_same(run->sha, name) || bdb_same(run->branch, tag)) {
+            *sha = run->sha;
+            return true;
+        }
+        if (strlen(name) >= SHORTEST_SHA && bdb_starts_with(run->sha, name)) {
+            other = **sha && !bdb_same(*sha, run->sha) ? *sha : other;
+            *sha = run->sha;
+        }
+    }
+
+    const char *known = catalog->use_git ? bdb_git_commit(catalog->arena, name) : "";
+    *sha = *known ? known : *sha;
+    return *known || !other ||
+           bdb_fail(err, BDB_USAGE, "'%s' starts more than one commit; give more digits", name);
+}

@@ -1,0 +1,72 @@
+/* query/catalog.h: the store's points as measurements of series, under the configuration's rules.
+ *
+ * Series are found as runs are visited, and take their unit from the first record seen, so visit
+ * the newest runs first. Everything lives in the catalog's arena. */
+#ifndef BDB_QUERY_CATALOG_H
+#define BDB_QUERY_CATALOG_H
+#include "compare/config.h"
+#include "store/read.h"
+
+typedef struct {
+    bdb_store *store;
+    bdb_config *config;
+    bdb_arena *arena;
+    bool use_git;
+
+    bdb_run *runs; /* oldest first */
+    size_t run_count;
+    bdb_series **series; /* by index */
+    size_t series_count;
+
+    /* Private. */
+    bdb_identifier identifier;
+    struct bdb_run_details **details;
+    bdb_map cases, hardware, series_by_key;
+} bdb_catalog;
+
+/* A run, or a part of one. */
+typedef struct {
+    const bdb_run *run;
+    bdb_span span;
+} bdb_pick;
+
+/* Newest first, with the runs of a commit together. */
+typedef struct {
+    bdb_pick *items;
+    size_t count;
+} bdb_picks;
+
+typedef struct {
+    bdb_series *series;
+    const bdb_case *what; /* as this record has it */
+    const bdb_point *point;
+    double value;   /* in the series' unit; NaN if the record has no usable one */
+    size_t samples; /* usable ones; counted only with details */
+} bdb_sighting;
+
+typedef void bdb_sighting_visitor(void *user, const bdb_sighting *sighting);
+
+/* With `repo`, the runs of other repositories are left out. */
+bool bdb_catalog_open(bdb_catalog *catalog, bdb_store *store, bdb_config *config, const char *repo,
+                      bool use_git, bdb_arena *arena, bdb_error *err);
+
+/* Both give NULL on failure. */
+const bdb_job *bdb_catalog_job(bdb_catalog *catalog, const bdb_run *run, bdb_error *err);
+const bdb_hardware *bdb_catalog_hardware(bdb_catalog *catalog, const bdb_run *run, bdb_error *err);
+
+bool bdb_catalog_visit(bdb_catalog *catalog, const bdb_pick *pick, bool details,
+                       bdb_sighting_visitor *visit, void *user, bdb_error *err);
+
+/* Names, sorts and directs the series of a list. */
+void bdb_catalog_present(bdb_catalog *catalog, bdb_series **list, size_t count);
+
+void bdb_picks_add(bdb_picks *picks, bdb_arena *arena, const bdb_run *run);
+
+/* "main, release/2.1", for messages; "" if there are none. */
+const char *bdb_catalog_branches(bdb_catalog *catalog);
+bool bdb_catalog_has_branch(const bdb_catalog *catalog, const char *branch);
+
+/* The full sha for a tag, a sha, the start of one or any name that git knows; "" if none. */
+bool bdb_catalog_resolve(bdb_catalog *catalog, const char *name, const char **sha, bdb_error *err);
+
+#endif

@@ -1,0 +1,161 @@
+/* Deciding which measurements count as one process run, and giving each its column. */
+#include "query/cells.h"
+#include "stats/summary.h"
+
+#include <math.h>
+
+#define MOST_TRIALS 20
+
+/* Repeats inside one job share its machine. Once a series has this many jobs, it is their noise
+ * that matters, and each job counts once. */
+#define ENOUGH_JOBS 6
+
+typedef struct {
+    bdb_table *table;
+    bdb_layout layout;
+    const bdb_table *other;
+    size_t per_commit; /* the most columns that one commit gets */
+    size_t *widths;    /* of each commit */
+    size_t *ends;      /* its last column; NULL while the widths are being found */
+    bdb_buf scratch;
+} arranger;
+
+static size_t values_per_job(const arranger *a, size_t index)
+{
+    const bdb_table *baseline = a->layout == BDB_AS_CANDIDATE ? a->other : a->table;
+
+    if (index >= baseline->row_count || baseline->rows[index].runs < ENOUGH_JOBS)
+        return SIZE_MAX;
+    /* A second run in the candidate's job does answer a request to run again. */
+    return a->layout == BDB_AS_CANDIDATE ? 2 : 1;
+}
+
+/* Harnesses write 0 for a failed time or rate. A candidate's is judged from `last_value`. */
+static bool drops_zeros(const arranger *a, size_t index)
+{
+    if (!bdb_zero_is_failure(a->table->catalog->series[index]->what->measure))
+        return false;
+    for (uint32_t at = a->table->rows[index].first; at; at = cell_at(a->table, at)->older)
+        if (cell_at(a->table, at)->value > 0)
+            return true;
+    return a->layout == BDB_AS_CANDIDATE && index < a->other->row_count &&
+           a->other->rows[index].track.count && a->other->rows[index].track.last_value > 0;
+}
+
+/* Collects the values of one job, or of one commit, and moves `at` past them. */
+static size_t take_repeats(arranger *a, uint32_t *at, bool no_zeros)
+{
+    const bdb_table *table = a->table;
+    size_t pick = cell_at(table, *at)->pick, commit = pick_at(table, pick)->commit;
+
+    bdb_buf_cut(&a->scratch, 0);
+    for (const cell *next; *at; *at = next->older) {
+        next = cell_at(table, *at);
+        if (a->layout == BDB_BY_COMMIT ? pick_at(table, next->pick)->commit != commit
+                                       : next->pick != pick)
+            break;
+        if (next->value != 0 || !no_zeros)
+            bdb_buf_add(&a->scratch, &next->value, sizeof next->value);
+    }
+    return a->scratch.len / sizeof(double);
+}
+
+static void arrange_row(arranger *a, size_t index, double *values)
+{
+    bdb_table_row *row = &a->table->rows[index];
+    size_t most = a->layout == BDB_BY_COMMIT ? 1 : values_per_job(a, index);
+    size_t last_commit = SIZE_MAX, used = 0;
+    bool no_zeros = drops_zeros(a, index);
+
+    for (uint32_t at = row->first; at;) {
+        size_t commit = pick_at(a->table, cell_at(a->table, at)->pick)->commit;
+        size_t count = take_repeats(a, &at, no_zeros), parts = count < most ? count : most;
+        double *repeats = (double *)(void *)a->scratch.data;
+
+        used = commit == last_commit ? used : 0;
+        last_commit = commit;
+        for (size_t part = 0; part < parts && used < a->per_commit; part++, used++) {
+            size_t from = count * part / parts, size = count * (part + 1) / parts - from;
+
+            if (values)
+                values[a->ends[commit] - used] =
+                    size == 1 ? repeats[from] : bdb_median(repeats + from, size);
+            row->track.count += values != NULL;
+        }
+        a->widths[commit] = used > a->widths[commit] ? used : a->widths[commit];
+    }
+}
+
+static bool is_wanted(const arranger *a, size_t index)
+{
+    const bdb_table_row *row = &a->table->rows[index];
+
+    /* A key that changes on every run makes a series of each record: none has a history. */
+    if (a->layout == BDB_BY_COMMIT)
+        return row->runs > 1;
+    return row->first && (a->layout == BDB_AS_CANDIDATE || row->is_current ||
+                          bdb_table_find(a->other, a->table->catalog->series[index]));
+}
+
+static bool make_columns(arranger *a, size_t commits, size_t picks)
+{
+    bdb_table *table = a->table;
+    bdb_arena *arena = table->catalog->arena;
+
+    if (!(a->ends = BDB_NEW(arena, size_t, commits)))
+        return false;
+    for (size_t commit = commits; commit--;)
+        a->ends[commit] = (table->width += a->widths[commit]) - 1;
+    table->columns = BDB_NEW(arena, bdb_column, table->width);
+    for (size_t i = 0; table->columns && i < picks; i++) {
+        const loaded_pick *pick = pick_at(table, i);
+
+        for (size_t k = 0; k < a->widths[pick->commit]; k++)
+            table->columns[a->ends[pick->commit] - k] =
+                (bdb_column){ pick->run->sha, pick->run->time };
+    }
+    return table->columns != NULL;
+}
+
+static bool arrange(arranger *a)
+{
+    bdb_table *table = a->table;
+    bdb_arena *arena = table->catalog->arena;
+    size_t picks = table->picks.len / sizeof(loaded_pick);
+    size_t commits = picks ? pick_at(table, picks - 1)->commit + 1 : 0;
+
+    if (!(a->widths = BDB_NEW(arena, size_t, commits)))
+        return false;
+    for (size_t i = 0; i < table->row_count; i++)
+        if (is_wanted(a, i))
+            arrange_row(a, i, NULL);
+    if (!make_columns(a, commits, picks))
+        return false;
+    for (size_t i = 0; i < table->row_count; i++) {
+        double *values = is_wanted(a, i) ? BDB_NEW(arena, double, table->width) : NULL;
+
+        for (size_t column = 0; values && column < table->width; column++)
+            values[column] = NAN;
+        if (values)
+            arrange_row(a, i, values);
+        table->rows[i].track.values = values;
+    }
+    return !arena->failed && !a->scratch.failed;
+}
+
+bool bdb_table_lay_out(bdb_table *table, bdb_layout layout, const bdb_table *other, bdb_error *err)
+{
+    size_t share = BDB_GATE_HISTORY / (table->commits ? table->commits : 1);
+    arranger a = {
+        .table = table,
+        .layout = layout,
+        .other = other,
+        .per_commit = layout == BDB_AS_CANDIDATE ? MOST_TRIALS
+                      : share > 2                ? share
+                                                 : 2,
+    };
+    bool ok = arrange(&a) || bdb_no_memory(err);
+
+    bdb_buf_release(&a.scratch);
+    return ok;
+}

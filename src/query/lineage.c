@@ -1,0 +1,159 @@
+#include "query/lineage.h"
+
+#include <limits.h>
+
+typedef struct {
+    bdb_pick pick;
+    long depth;           /* in the chain; LONG_MAX behind it, -1 ahead of it */
+    const bdb_run *first; /* of its commit, whose time is the commit's: reruns arrive late */
+} entry;
+
+typedef struct {
+    entry *items;
+    size_t count;
+    const bdb_run *oldest_placed, *newest_placed; /* first runs of commits in the chain */
+} entries;
+
+static int newest_first(const void *a, const void *b)
+{
+    const entry *left = a, *right = b;
+    int order = BDB_ORDER(left->depth, right->depth);
+
+    order = order ? order : BDB_ORDER(right->first, left->first);
+    return order ? order : BDB_ORDER(right->pick.run, left->pick.run);
+}
+
+/* What is left of the run once the candidate's part, which is its end, is taken away. */
+static bdb_span remainder_of(const bdb_run *run, const bdb_picks *without)
+{
+    bdb_span span = bdb_span_of(run);
+
+    for (size_t i = 0; without && i < without->count; i++)
+        if (without->items[i].run == run)
+            span.count = without->items[i].span.first - span.first;
+    return span;
+}
+
+static bool is_trusted(const bdb_run *run, bool only_ci, bdb_lineage *lineage)
+{
+    if (run->flags & BDB_RUN_PROPOSAL)
+        lineage->proposals++;
+    else if (run->flags & BDB_RUN_DIRTY)
+        lineage->dirty++;
+    else if (only_ci && (run->flags & BDB_RUN_LOCAL))
+        lineage->local++;
+    else
+        return true;
+    return false;
+}
+
+static void collect(bdb_catalog *catalog, const bdb_lineage_request *request, bdb_lineage *lineage,
+                    entries *all)
+{
+    bdb_map first_runs = { 0 };
+
+    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+        long depth = request->chain ? bdb_chain_depth(request->chain, run->sha) : -1;
+        bool placed = depth >= 0;
+
+        if ((request->repo && !bdb_same(run->repo, request->repo)) ||
+            (!placed && !(request->branch && bdb_same(run->branch, request->branch))) ||
+            (request->without_sha && bdb_same(run->sha, request->without_sha)))
+            continue;
+
+        bdb_span span = remainder_of(run, request->without);
+        if (!span.count || !is_trusted(run, request->only_ci, lineage))
+            continue;
+
+        bdb_entry *first = bdb_map_put(&first_runs, catalog->arena, bdb_str_of(run->sha));
+        entry *next = BDB_PUSH(catalog->arena, all->items, all->count);
+        if (!first || !next)
+            return;
+        if (!first->pointer || !*run->sha) {
+            first->pointer = (void *)run;
+            all->oldest_placed = placed && !all->oldest_placed ? run : all->oldest_placed;
+            all->newest_placed = placed ? run : all->newest_placed;
+        }
+        *next = (entry){ { run, span }, placed ? depth : LONG_MAX, first->pointer };
+    }
+}
+
+/* Where the chain runs out, time stands in for it. */
+static bool place_by_time(const bdb_lineage_request *request, const entries *all, entry *run)
+{
+    bool made_up = run->pick.run->flags & BDB_RUN_MADE_UP_SHA;
+
+    if (!request->before && all->newest_placed && run->first > all->newest_placed) {
+        run->depth = -1;
+        return true;
+    }
+    if (request->chain && request->chain->complete && !made_up &&
+        (request->before || all->oldest_placed))
+        return false;
+    if (all->oldest_placed)
+        return run->first < all->oldest_placed;
+    return !request->before || (made_up ? run->pick.run : run->first) <= request->before;
+}
+
+bool bdb_lineage_of(bdb_catalog *catalog, const bdb_lineage_request *request, bdb_lineage *lineage,
+                    bdb_error *err)
+{
+    entries all = { 0 };
+    size_t kept = 0;
+
+    *lineage = (bdb_lineage){ 0 };
+    collect(catalog, request, lineage, &all);
+    if (!bdb_arena_check(catalog->arena, err))
+        return false;
+    for (size_t i = 0; i < all.count; i++) {
+        entry *run = &all.items[i];
+
+        if (run->depth != LONG_MAX || place_by_time(request, &all, run))
+            all.items[kept++] = *run;
+        else if (lineage->elsewhere++ == 0)
+            lineage->first_elsewhere = run->pick.run;
+    }
+    bdb_sort(all.items, kept, sizeof *all.items, newest_first);
+    lineage->picks.items = BDB_NEW(catalog->arena, bdb_pick, kept);
+    for (size_t i = 0; lineage->picks.items && i < kept; i++)
+        lineage->picks.items[lineage->picks.count++] = all.items[i].pick;
+    return bdb_arena_check(catalog->arena, err);
+}
+
+bool bdb_lineage_of_branch(bdb_catalog *catalog, const char *branch, bdb_lineage *lineage,
+                           bdb_chain *chain, bdb_error *err)
+{
+    bdb_lineage_request request = { .branch = branch };
+    const char *tip = bdb_branch_tip(catalog, branch);
+
+    /* First in time order, to learn the newest commit that was measured. */
+    *chain = (bdb_chain){ 0 };
+    if (!bdb_lineage_of(catalog, &request, lineage, err) ||
+        (*tip && !bdb_chain_of(catalog, tip, chain, err)))
+        return false;
+
+    const char *newest = lineage->picks.count ? lineage->picks.items[0].run->sha : "";
+    if (*newest && bdb_chain_depth(chain, newest) < 0) {
+        bdb_chain own;
+
+        /* The store may be ahead of the clone; but git's word stands against a rewritten commit. */
+        if (!bdb_chain_of(catalog, newest, &own, err))
+            return false;
+        if (bdb_chain_depth(&own, tip) >= 0 || (!*tip && own.shas.count > 1))
+            *chain = own;
+    }
+    request.chain = chain;
+    return !chain->shas.count || bdb_lineage_of(catalog, &request, lineage, err);
+}
+
+const char *bdb_default_branch(const bdb_catalog *catalog)
+{
+    static const char *const usual[] = { "main", "master", "trunk" };
+
+    if (catalog->config->baseline)
+        return catalog->config->baseline;
+    for (size_t i = 0; i < BDB_COUNT(usual); i++)
+        if (bdb_catalog_has_branch(catalog, usual[i]))
+            return usual[i];
+    return usual[0];
+}

@@ -1,0 +1,35 @@
+/* query/lineage.h: the runs that may stand for a branch, in the order of their commits.
+ * None is from a dirty tree or a pull request. */
+#ifndef BDB_QUERY_LINEAGE_H
+#define BDB_QUERY_LINEAGE_H
+#include "query/ancestry.h"
+
+typedef struct {
+    const char *repo;
+    const char *branch;     /* whose runs count where ancestry does not say; may be NULL */
+    const bdb_chain *chain; /* may be NULL */
+    const bdb_run *before;  /* outside the chain, only commits measured by this run; NULL for all */
+    bool only_ci;
+    const bdb_picks *without; /* may be NULL */
+    const char *without_sha;  /* likewise */
+} bdb_lineage_request;
+
+typedef struct {
+    bdb_picks picks;
+
+    /* Runs of the branch that were left out. */
+    size_t dirty, proposals, local, elsewhere;
+    const bdb_run *first_elsewhere; /* the oldest that is later, or no ancestor */
+} bdb_lineage;
+
+bool bdb_lineage_of(bdb_catalog *catalog, const bdb_lineage_request *request, bdb_lineage *lineage,
+                    bdb_error *err);
+
+/* The whole of a branch, with `chain` as much of its ancestry as is known. */
+bool bdb_lineage_of_branch(bdb_catalog *catalog, const char *branch, bdb_lineage *lineage,
+                           bdb_chain *chain, bdb_error *err);
+
+/* The configuration's baseline, else main, or master or trunk if only that has results. */
+const char *bdb_default_branch(const bdb_catalog *catalog);
+
+#endif

@@ -1,0 +1,47 @@
+/* query/listing.h: what is stored: series, their points, and runs. */
+#ifndef BDB_QUERY_LISTING_H
+#define BDB_QUERY_LISTING_H
+#include "query/catalog.h"
+
+typedef struct {
+    const bdb_run *run;
+    int64_t time;
+    double value; /* in the series' unit; NaN if none is usable */
+    size_t samples;
+    const bdb_case *what; /* for its text or failure */
+} bdb_listed_point;
+
+typedef struct {
+    const bdb_series *series;
+    size_t count;
+    bdb_listed_point latest;
+    bdb_listed_point *points; /* oldest first; only from bdb_list_history */
+} bdb_listed_series;
+
+typedef struct {
+    bdb_listed_series *items; /* by name */
+    size_t count;
+} bdb_listing;
+
+/* NULL matches any. */
+typedef struct {
+    const char *branch, *sha, *node;
+    int64_t since;
+} bdb_run_filter;
+
+/* Newest first, by time. */
+bool bdb_pick_runs(bdb_catalog *catalog, const bdb_run_filter *filter, bdb_picks *picks,
+                   bdb_error *err);
+
+bool bdb_list_series(bdb_catalog *catalog, const bdb_picks *picks, const bdb_strings *patterns,
+                     bdb_listing *listing, bdb_error *err);
+
+/* The same with each series' last `most` points. */
+bool bdb_list_history(bdb_catalog *catalog, const bdb_picks *picks, const bdb_strings *patterns,
+                      size_t most, bdb_listing *listing, bdb_error *err);
+
+/* Reorders the runs whose commits are on the branch (NULL for the default) by their ancestry. */
+bool bdb_order_by_commit(bdb_catalog *catalog, const char *branch, bdb_picks *picks,
+                         bdb_error *err);
+
+#endif

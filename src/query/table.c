@@ -1,0 +1,179 @@
+#include "query/table.h"
+
+#include "query/cells.h"
+
+#include <math.h>
+
+#define MOST_SEARCHED 1000 /* commits of a class, when few share a series with the candidate */
+
+typedef struct {
+    size_t useful, searched;           /* commits */
+    size_t last_useful, last_searched; /* their numbers, counted from 1 */
+    size_t newest_useful;
+} class_window;
+
+typedef struct {
+    bdb_table *table;
+    const bdb_table *like;
+    bdb_map windows;
+    size_t pick, commit;
+    bool shares, is_current;
+    bdb_buf sightings; /* of one pick */
+} loader;
+
+typedef struct {
+    bdb_series *series;
+    const bdb_case *what;
+    double value;
+} kept_sighting;
+
+void bdb_table_release(bdb_table *table)
+{
+    bdb_buf_release(&table->cells);
+    bdb_buf_release(&table->picks);
+}
+
+const bdb_table_row *bdb_table_find(const bdb_table *table, const bdb_series *series)
+{
+    return series->index < table->row_count && table->rows[series->index].newest
+               ? &table->rows[series->index]
+               : NULL;
+}
+
+static void keep_sighting(void *user, const bdb_sighting *sighting)
+{
+    loader *l = user;
+    kept_sighting kept = { sighting->series, sighting->what,
+                           sighting->what->failure ? NAN : sighting->value };
+
+    l->shares = l->shares || bdb_table_find(l->like, sighting->series);
+    bdb_buf_add(&l->sightings, &kept, sizeof kept);
+}
+
+static void add_cell(loader *l, const bdb_run *run, const kept_sighting *sighting)
+{
+    bdb_table *table = l->table;
+    bdb_table_row *row = &table->rows[sighting->series->index];
+    cell next = { sighting->value, (uint32_t)l->pick, 0 };
+
+    if (!row->newest) {
+        row->newest = run;
+        row->is_current = l->is_current;
+        row->track.last = sighting->what;
+        row->track.last_value = sighting->value;
+    } else if (row->newest == run && row->track.last != sighting->what && !sighting->what->text &&
+               !sighting->what->failure && !row->track.last->failure &&
+               row->track.last->measure == sighting->what->measure) {
+        table->collision = sighting->series;
+    }
+    if (isnan(sighting->value))
+        return;
+    row->runs += !row->last || row->last_pick != l->pick;
+    row->last_pick = l->pick;
+    bdb_buf_add(&table->cells, &next, sizeof next);
+    if (table->cells.failed)
+        return;
+
+    uint32_t number = (uint32_t)(table->cells.len / sizeof next);
+    *(row->last ? &cell_at(table, row->last)->older : &row->first) = number;
+    row->last = number;
+}
+
+static bool add_pick(loader *l, const bdb_run *run, bdb_error *err)
+{
+    bdb_table *table = l->table;
+    bdb_catalog *catalog = table->catalog;
+    const kept_sighting *sightings = (const void *)l->sightings.data;
+    loaded_pick pick = { run, l->commit };
+
+    while (table->row_count < catalog->series_count)
+        if (!BDB_PUSH(catalog->arena, table->rows, table->row_count))
+            return bdb_no_memory(err);
+    l->pick = table->picks.len / sizeof pick;
+    bdb_buf_add(&table->picks, &pick, sizeof pick);
+    for (size_t i = l->sightings.len / sizeof *sightings; i--;)
+        add_cell(l, run, &sightings[i]);
+    return bdb_buf_check(&l->sightings, err) && bdb_buf_check(&table->cells, err) &&
+           bdb_buf_check(&table->picks, err);
+}
+
+static class_window *window_of(loader *l, const bdb_hardware *hardware, bool add)
+{
+    bdb_arena *arena = l->table->catalog->arena;
+    bdb_entry *entry = add ? bdb_map_put(&l->windows, arena, BDB_KEY(hardware->hash))
+                           : bdb_map_find(&l->windows, BDB_KEY(hardware->hash));
+
+    if (entry && !entry->pointer)
+        entry->pointer = BDB_NEW(arena, class_window, 1);
+    return entry ? entry->pointer : NULL;
+}
+
+static bool is_full(const class_window *window, size_t commit)
+{
+    return window->last_searched != commit + 1 &&
+           (window->useful >= BDB_GATE_HISTORY || window->searched >= MOST_SEARCHED);
+}
+
+static bool all_full(const loader *l)
+{
+    for (size_t i = 0; i < l->windows.capacity; i++)
+        if (l->windows.slots[i].pointer && !is_full(l->windows.slots[i].pointer, l->commit))
+            return false;
+    return true;
+}
+
+static bool load_pick(loader *l, const bdb_pick *pick, size_t *last_counted, bdb_error *err)
+{
+    bdb_table *table = l->table;
+    const bdb_hardware *hardware = bdb_catalog_hardware(table->catalog, pick->run, err);
+    class_window *window = hardware ? window_of(l, hardware, !l->like) : NULL;
+    size_t number = l->commit + 1;
+
+    if (!window || (l->like && is_full(window, l->commit)))
+        return hardware != NULL;
+    l->shares = !l->like;
+    bdb_buf_cut(&l->sightings, 0);
+    if (!bdb_catalog_visit(table->catalog, pick, false, keep_sighting, l, err))
+        return false;
+    window->searched += window->last_searched != number;
+    window->last_searched = number;
+    l->is_current = window->searched == 1 || window->newest_useful == number ||
+                    (l->shares && !window->newest_useful);
+    if (!l->shares && !l->is_current)
+        return true;
+    if (l->shares) {
+        window->useful += window->last_useful != number;
+        window->last_useful = number;
+        window->newest_useful = window->newest_useful ? window->newest_useful : number;
+        table->commits += *last_counted != number;
+        *last_counted = number;
+        table->newest = table->runs++ ? table->newest : pick->run;
+    }
+    return add_pick(l, pick->run, err);
+}
+
+bool bdb_table_load(bdb_catalog *catalog, const bdb_picks *picks, const bdb_table *like,
+                    bdb_table *table, bdb_error *err)
+{
+    loader l = { .table = table, .like = like };
+    size_t last_counted = 0;
+    bool ok = true;
+
+    *table = (bdb_table){ .catalog = catalog };
+    for (size_t i = 0; like && i < like->row_count; i++)
+        if (like->rows[i].newest)
+            window_of(&l, catalog->series[i]->hardware, true);
+    for (size_t i = 0; ok && i < picks->count; i++) {
+        if (i && !bdb_same(picks->items[i].run->sha, picks->items[i - 1].run->sha)) {
+            l.commit++;
+            if (like && all_full(&l))
+                break;
+        }
+        ok = load_pick(&l, &picks->items[i], &last_counted, err);
+    }
+    /* Runs with nothing in common with the candidate still say which commit was looked at. */
+    if (ok && !table->newest && table->picks.len)
+        table->newest = pick_at(table, 0)->run;
+    bdb_buf_release(&l.sightings);
+    return ok && bdb_arena_check(catalog->arena, err);
+}

@@ -1,0 +1,53 @@
+/* query/table.h: picked runs as a table, with a row for each series and a column for each process
+ * run. Loading and laying out are separate, since how repeats count depends on all that was read.
+ */
+#ifndef BDB_QUERY_TABLE_H
+#define BDB_QUERY_TABLE_H
+#include "compare/evidence.h"
+#include "query/catalog.h"
+
+typedef struct {
+    bdb_track track;
+    const bdb_run *newest; /* NULL if the table does not have the series */
+    size_t runs;
+    bool is_current; /* the newest commit that its hardware class ran has it */
+
+    /* Private: a list of its measurements, newest first. */
+    uint32_t first, last;
+    size_t last_pick;
+} bdb_table_row;
+
+typedef struct {
+    bdb_catalog *catalog;
+    bdb_table_row *rows; /* by series index */
+    size_t row_count;
+    bdb_column *columns; /* oldest first */
+    size_t width;
+    size_t commits, runs;
+    const bdb_run *newest;
+    const bdb_series *collision; /* one that held two different records of one run, or NULL */
+
+    /* Private. */
+    bdb_buf cells, picks;
+} bdb_table;
+
+void bdb_table_release(bdb_table *table);
+
+/* Reads the picks. With `like`, only its hardware classes are read, and of each only the last
+ * BDB_GATE_HISTORY commits that share a series with it. */
+bool bdb_table_load(bdb_catalog *catalog, const bdb_picks *picks, const bdb_table *like,
+                    bdb_table *table, bdb_error *err);
+
+typedef enum {
+    BDB_AS_CANDIDATE, /* `other` is the baseline */
+    BDB_AS_BASELINE,  /* `other` is the candidate */
+    BDB_BY_COMMIT,    /* one column for each commit; no `other` */
+} bdb_layout;
+
+/* Fills in the columns and each row's track. */
+bool bdb_table_lay_out(bdb_table *table, bdb_layout layout, const bdb_table *other, bdb_error *err);
+
+/* NULL if the table does not have the series. */
+const bdb_table_row *bdb_table_find(const bdb_table *table, const bdb_series *series);
+
+#endif
