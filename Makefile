@@ -1,0 +1,86 @@
+# make setup   install what is missing      make test   the tests
+# make         build/benchdb                make lint   formatters and linters
+# make demo    a real regression, caught    make bench  speed, beside peers
+#
+# BUILD=DIR builds elsewhere. SANITIZE=1 adds ASan and UBSan; WERROR=1 makes warnings errors.
+
+VERSION := 0.1.0
+BUILD ?= build$(if $(SANITIZE),/sanitize)
+PACKAGES := sqlite3 libcjson libcurl libcrypto zlib
+PKG_CONFIG ?= pkg-config
+PYTHON ?= $$(scripts/find-python.sh)
+
+MAKEFLAGS += --no-print-directory -j$(shell getconf _NPROCESSORS_ONLN)
+
+CFLAGS ?= -O2 -g
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow \
+	-fno-sanitize-recover=all -fno-omit-frame-pointer)
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(if $(WERROR),-Werror)
+
+# Asked when first needed, not now: `make setup` may be about to install the packages.
+PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $$(patsubst -I%,-isystem %,$$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DBDB_VERSION='"$(VERSION)"' -Isrc -I$(BUILD)/gen $(PACKAGE_FLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
+
+SQL := $(sort $(wildcard sql/migrations/*.sql)) $(sort $(wildcard sql/*.sql))
+SOURCES := $(filter-out src/cli/main.c,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/sql.o
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(sort $(wildcard tests/unit/test_*.c)))
+
+.PHONY: all setup demo test lint bench clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/benchdb
+
+setup:
+	@scripts/setup.sh $(if $(filter test,$(MAKECMDGOALS)),test)
+
+demo: $(BUILD)/benchdb
+	@examples/demo.sh $<
+
+test: $(BUILD)/benchdb $(UNIT_TESTS)
+	@BENCHDB_BUILD=$(BUILD) $(PYTHON) -m pytest tests $(PYTEST_FLAGS)
+
+lint: $(BUILD)/gen/sql.h
+	@scripts/lint.sh $(LANGUAGE)
+
+bench: $(BUILD)/benchdb
+	@bench/run.sh $<
+
+clean:
+	rm -rf $(BUILD)
+
+# Everything waits for this, and this waits for `setup` when both were asked for.
+$(BUILD)/gen/sql.h: $(SQL) scripts/embed-sql.sh | $(filter setup,$(MAKECMDGOALS))
+	@$(PKG_CONFIG) --exists $(PACKAGES) || { echo "Libraries are missing: run 'make setup'."; exit 1; }
+	@mkdir -p $(@D)
+	@echo "building $(BUILD)/benchdb"
+	@scripts/embed-sql.sh header $(SQL) > $@
+
+$(BUILD)/gen/sql.c: $(BUILD)/gen/sql.h
+	@scripts/embed-sql.sh source $(SQL) > $@
+
+$(BUILD)/obj/sql.o: $(BUILD)/gen/sql.c
+	@mkdir -p $(@D)
+	@$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/gen/sql.h
+	@mkdir -p $(@D)
+	@$(COMPILE) -c $< -o $@
+
+$(BUILD)/benchdb.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/benchdb: $(BUILD)/obj/src/cli/main.o $(BUILD)/benchdb.a
+	@$(LINK) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/benchdb.a
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka) -o $@
+
+-include $(OBJECTS:.o=.d) $(BUILD)/obj/src/cli/main.d $(wildcard $(BUILD)/obj/tests/unit/*.d)

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Each layer of src/ may include only itself and those before it in this list. Only src/cli may
+# print to the standard streams or exit, and each third-party library stays in its layers.
+set -eu
+cd "${1:-$(dirname "$0")/../src}"
+
+# shellcheck disable=SC2016 # the program is awk's
+find . -name '*.[ch]' -exec awk '
+BEGIN {
+    count = split("base schema stats net context formats store compare runners upload query report serve cli", names)
+    for (i = 1; i <= count; i++) rank[names[i]] = i
+    home["sqlite3.h"] = home["sql.h"] = "store"
+    home["curl/curl.h"] = "net"
+    home["zlib.h"] = "base"
+}
+function complain(text) { print FILENAME ":" FNR ": " text; failed = 1 }
+FNR == 1 {
+    split(FILENAME, path, "/")
+    layer = path[2]
+    if (!(layer in rank)) complain("not in a known layer")
+}
+/^#include/ {
+    header = substr($2, 2, length($2) - 2)
+    split(header, path, "/")
+    if (header in home && home[header] != layer) complain("only " home[header] " may include " header)
+    if ($2 ~ /^"/ && path[1] in rank && rank[path[1]] > rank[layer]) complain(layer " may not include " path[1])
+    if (layer == "compare" && path[1] == "store") complain("compare knows no database")
+}
+layer != "cli" && !/^ *(\/\*|\*)/ && /(^|[^a-z_])((stderr|stdout)[,)]|(printf|puts|perror|exit|abort)\()/ {
+    complain("only cli may print or exit")
+}
+END { exit failed }' {} +

@@ -1,0 +1,76 @@
+#!/bin/sh
+# Installs what is missing, and nothing if all is there.
+#   setup.sh [test] [lint]    the build's packages, and those of the tests or the linters
+set -eu
+
+debian='' fedora='' arch=''
+
+# need CHECK DEBIAN FEDORA ARCH
+need() {
+    if ! eval "$1" > /dev/null 2>&1; then
+        debian="$debian $2" fedora="$fedora $3" arch="$arch $4"
+    fi
+}
+
+has_module() {
+    "$("$(dirname "$0")/find-python.sh")" -c "import $1"
+}
+
+need "echo '#include <stdio.h>' | ${CC:-cc} -E -" build-essential gcc base-devel
+need 'command -v pkg-config' pkg-config pkgconf pkgconf
+need 'command -v git' git git git
+need 'pkg-config --exists sqlite3' libsqlite3-dev sqlite-devel sqlite
+need 'pkg-config --exists libcjson' libcjson-dev cjson-devel cjson
+need 'pkg-config --exists libcurl' 'libcurl4-openssl-dev ca-certificates' libcurl-devel curl
+need 'pkg-config --exists libcrypto' libssl-dev openssl-devel openssl
+need 'pkg-config --exists zlib' zlib1g-dev zlib-devel zlib
+
+for group in "$@"; do
+    case $group in
+    test)
+        need 'pkg-config --exists cmocka' libcmocka-dev libcmocka-devel cmocka
+        need 'command -v openssl' openssl openssl openssl
+        need 'test -e /usr/share/zoneinfo/Europe/Berlin' tzdata tzdata tzdata
+        need 'has_module pytest' python3-pytest python3-pytest python-pytest
+        need 'has_module boto3' python3-boto3 python3-boto3 python-boto3
+        need 'has_module jsonschema' python3-jsonschema python3-jsonschema python-jsonschema
+        need 'has_module markdown_it' python3-markdown-it python3-markdown-it-py python-markdown-it-py
+        ;;
+    lint)
+        need 'command -v clang-format-14' clang-format-14 clang-tools-extra clang
+        need 'command -v clang-tidy-14' clang-tidy-14 clang-tools-extra clang
+        need 'command -v shellcheck' shellcheck ShellCheck shellcheck
+        need 'has_module mypy' python3-mypy python3-mypy mypy
+        need 'has_module numpy' python3-numpy python3-numpy python-numpy
+        ;;
+    *)
+        echo "usage: setup.sh [test] [lint]" >&2
+        exit 2
+        ;;
+    esac
+done
+
+if [ -z "$debian" ]; then
+    echo "setup: nothing is missing"
+    exit 0
+fi
+if ! command -v apt-get > /dev/null; then
+    echo "setup: some packages are missing. Install them, then run make again:" >&2
+    echo "  Fedora, RHEL:    dnf install$fedora" >&2
+    echo "  Arch:            pacman -S$arch" >&2
+    echo "  Debian, Ubuntu:  apt-get install$debian" >&2
+    exit 1
+fi
+
+as_root=''
+if [ "$(id -u)" -ne 0 ]; then
+    if ! command -v sudo > /dev/null; then
+        echo "setup: there is no sudo here. As root, run: apt-get install$debian" >&2
+        exit 1
+    fi
+    as_root=sudo
+fi
+echo "setup: installing${as_root:+, with sudo}:$debian"
+$as_root apt-get -qq update || echo "setup: could not refresh the package lists; trying the old ones" >&2
+# shellcheck disable=SC2086 # a list of words
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends $debian > /dev/null

@@ -1,0 +1,84 @@
+/* cli/cli.h: commands and their options. A command is one file in commands/ and one row in
+ * dispatch.c. One table of options serves both parsing and help. */
+#ifndef BDB_CLI_CLI_H
+#define BDB_CLI_CLI_H
+#include "compare/config.h"
+#include "report/page.h"
+#include "store/store.h"
+
+enum {
+    BDB_EXIT_OK = 0,
+    BDB_EXIT_FAILED = 1,  /* a regression, a broken limit, a wrong result */
+    BDB_EXIT_TROUBLE = 2, /* benchdb could not do its job */
+    BDB_EXIT_NO_EVIDENCE = 3,
+};
+
+typedef struct {
+    const char *name;  /* NULL ends a table */
+    const char *value; /* "FILE"; NULL for a switch; ending in "..." to take several words */
+    const char *help;  /* NULL hides it */
+    char letter;
+} bdb_option;
+
+typedef struct bdb_cli bdb_cli;
+
+#define BDB_STYLE(style) (1U << (style))
+#define BDB_TABLE_STYLES \
+    (BDB_STYLE(BDB_TEXT) | BDB_STYLE(BDB_MARKDOWN) | BDB_STYLE(BDB_JSON) | BDB_STYLE(BDB_CSV))
+
+typedef struct {
+    const char *name, *operands, *summary, *details, *example;
+    size_t least_operands, most_operands;
+    const bdb_option *options;
+    const bdb_option *shared_options; /* one of the tables below, or NULL */
+    unsigned styles;                  /* 0 for text, Markdown and JSON */
+
+    /* Writes to `cli->page`, and sets `cli->status` for an outcome that is not an error. */
+    bool (*run)(bdb_cli *cli, bdb_error *err);
+} bdb_command;
+
+static inline unsigned bdb_command_styles(const bdb_command *command)
+{
+    return command->styles ? command->styles : BDB_TABLE_STYLES & ~BDB_STYLE(BDB_CSV);
+}
+
+extern const bdb_command *const bdb_commands[]; /* ends with NULL */
+extern const bdb_option bdb_common_options[], bdb_context_options[], bdb_selection_options[];
+
+struct bdb_cli {
+    const bdb_command *command;
+    bdb_facts given; /* options, in order */
+    bdb_strings operands;
+
+    bdb_arena arena;
+    bdb_page page;
+    bdb_notes notes; /* to bdb_cli_warn */
+    int status;
+
+    /* Opened on demand, and closed at the end. */
+    bdb_store *store;
+    bdb_config *config;
+};
+
+int bdb_cli_main(int argc, char **argv);
+
+bool bdb_cli_parse(bdb_cli *cli, int argc, char **argv, bdb_error *err);
+const char *bdb_cli_value(const bdb_cli *cli, const char *name); /* the last given, or NULL */
+bool bdb_cli_flag(const bdb_cli *cli, const char *name);
+bdb_strings bdb_cli_values(bdb_cli *cli, const char *name);
+
+/* These leave `*value` alone if the option was not given. */
+bool bdb_cli_count(const bdb_cli *cli, const char *name, size_t *value, bdb_error *err);
+bool bdb_cli_seconds(const bdb_cli *cli, const char *name, double *value, bdb_error *err);
+
+/* How many single-character edits lie between two words. */
+size_t bdb_edit_distance(const char *a, const char *b);
+
+void bdb_help_overview(bdb_buf *out);
+void bdb_help_command(const bdb_command *command, bdb_buf *out);
+
+/* One line on stderr. --quiet silences what is said, but never a warning. */
+void bdb_cli_say(const bdb_cli *cli, const char *format, ...) BDB_PRINTF(2, 3);
+void bdb_cli_warn(const char *format, ...) BDB_PRINTF(1, 2);
+
+#endif

@@ -1,0 +1,45 @@
+#include "cli/workspace.h"
+#include "query/timeline.h"
+#include "report/report.h"
+
+static bool run(bdb_cli *cli, bdb_error *err)
+{
+    size_t commits = BDB_GATE_HISTORY;
+    bdb_calibration calibration;
+    bdb_catalog catalog;
+    bdb_timeline timeline;
+
+    if (!bdb_cli_count(cli, "last", &commits, err) || !bdb_cli_open_catalog(cli, &catalog, err) ||
+        !bdb_timeline_load(&catalog, bdb_cli_value(cli, "branch"), &cli->operands, &timeline,
+                           err) ||
+        !bdb_calibrate(&timeline.evidence, cli->config, commits, &cli->arena, &calibration, err))
+        return false;
+    if (!calibration.replayed)
+        return bdb_fail(err, BDB_NO_EVIDENCE,
+                        "nothing to replay: no series of '%s' was measured at two commits",
+                        timeline.branch);
+    bdb_report_calibration(&cli->page, &calibration, timeline.branch, bdb_cli_flag(cli, "all"));
+    return true;
+}
+
+static const bdb_option options[] = {
+    { "branch", "NAME", "the branch (default: main)", 0 },
+    { "repo", "NAME", "only this repository", 0 },
+    { "last", "N", "how many commits to replay (default: 100)", 0 },
+    { "all", NULL, "cut no list short", 0 },
+    { 0 },
+};
+
+const bdb_command bdb_command_calibrate = {
+    .name = "calibrate",
+    .operands = "[SERIES...]",
+    .summary = "show how often the gate would fail, and what it can see",
+    .details = "Replays a branch as if each commit were a pull request, and gives the smallest "
+               "slowdown that\n"
+               "each series can show. Run it before making the gate a required check.",
+    .example = "benchdb calibrate --branch main",
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .styles = BDB_TABLE_STYLES,
+    .run = run,
+};

@@ -1,0 +1,90 @@
+#include "cli/lines.h"
+#include "cli/workspace.h"
+
+typedef struct {
+    bdb_lines lines;
+    bool *wanted;   /* by series index; NULL for all */
+    bdb_map points; /* of one run, those of wanted series */
+    bdb_arena scratch;
+} exporter;
+
+static bool choose_series(bdb_cli *cli, bdb_catalog *catalog, const bdb_picks *picks, exporter *e,
+                          bdb_error *err)
+{
+    bdb_listing listing;
+
+    if (!bdb_list_series(catalog, picks, &cli->operands, &listing, err))
+        return false;
+    if (!listing.count)
+        return bdb_fail(err, BDB_NO_EVIDENCE,
+                        "no series matches; 'benchdb list series' shows them");
+    if (!(e->wanted = BDB_NEW(&cli->arena, bool, catalog->series_count)))
+        return bdb_no_memory(err);
+    for (size_t i = 0; i < listing.count; i++)
+        e->wanted[listing.items[i].series->index] = true;
+    return true;
+}
+
+static void mark_point(void *user, const bdb_sighting *sighting)
+{
+    exporter *e = user;
+
+    if (e->wanted[sighting->series->index])
+        bdb_map_put(&e->points, &e->scratch, BDB_KEY(sighting->point->id));
+}
+
+static bool write_line(void *user, const bdb_point *point, bdb_str line, bdb_error *err)
+{
+    exporter *e = user;
+
+    if (!e->wanted || bdb_map_find(&e->points, BDB_KEY(point->id)))
+        bdb_buf_str(&e->lines.waiting, line);
+    return bdb_lines_added(&e->lines, err);
+}
+
+static bool export_run(bdb_catalog *catalog, const bdb_pick *pick, exporter *e, bdb_error *err)
+{
+    bool ok = (!e->wanted || (bdb_catalog_visit(catalog, pick, false, mark_point, e, err) &&
+                              bdb_arena_check(&e->scratch, err))) &&
+              bdb_store_lines(catalog->store, pick->span, write_line, e, err);
+
+    bdb_arena_release(&e->scratch);
+    e->points = (bdb_map){ 0 };
+    return ok;
+}
+
+static bool run(bdb_cli *cli, bdb_error *err)
+{
+    exporter e = { 0 };
+    bdb_catalog catalog;
+    bdb_picks picks = { 0 };
+    bool ok = bdb_cli_select(cli, &catalog, &picks, err) &&
+              (!cli->operands.count || choose_series(cli, &catalog, &picks, &e, err)) &&
+              bdb_lines_open(&e.lines, bdb_cli_value(cli, "output"), &cli->arena, err);
+
+    for (size_t i = picks.count; ok && i--;)
+        ok = export_run(&catalog, &picks.items[i], &e, err);
+    ok = ok && bdb_lines_commit(&e.lines, err);
+    bdb_lines_close(&e.lines);
+    return ok;
+}
+
+static const bdb_option options[] = {
+    { "output", "FILE", "where to write (default: standard output); .gz is compressed", 'o' },
+    { 0 },
+};
+
+const bdb_command bdb_command_export = {
+    .name = "export",
+    .operands = "[SERIES...]",
+    .summary = "print stored records as v3 lines",
+    .details = "Gives back each record as the JSON value that was read, with the context that was "
+               "stamped.\n"
+               "Ingesting the output into the same database adds nothing.",
+    .example = "benchdb export --branch main -o main.jsonl.gz",
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .shared_options = bdb_selection_options,
+    .styles = BDB_STYLE(BDB_TEXT) | BDB_STYLE(BDB_JSON),
+    .run = run,
+};

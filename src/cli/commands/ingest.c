@@ -1,0 +1,112 @@
+#include "cli/storing.h"
+#include "cli/workspace.h"
+#include "schema/emit.h"
+#include "schema/scan.h"
+
+#define RECORDS_EXAMINED                                                    \
+    2000 /* for metrics with no direction: files repeat their metrics early \
+          */
+
+typedef struct {
+    bdb_identifier identifier;
+    bdb_map metrics;
+    bdb_strings undirected;
+} survey;
+
+static bool look_at_metric(bdb_reading *reading, bdb_record *record, bdb_error *err)
+{
+    survey *s = reading->user;
+    bdb_arena *arena = &reading->cli->arena;
+    size_t seen = s->metrics.count;
+    bdb_case what;
+
+    if (reading->records > RECORDS_EXAMINED || !record->sample_count)
+        return true;
+    bdb_map_put(&s->metrics, arena,
+                bdb_scan_get(bdb_scan_get(record->case_text, "metric"), "name"));
+    if (s->metrics.count == seen)
+        return true;
+    if (!bdb_case_read(&s->identifier, record->case_text, &what, err))
+        return false;
+
+    bdb_rule rule = bdb_config_rule_for(reading->cli->config,
+                                        &(bdb_series){ .name = what.name, .what = &what });
+    if (rule.better == BDB_BETTER_UNKNOWN && !rule.sets_better && rule.mute != BDB_YES)
+        bdb_strings_add(&s->undirected, arena, what.metric);
+    return true;
+}
+
+static void mention_undirected(bdb_cli *cli, const bdb_strings *metrics)
+{
+    bdb_buf names = { 0 }, first = { 0 };
+
+    for (size_t i = 0; i < metrics->count && i < 5; i++)
+        bdb_emit_string(&names, NULL, metrics->items[i]);
+    if (metrics->count) {
+        bdb_emit_string(&first, NULL, metrics->items[0]);
+        bdb_cli_say(cli, "%s will not gate, having no known direction: %s%s",
+                    bdb_show_count(&cli->arena, metrics->count, "metric"), bdb_buf_text(&names),
+                    metrics->count > 5 ? ",..." : "");
+        bdb_cli_say(cli,
+                    "  set it in benchdb.json: {\"rules\": [{\"match\": %s, \"better\": "
+                    "\"lower\"}]} or \"higher\"",
+                    bdb_buf_text(&first));
+    }
+    bdb_buf_release(&names);
+    bdb_buf_release(&first);
+}
+
+static bool run(bdb_cli *cli, bdb_error *err)
+{
+    survey s = { .identifier.arena = &cli->arena };
+    bdb_reading reading = { .cli = cli, .strict = bdb_cli_flag(cli, "strict"), .user = &s };
+    bdb_context context;
+    bdb_stored stored;
+    bdb_error config_problem;
+
+    /* Results come first: a slip in the rules must not keep them out of the database. */
+    if (bdb_cli_load_config(cli, &config_problem)) {
+        s.identifier.rules = &cli->config->identity;
+        reading.on_record = look_at_metric;
+    } else {
+        bdb_cli_warn("warning: %s", config_problem.message);
+    }
+    if (!bdb_reading_find(&reading, cli->operands.items, cli->operands.count, err) ||
+        !bdb_cli_context(cli, &context, err) || !bdb_cli_open_store(cli, true, err) ||
+        !bdb_store_files(&reading, &context, &stored, err) || !bdb_arena_check(&cli->arena, err) ||
+        !bdb_store_commit(cli->store, err))
+        return false;
+    bdb_reading_conclude(&reading, "nothing was stored");
+    bdb_stored_describe(&reading, &context, &stored);
+    if (stored.added)
+        mention_undirected(cli, &s.undirected);
+    if (cli->page.style == BDB_JSON) {
+        bdb_emit_open(&cli->page.out, NULL, '{');
+        bdb_emit_count(&cli->page.out, "stored", stored.added);
+        bdb_emit_count(&cli->page.out, "already_stored", stored.known);
+        bdb_reading_emit(&reading, &cli->page.out);
+        bdb_emit_close(&cli->page.out, '}');
+    }
+    return true;
+}
+
+static const bdb_option options[] = {
+    { "strict", NULL, "store nothing if any record is bad", 0 },
+    { 0 },
+};
+
+const bdb_command bdb_command_ingest = {
+    .name = "ingest",
+    .operands = "PATH...",
+    .summary = "store results from files, folders or standard input",
+    .details =
+        "Reads v3 records from files, folders, .gz files or '-', fills in the commit, job and\n"
+        "machine where they are absent, and stores them. The same input twice is stored once.\n"
+        "A bad record is reported and the rest are kept; a cut-off file stores nothing.",
+    .example = "benchdb ingest results/",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .shared_options = bdb_context_options,
+    .run = run,
+};

@@ -1,0 +1,176 @@
+/* Finding the command, running it, and turning its outcome into output and an exit status. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* In the order of the help. */
+#define COMMANDS(ROW) \
+    ROW(run)          \
+    ROW(record)       \
+    ROW(ingest)       \
+    ROW(validate)     \
+    ROW(stamp)        \
+    ROW(compare)      \
+    ROW(accept)       \
+    ROW(changes)      \
+    ROW(calibrate)    \
+    ROW(list)         \
+    ROW(history)      \
+    ROW(export)       \
+    ROW(upload)       \
+    ROW(db)
+#define DECLARE(id) extern const bdb_command bdb_command_##id;
+#define ADDRESS(id) &bdb_command_##id,
+COMMANDS(DECLARE)
+const bdb_command *const bdb_commands[] = { COMMANDS(ADDRESS) NULL };
+
+static void put_line(const char *prefix, const char *format, va_list args)
+{
+    char text[4096];
+    bdb_buf safe = { 0 };
+
+    vsnprintf(text, sizeof text, format, args);
+    bdb_put_plain(&safe, text);
+    fprintf(stderr, "%s%s\n", prefix, safe.failed ? "out of memory" : bdb_buf_text(&safe));
+    bdb_buf_release(&safe);
+}
+
+void bdb_cli_say(const bdb_cli *cli, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    if (!bdb_cli_flag(cli, "quiet"))
+        put_line("", format, args);
+    va_end(args);
+}
+
+void bdb_cli_warn(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    put_line("benchdb: ", format, args);
+    va_end(args);
+}
+
+static void warn_of(void *user, const char *text)
+{
+    (void)user;
+    bdb_cli_warn("%s", text);
+}
+
+static bool find_command(bdb_cli *cli, const char *name, bdb_error *err)
+{
+    const char *nearest = NULL;
+
+    for (const bdb_command *const *command = bdb_commands; *command; command++) {
+        if (bdb_same((*command)->name, name)) {
+            cli->command = *command;
+            return true;
+        }
+        if (bdb_edit_distance((*command)->name, name) <= 2 && strlen(name) > 2)
+            nearest = (*command)->name;
+    }
+    if (*name == '-')
+        return bdb_fail(err, BDB_USAGE,
+                        "options follow the command; 'benchdb --help' lists the commands");
+    return nearest
+               ? bdb_fail(err, BDB_USAGE, "unknown command '%s'; did you mean '%s'?", name, nearest)
+               : bdb_fail(err, BDB_USAGE, "unknown command '%s'; 'benchdb --help' lists them",
+                          name);
+}
+
+static bool set_up_page(bdb_cli *cli, bdb_error *err)
+{
+    unsigned styles = bdb_command_styles(cli->command);
+    const char *name = bdb_cli_value(cli, "format"), *expected = "";
+    struct winsize size = { 0 };
+
+    if (isatty(STDOUT_FILENO)) {
+        cli->page.colour = !bdb_env("NO_COLOR") && !bdb_same(bdb_env("TERM"), "dumb");
+        cli->page.width = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+    }
+    for (bdb_style style = 0; name && style < BDB_STYLES; style++) {
+        if (!(styles & BDB_STYLE(style)))
+            continue;
+        cli->page.style = style;
+        if (bdb_same(name, bdb_style_names[style]))
+            return true;
+        expected = bdb_arena_printf(&cli->arena, "%s%s%s", expected, *expected ? ", " : "",
+                                    bdb_style_names[style]);
+    }
+    return !name || bdb_fail(err, BDB_USAGE, "--format: %s writes %s, not '%s'", cli->command->name,
+                             expected, name);
+}
+
+static bool check_operands(const bdb_cli *cli, bdb_error *err)
+{
+    const bdb_command *command = cli->command;
+
+    if (cli->operands.count > command->most_operands)
+        return bdb_fail(err, BDB_USAGE, "unexpected argument '%s'; see 'benchdb %s --help'",
+                        cli->operands.items[command->most_operands], command->name);
+    return cli->operands.count >= command->least_operands ||
+           bdb_fail(err, BDB_USAGE, "usage: benchdb %s %s; --help says more", command->name,
+                    command->operands);
+}
+
+static bool dispatch(bdb_cli *cli, int argc, char **argv, bdb_error *err)
+{
+    bool wants_help = bdb_is_one_of(argv[1], "help --help -h");
+
+    if (bdb_is_one_of(argv[1], "version --version -V")) {
+        bdb_buf_puts(&cli->page.out, "benchdb " BDB_VERSION "\n");
+        return true;
+    }
+    if (wants_help && argc == 2) {
+        bdb_help_overview(&cli->page.out);
+        return true;
+    }
+    if (!find_command(cli, argv[1 + wants_help], err) ||
+        (!wants_help && !bdb_cli_parse(cli, argc - 2, argv + 2, err)))
+        return false;
+    if (wants_help || bdb_cli_flag(cli, "help")) {
+        bdb_help_command(cli->command, &cli->page.out);
+        return true;
+    }
+    return check_operands(cli, err) && set_up_page(cli, err) && cli->command->run(cli, err);
+}
+
+static bool flush(bdb_cli *cli, bdb_error *err)
+{
+    bdb_buf *out = &cli->page.out;
+
+    while (out->len && out->data[out->len - 1] == '\n')
+        bdb_buf_cut(out, out->len - 1);
+    bdb_buf_add(out, "\n", out->len > 0);
+    if (!bdb_arena_check(&cli->arena, err) || !bdb_buf_check(out, err))
+        return false;
+    fwrite(bdb_buf_text(out), 1, out->len, stdout);
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           bdb_fail(err, BDB_SYSTEM, "cannot write the output: %s", strerror(errno));
+}
+
+int bdb_cli_main(int argc, char **argv)
+{
+    bdb_cli cli = { .page.arena = &cli.arena, .notes.say = warn_of };
+    bdb_error err = { 0 };
+
+    if (argc < 2) {
+        bdb_help_overview(&cli.page.out);
+        fputs(bdb_buf_text(&cli.page.out), stderr);
+        cli.status = BDB_EXIT_TROUBLE;
+    } else if (!dispatch(&cli, argc, argv, &err) || !flush(&cli, &err)) {
+        bdb_cli_warn("%s", err.message);
+        cli.status = err.code == BDB_NO_EVIDENCE ? BDB_EXIT_NO_EVIDENCE : BDB_EXIT_TROUBLE;
+    }
+    bdb_store_close(cli.store);
+    bdb_buf_release(&cli.page.out);
+    bdb_arena_release(&cli.arena);
+    return cli.status;
+}

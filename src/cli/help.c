@@ -1,0 +1,59 @@
+/* Help, generated from the tables of commands and options. */
+#include "cli/cli.h"
+
+#define OPTION_WIDTH 24
+
+void bdb_help_overview(bdb_buf *out)
+{
+    bdb_buf_puts(out, "benchdb: a benchmark results database and CI gate\n\n"
+                      "usage: benchdb COMMAND [OPTION...]\n\n");
+    for (const bdb_command *const *command = bdb_commands; *command; command++)
+        bdb_buf_printf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    bdb_buf_puts(
+        out, "\n'benchdb COMMAND --help' says more; 'benchdb --version' prints the version.\n\n"
+             "exit status:\n"
+             "  0  done; for a gate, something was compared and nothing failed\n"
+             "  1  a regression, a broken limit or a wrong result\n"
+             "  2  benchdb could not do its job: usage, bad input, storage, network\n"
+             "  3  evidence is missing: no results, no baseline, a benchmark absent or failed\n\n"
+             "example:\n"
+             "  benchdb ingest results/ && benchdb compare --baseline main\n");
+}
+
+static void list_options(const bdb_command *command, const char *title, const bdb_option *options,
+                         bdb_buf *out)
+{
+    if (options)
+        bdb_buf_printf(out, "\n%s:\n", title);
+    for (const bdb_option *option = options; option && option->name; option++) {
+        size_t start = out->len;
+
+        if (!option->help)
+            continue;
+        bdb_buf_puts(out, "  ");
+        if (option->letter)
+            bdb_buf_printf(out, "-%c, ", option->letter);
+        bdb_buf_printf(out, "--%s %s", option->name, option->value ? option->value : "");
+        bdb_buf_repeat(out, ' ',
+                       out->len - start < OPTION_WIDTH ? OPTION_WIDTH - (out->len - start) : 1);
+        bdb_buf_puts(out, option->help);
+        for (bdb_style style = 0; bdb_same(option->name, "format") && style < BDB_STYLES; style++)
+            if (bdb_command_styles(command) & BDB_STYLE(style))
+                bdb_buf_printf(out, "%s %s", style ? "," : "", bdb_style_names[style]);
+        bdb_buf_char(out, '\n');
+    }
+}
+
+void bdb_help_command(const bdb_command *command, bdb_buf *out)
+{
+    bdb_buf_printf(out, "usage: benchdb %s %s%s[OPTION...]\n\n%s\n", command->name,
+                   command->operands, *command->operands ? " " : "", command->details);
+    list_options(command, "options", command->options, out);
+    list_options(command,
+                 command->shared_options == bdb_context_options
+                     ? "context, in place of what CI, git and the clock say"
+                     : "selection",
+                 command->shared_options, out);
+    list_options(command, "common options", bdb_common_options, out);
+    bdb_buf_printf(out, "\nexample:\n  %s\n", command->example);
+}

@@ -1,0 +1,27 @@
+/* cli/keeper.h: keeping results that were measured just now, each safe before the next begins.
+ * They are stamped, then stored or, with --output, appended to that file. */
+#ifndef BDB_CLI_KEEPER_H
+#define BDB_CLI_KEEPER_H
+#include "cli/cli.h"
+#include "store/ingest.h"
+
+typedef struct {
+    bdb_cli *cli;
+    bdb_context context;
+    const char *output; /* NULL for the database */
+    bdb_ingest *ingest;
+    bdb_stamper *stamper;
+    size_t kept;
+} bdb_keeper;
+
+/* Close it even if this fails. */
+bool bdb_keeper_open(bdb_keeper *keeper, bdb_cli *cli, bdb_error *err);
+void bdb_keeper_close(bdb_keeper *keeper);
+
+/* `keeper` is untyped so that this can be a launcher's callback. */
+bool bdb_keeper_keep(void *keeper, bdb_str line, bdb_error *err);
+
+/* Says where the results went. */
+void bdb_keeper_describe(const bdb_keeper *keeper);
+
+#endif

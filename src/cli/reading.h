@@ -1,0 +1,45 @@
+/* cli/reading.h: going through the files that a command was given, and saying what is wrong in
+ * them. */
+#ifndef BDB_CLI_READING_H
+#define BDB_CLI_READING_H
+#include "cli/cli.h"
+#include "store/ingest.h"
+
+typedef struct bdb_reading bdb_reading;
+
+typedef struct {
+    const char *path;
+    const bdb_format *format;
+    bdb_stream *stream;
+    bdb_sink sink; /* counts records and reports problems: pass it on to the reader */
+} bdb_source;
+
+struct bdb_reading {
+    bdb_cli *cli;
+    bool strict;   /* the first bad record or file is an error */
+    bool show_all; /* of the problems, not only the first few */
+
+    /* Reads one file. A BDB_INPUT error is reported, and the other files are still read. */
+    bool (*read)(bdb_reading *reading, const bdb_source *source, bdb_error *err);
+    bool (*on_record)(bdb_reading *reading, bdb_record *record, bdb_error *err); /* may be NULL */
+    void *reader, *user; /* for `read`, and for `on_record` */
+
+    bdb_strings paths;
+    size_t files, records; /* that could be read */
+    size_t unreadable, bad, without_metric, dropped_values;
+    size_t problems;
+    bdb_strings messages; /* the first of them */
+};
+
+/* Expands folders into `reading->paths`. A path that does not exist is an error. */
+bool bdb_reading_find(bdb_reading *reading, const char *const *operands, size_t count,
+                      bdb_error *err);
+bool bdb_reading_run(bdb_reading *reading, bdb_error *err);
+
+/* Sums up the problems, and sets the exit status: reading nothing is never success. */
+void bdb_reading_conclude(bdb_reading *reading, const char *nothing_was);
+
+/* The counts and messages, into an open JSON object. */
+void bdb_reading_emit(const bdb_reading *reading, bdb_buf *out);
+
+#endif

@@ -1,0 +1,125 @@
+/* Steps and drifts in a branch's history. */
+#include "report/report.h"
+#include "report/rows.h"
+#include "schema/number.h"
+
+#include <math.h>
+
+#define SHIFTS_OF_A_CAUSE 8
+#define MOST_CAUSES 30
+
+static const char *environment_of(bdb_arena *arena, const bdb_cause *cause)
+{
+    const char *text = "";
+
+    for (size_t i = 0; i < cause->environment.count; i++)
+        text = bdb_arena_printf(arena, "%s%s%s", text, i ? "; " : "", cause->environment.items[i]);
+    return text;
+}
+
+static void write_data(bdb_page *page, const bdb_changes *changes)
+{
+    const bdb_column *columns = changes->evidence->columns;
+    bdb_rows rows = { .page = page };
+
+    bdb_rows_open(&rows, NULL);
+    for (size_t c = 0; c < changes->count; c++) {
+        const bdb_cause *cause = &changes->causes[c];
+        const char *environment = environment_of(page->arena, cause);
+
+        for (size_t i = 0; i < cause->count; i++) {
+            const bdb_shift *shift = &cause->shifts[i];
+
+            bdb_row_open(&rows);
+            bdb_row_series(&rows, shift->line->series);
+            bdb_row_text(&rows, "sha", columns[shift->at].sha);
+            bdb_row_text(&rows, "previous_sha", columns[shift->previous].sha);
+            bdb_row_number(&rows, "before", shift->before);
+            bdb_row_number(&rows, "after", shift->after);
+            bdb_row_number(&rows, "change", shift->change);
+            bdb_row_text(&rows, "status", bdb_status_name(shift->status));
+            bdb_row_text(&rows, "kind", cause->drift ? "drift" : "step");
+            bdb_row_text(&rows, "cause", cause->id);
+            bdb_row_number(&rows, "timestamp", (double)columns[shift->at].time);
+            bdb_row_number(&rows, "unmeasured",
+                           cause->unmeasured < 0 ? NAN : (double)cause->unmeasured);
+            bdb_row_text(&rows, "environment", environment);
+            bdb_row_close(&rows);
+        }
+    }
+    bdb_rows_close(&rows);
+}
+
+static const char *describe(bdb_arena *arena, const bdb_cause *cause, const bdb_column *columns)
+{
+    const bdb_column *at = &columns[cause->at], *previous = &columns[cause->previous];
+    const char *where;
+
+    if (cause->drift)
+        where = bdb_arena_printf(
+            arena, "drift over %zu measured commits, %.7s to %.7s, with no single step",
+            cause->at - cause->previous + 1, previous->sha, at->sha);
+    else if (cause->unmeasured == 0)
+        where = bdb_arena_printf(arena, "at %.7s", at->sha);
+    else if (cause->unmeasured > 0)
+        where = bdb_arena_printf(arena, "after %.7s, by %.7s (%ld commits, %ld unmeasured)",
+                                 previous->sha, at->sha, cause->unmeasured + 1, cause->unmeasured);
+    else
+        where = bdb_arena_printf(arena, "after %.7s, by %.7s", previous->sha, at->sha);
+    return bdb_arena_printf(arena, "%.10s  %s: %s", bdb_time_text(at->time).text, where,
+                            bdb_show_count(arena, cause->count, "series"));
+}
+
+static void write_cause(bdb_page *page, const bdb_cause *cause, const bdb_column *columns, bool all)
+{
+    static const bdb_heading headings[] = {
+        { .title = "status" },
+        { .title = "series" },
+        { .title = "before", .right = true },
+        { .title = "after", .right = true },
+        { .title = "change", .right = true },
+        { 0 },
+    };
+    bdb_grid grid = { .page = page, .headings = headings };
+    size_t shown = all || cause->count < SHIFTS_OF_A_CAUSE ? cause->count : SHIFTS_OF_A_CAUSE;
+
+    bdb_page_heading(page, BDB_BOLD, describe(page->arena, cause, columns));
+    for (size_t i = 0; i < cause->environment.count; i++)
+        bdb_page_field(page, "also then", cause->environment.items[i]);
+    for (const bdb_shift *shift = cause->shifts; shift < cause->shifts + shown; shift++) {
+        const bdb_unit *unit = bdb_series_unit(shift->line->series);
+
+        bdb_grid_inked(&grid, bdb_status_ink(shift->status), bdb_status_name(shift->status));
+        bdb_grid_text(&grid, shift->line->series->name);
+        bdb_grid_text(&grid, bdb_show_value(page->arena, shift->before, shift->before, unit));
+        bdb_grid_text(&grid, bdb_show_value(page->arena, shift->after, shift->before, unit));
+        bdb_grid_text(&grid, bdb_show_change(page->arena, shift->change));
+    }
+    bdb_grid_write(&grid);
+    if (shown < cause->count)
+        bdb_page_line(page, BDB_DIM,
+                      bdb_arena_printf(page->arena, "Not shown: %zu more (--all lists them).",
+                                       cause->count - shown));
+}
+
+void bdb_report_changes(bdb_page *page, const bdb_changes *changes, const char *branch, bool all)
+{
+    const bdb_evidence *evidence = changes->evidence;
+    size_t first = all || changes->count < MOST_CAUSES ? 0 : changes->count - MOST_CAUSES;
+    bdb_arena *arena = page->arena;
+
+    if (bdb_page_is_data(page)) {
+        write_data(page, changes);
+        return;
+    }
+    bdb_page_line(page, BDB_PLAIN,
+                  bdb_arena_printf(arena, "%s in %s over %s of %s%s",
+                                   changes->count ? bdb_show_count(arena, changes->count, "change")
+                                                  : "No changes",
+                                   bdb_show_count(arena, evidence->count, "series"),
+                                   bdb_show_count(arena, evidence->width, "measured commit"),
+                                   branch,
+                                   first ? "; the latest follow (--all lists every one)" : ""));
+    for (size_t i = first; i < changes->count; i++)
+        write_cause(page, &changes->causes[i], evidence->columns, all);
+}

@@ -1,0 +1,39 @@
+/* report/report.h: each kind of result on a page, in the page's style. Nothing is computed here. */
+#ifndef BDB_REPORT_REPORT_H
+#define BDB_REPORT_REPORT_H
+#include "compare/calibrate.h"
+#include "compare/changes.h"
+#include "query/listing.h"
+#include "report/page.h"
+#include "runners/launcher.h"
+#include "upload/send.h"
+
+/* For people, long lists are cut short and unchanged rows folded, unless `all` is set. */
+void bdb_report_verdict(bdb_page *page, const bdb_verdict *verdict, bool all);
+void bdb_report_junit(bdb_page *page, const bdb_verdict *verdict);
+void bdb_report_changes(bdb_page *page, const bdb_changes *changes, const char *branch, bool all);
+void bdb_report_calibration(bdb_page *page, const bdb_calibration *calibration, const char *branch,
+                            bool all);
+
+/* Draws one row's history, its limit and the candidate. */
+void bdb_report_chart(bdb_page *page, const bdb_evidence *evidence, const bdb_row *row);
+
+void bdb_report_series(bdb_page *page, const bdb_listing *listing);
+void bdb_report_history(bdb_page *page, const bdb_listing *listing);
+
+typedef struct {
+    const bdb_run *run;
+    const bdb_job *job;
+    const bdb_hardware *hardware;
+} bdb_listed_run;
+void bdb_report_runs(bdb_page *page, const bdb_listed_run *runs, size_t count);
+
+void bdb_report_suites(bdb_page *page, const bdb_suites *suites);
+void bdb_report_cases(bdb_page *page, const bdb_case_reports *reports);
+
+void bdb_report_deliveries(bdb_page *page, const bdb_deliveries *deliveries,
+                           const char *before_key);
+
+bdb_ink bdb_status_ink(bdb_status status);
+
+#endif

@@ -1,0 +1,90 @@
+#include "report/rows.h"
+
+#include "schema/emit.h"
+
+#include <inttypes.h>
+
+static bdb_buf *json_of(const bdb_rows *rows)
+{
+    return rows->page->style == BDB_JSON ? &rows->page->out : NULL;
+}
+
+void bdb_rows_open(bdb_rows *rows, const char *key)
+{
+    rows->grid.page = rows->page;
+    if (json_of(rows))
+        bdb_emit_open(json_of(rows), key, '[');
+}
+
+void bdb_rows_close(bdb_rows *rows)
+{
+    if (json_of(rows)) {
+        bdb_buf_puts(json_of(rows), rows->rows ? "\n]" : "]");
+    } else if (BDB_PUSH(rows->page->arena, rows->headings, rows->heading_count)) {
+        rows->grid.headings = rows->headings;
+        bdb_grid_write(&rows->grid);
+    }
+}
+
+void bdb_row_open(bdb_rows *rows)
+{
+    if (json_of(rows))
+        bdb_buf_puts(json_of(rows), rows->rows ? ",\n{" : "\n{");
+}
+
+void bdb_row_close(bdb_rows *rows)
+{
+    if (json_of(rows))
+        bdb_emit_close(json_of(rows), '}');
+    rows->rows++;
+}
+
+static bdb_grid *grid_for(bdb_rows *rows, const char *key)
+{
+    bdb_heading *heading =
+        rows->rows ? NULL : BDB_PUSH(rows->page->arena, rows->headings, rows->heading_count);
+
+    if (heading)
+        heading->title = key;
+    return &rows->grid;
+}
+
+void bdb_row_text(bdb_rows *rows, const char *key, const char *text)
+{
+    if (json_of(rows))
+        bdb_emit_string_or_null(json_of(rows), key, text);
+    else
+        bdb_grid_text(grid_for(rows, key), bdb_arena_dup(rows->page->arena, text));
+}
+
+void bdb_row_number(bdb_rows *rows, const char *key, double value)
+{
+    if (json_of(rows))
+        bdb_emit_number(json_of(rows), key, value);
+    else
+        bdb_grid_number(grid_for(rows, key), value);
+}
+
+void bdb_row_id(bdb_rows *rows, const char *key, uint64_t id)
+{
+    if (json_of(rows))
+        bdb_emit_count(json_of(rows), key, id);
+    else
+        bdb_grid_text(grid_for(rows, key), bdb_arena_printf(rows->page->arena, "%" PRIu64, id));
+}
+
+void bdb_row_flag(bdb_rows *rows, const char *key, bool value)
+{
+    if (json_of(rows))
+        bdb_emit_bool(json_of(rows), key, value);
+    else
+        bdb_grid_text(grid_for(rows, key), value ? "true" : "false");
+}
+
+void bdb_row_series(bdb_rows *rows, const bdb_series *series)
+{
+    bdb_row_text(rows, "id", series->id);
+    bdb_row_text(rows, "name", series->name);
+    bdb_row_text(rows, "unit", bdb_series_unit(series)->name);
+    bdb_row_text(rows, "better", bdb_better_name(series->better));
+}

@@ -1,0 +1,234 @@
+/* A verdict as text, Markdown, JSON or CSV. */
+#include "report/report.h"
+#include "report/rows.h"
+#include "schema/emit.h"
+
+#include <math.h>
+
+#define ROWS_OF_A_STATUS 25
+#define FEW_ENOUGH_TO_SHOW 5 /* in a comparison this small, nothing is folded */
+
+bdb_ink bdb_status_ink(bdb_status status)
+{
+    switch (status) {
+    case BDB_REGRESSED:
+        return BDB_RED;
+    case BDB_IMPROVED:
+        return BDB_GREEN;
+    case BDB_SAME:
+    case BDB_NEW:
+        return BDB_DIM;
+    default:
+        return BDB_YELLOW;
+    }
+}
+
+static const char *gap_name(bdb_gap gap)
+{
+    static const char *const names[] = { NULL, "absent", "failed", "suspect" };
+
+    return names[gap];
+}
+
+static void write_rows(bdb_page *page, const bdb_verdict *verdict)
+{
+    bdb_rows rows = { .page = page };
+
+    bdb_rows_open(&rows, "series");
+    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+        bdb_row_open(&rows);
+        bdb_row_series(&rows, row->line->series);
+        bdb_row_text(&rows, "status", bdb_status_name(row->status));
+        bdb_row_number(&rows, "baseline", row->baseline);
+        bdb_row_number(&rows, "candidate", row->candidate);
+        bdb_row_number(&rows, "change", row->change);
+        bdb_row_number(&rows, "noise", row->noise);
+        bdb_row_number(&rows, "limit", row->limit);
+        bdb_row_id(&rows, "baseline_runs", row->line->history.count);
+        bdb_row_id(&rows, "candidate_runs", row->line->candidate.count);
+        bdb_row_flag(&rows, "rerun", row->rerun);
+        bdb_row_text(&rows, "gap", gap_name(row->gap));
+        bdb_row_text(&rows, "why", row->why);
+        bdb_row_close(&rows);
+    }
+    bdb_rows_close(&rows);
+}
+
+static void emit_side(bdb_buf *out, const char *key, const bdb_side *side)
+{
+    bdb_emit_open(out, key, '{');
+    bdb_emit_string_or_null(out, "name", side->name);
+    bdb_emit_string_or_null(out, "sha", side->sha);
+    bdb_emit_count(out, "commits", side->commits);
+    bdb_emit_count(out, "runs", side->runs);
+    bdb_emit_string(out, "why", side->why);
+    bdb_emit_close(out, '}');
+}
+
+static void emit_strings(bdb_buf *out, const char *key, const bdb_strings *list)
+{
+    bdb_emit_open(out, key, '[');
+    for (size_t i = 0; i < list->count; i++)
+        bdb_emit_string(out, NULL, list->items[i]);
+    bdb_emit_close(out, ']');
+}
+
+static void write_json(bdb_page *page, const bdb_verdict *verdict)
+{
+    bdb_buf *out = &page->out;
+
+    bdb_emit_open(out, NULL, '{');
+    bdb_emit_string(out, "verdict", bdb_outcome_name(verdict->outcome));
+    bdb_emit_bool(out, "rerun", verdict->rerun);
+    emit_side(out, "baseline", &verdict->comparison->baseline);
+    emit_side(out, "candidate", &verdict->comparison->candidate);
+    bdb_emit_string_or_null(out, "hardware", verdict->comparison->hardware);
+    bdb_emit_number(out, "suite_change",
+                    verdict->suite.finding == BDB_FOUND_SAME ? NAN : verdict->suite.change);
+    emit_strings(out, "gaps", &verdict->gaps);
+    emit_strings(out, "notes", &verdict->notes);
+    write_rows(page, verdict);
+    bdb_emit_close(out, '}');
+}
+
+/* "failed" and "suspect" say more to a person than the status that programs see. */
+static const char *label_of(const bdb_row *row)
+{
+    return row->gap > BDB_GAP_ABSENT ? gap_name(row->gap) : bdb_status_name(row->status);
+}
+
+static size_t end_of_label(const bdb_verdict *verdict, size_t from)
+{
+    size_t to = from + 1;
+
+    while (to < verdict->count && label_of(&verdict->rows[to]) == label_of(&verdict->rows[from]) &&
+           verdict->rows[to].gap == verdict->rows[from].gap)
+        to++;
+    return to;
+}
+
+static const char *tally(bdb_page *page, const bdb_row *row, size_t count, const char *more)
+{
+    return bdb_arena_printf(page->arena, "%s %s%s", bdb_show_count(page->arena, count, ""), more,
+                            row->status == BDB_MISSING && !row->gap ? "not run" : label_of(row));
+}
+
+static void write_heading(bdb_page *page, const bdb_verdict *verdict)
+{
+    static const bdb_ink inks[] = {
+        [BDB_PASS] = BDB_GREEN, [BDB_FAIL] = BDB_RED, [BDB_INCOMPLETE] = BDB_YELLOW
+    };
+    const char *text =
+        bdb_arena_printf(page->arena, "benchdb: %s", bdb_outcome_name(verdict->outcome));
+
+    if (verdict->rerun)
+        text = bdb_arena_printf(page->arena, "%s, but run it again", text);
+    for (size_t from = 0, to; from < verdict->count; from = to) {
+        to = end_of_label(verdict, from);
+        text = bdb_arena_printf(page->arena, "%s%s %s", text, from ? "," : ":",
+                                tally(page, &verdict->rows[from], to - from, ""));
+    }
+    bdb_page_heading(
+        page, verdict->rerun && verdict->outcome == BDB_PASS ? BDB_YELLOW : inks[verdict->outcome],
+        text);
+}
+
+static void write_side(bdb_page *page, const char *label, const bdb_side *side)
+{
+    const char *size = bdb_show_count(page->arena, side->runs, "run");
+
+    if (side->commits > 1)
+        size = bdb_arena_printf(page->arena, "%s of %zu commits", size, side->commits);
+    bdb_page_field(page, label,
+                   side->runs ? bdb_arena_printf(page->arena, "%s (%s)", side->why, size)
+                              : side->why);
+}
+
+static void add_row(bdb_grid *grid, const bdb_row *row)
+{
+    bdb_arena *arena = grid->page->arena;
+    const bdb_unit *unit = bdb_series_unit(row->line->series);
+    double like = isnan(row->baseline) || row->baseline == 0 ? row->candidate : row->baseline;
+    bdb_ink ink = row->gap ? BDB_RED : bdb_status_ink(row->status);
+    bool from_zero = row->baseline == 0 && isnan(row->change) && !isnan(row->candidate);
+
+    bdb_grid_inked(grid, ink, label_of(row));
+    bdb_grid_text(grid, row->line->series->name);
+    bdb_grid_text(grid, bdb_show_value(arena, row->baseline, like, unit));
+    bdb_grid_text(grid, bdb_show_value(arena, row->candidate, like, unit));
+    bdb_grid_inked(grid, row->gap ? BDB_PLAIN : ink,
+                   from_zero ? "from 0" : bdb_show_change(arena, row->change));
+    bdb_grid_text(grid, bdb_arena_printf(arena, "%s%s", isfinite(row->noise) ? "\xC2\xB1" : "",
+                                         bdb_show_percent(arena, row->noise)));
+    bdb_grid_inked(grid, BDB_DIM, row->why);
+}
+
+static void write_table(bdb_page *page, const bdb_verdict *verdict, bool all)
+{
+    static const bdb_heading headings[] = {
+        { .title = "status" },
+        { .title = "series" },
+        { .title = "baseline", .right = true },
+        { .title = "candidate", .right = true },
+        { .title = "change", .right = true },
+        { .title = "noise", .right = true },
+        { .title = "why", .is_remark = true },
+        { 0 },
+    };
+    bdb_grid grid = { .page = page, .headings = headings };
+    const char *folded = "";
+
+    all |= verdict->count <= FEW_ENOUGH_TO_SHOW;
+    for (size_t from = 0, to; from < verdict->count; from = to) {
+        const bdb_row *first = &verdict->rows[from];
+        bool is_dull = first->status == BDB_SAME || (first->status == BDB_MISSING && !first->gap);
+        size_t most = all                        ? SIZE_MAX
+                      : is_dull                  ? 0
+                      : first->status == BDB_NEW ? FEW_ENOUGH_TO_SHOW
+                                                 : ROWS_OF_A_STATUS;
+
+        to = end_of_label(verdict, from);
+        for (size_t i = 0; i < to - from && i < most; i++)
+            add_row(&grid, first + i);
+        if (to - from > most)
+            folded = bdb_arena_printf(page->arena, "%s%s%s", folded, *folded ? ", " : "",
+                                      tally(page, first, to - from - most, most ? "more " : ""));
+    }
+    bdb_page_gap(page);
+    bdb_grid_write(&grid);
+    if (*folded)
+        bdb_page_line(page, BDB_DIM,
+                      bdb_arena_printf(page->arena, "Not shown: %s (--all lists them).", folded));
+}
+
+static void write_for_people(bdb_page *page, const bdb_verdict *verdict, bool all)
+{
+    const bdb_comparison *comparison = verdict->comparison;
+
+    write_heading(page, verdict);
+    write_side(page, "candidate", &comparison->candidate);
+    write_side(page, "baseline", &comparison->baseline);
+    if (*comparison->hardware)
+        bdb_page_field(page, "hardware", comparison->hardware);
+    if (verdict->count)
+        write_table(page, verdict, all);
+    if (verdict->gaps.count || verdict->notes.count)
+        bdb_page_gap(page);
+    for (size_t i = 0; i < verdict->gaps.count; i++)
+        if (verdict->gaps.items[i] != comparison->baseline.why)
+            bdb_page_field(page, "lacking", verdict->gaps.items[i]);
+    for (size_t i = 0; i < verdict->notes.count; i++)
+        bdb_page_field(page, "note", verdict->notes.items[i]);
+}
+
+void bdb_report_verdict(bdb_page *page, const bdb_verdict *verdict, bool all)
+{
+    if (page->style == BDB_JSON)
+        write_json(page, verdict);
+    else if (page->style == BDB_CSV)
+        write_rows(page, verdict);
+    else if (page->style == BDB_JUNIT)
+        bdb_report_junit(page, verdict);
+    else
+        write_for_people(page, verdict, all);
+}
