@@ -48,7 +48,7 @@ lint: $(BUILD)/gen/sql.h
 	@scripts/lint.sh $(LANGUAGE)
 
 bench: $(BUILD)/benchdb
-	@bench/run.sh $<
+	@for name in ingest compare cpustream; do python3 bench/$$name.py $< || exit; echo; done
 
 clean:
 	rm -rf $(BUILD)

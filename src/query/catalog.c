@@ -14,11 +14,15 @@ struct bdb_run_details {
     const bdb_hardware *hardware;
 };
 
-typedef struct {
-    bdb_case what;
+typedef struct known_case {
+    int64_t id;
+    struct known_case *next; /* what followed it last time: runs list their cases alike */
     /* The series that it was last seen in, which is nearly always the next one's too. */
     bdb_series *series;
+    const bdb_hardware *hardware;
+    const char *repo;
     double factor;
+    bdb_case what;
 } known_case;
 
 typedef struct {
@@ -28,6 +32,7 @@ typedef struct {
     bdb_sighting_visitor *visit;
     void *user;
     bdb_buf text;
+    known_case *last;
     bool details, met_shapes, only_shapes;
 } visit_state;
 
@@ -102,6 +107,7 @@ static known_case *find_case(visit_state *state, int64_t id, bdb_error *err)
     if (!bdb_store_case_text(catalog->store, id, &state->text, err) ||
         !bdb_case_read(&catalog->identifier, bdb_buf_view(&state->text), &known->what, err))
         return NULL;
+    known->id = id;
     return entry->pointer = known;
 }
 
@@ -152,8 +158,8 @@ static bool visit_whole(visit_state *state, known_case *known, const bdb_point *
     const bdb_case *what = &known->what;
     bdb_series *series = known->series;
 
-    if (!series || series->hardware != state->hardware ||
-        (series->repo != state->repo && !bdb_same(series->repo, state->repo))) {
+    if (!series || known->hardware != state->hardware ||
+        (known->repo != state->repo && !bdb_same(known->repo, state->repo))) {
         /* A list that is not one for each value is the shape of the one input. */
         const char *shape = NULL;
 
@@ -163,6 +169,8 @@ static bool visit_whole(visit_state *state, known_case *known, const bdb_point *
                           : what->shapes.items[i];
         if (!(series = known->series = find_series(state, what, shape)))
             return false;
+        known->hardware = state->hardware;
+        known->repo = state->repo;
         known->factor = bdb_unit_factor(&what->measure->unit, bdb_series_unit(series));
     }
 
@@ -176,10 +184,15 @@ static bool visit_whole(visit_state *state, known_case *known, const bdb_point *
 static bool visit_point(void *user, const bdb_point *point, bdb_error *err)
 {
     visit_state *state = user;
-    known_case *known = find_case(state, point->case_id, err);
+    known_case *known = state->last ? state->last->next : NULL;
 
+    if (!known || known->id != point->case_id)
+        known = find_case(state, point->case_id, err);
     if (!known)
         return false;
+    if (state->last)
+        state->last->next = known;
+    state->last = known;
 
     size_t shapes = known->what.shapes.count;
     state->met_shapes |= shapes > 0;

@@ -17,7 +17,9 @@ typedef struct {
     size_t per_commit; /* the most columns that one commit gets */
     size_t *widths;    /* of each commit */
     size_t *ends;      /* its last column; NULL while the widths are being found */
-    bdb_buf scratch;
+    cell *cells;       /* series by series, newest first */
+    size_t *starts;    /* of each series' cells, and the end of the last */
+    double *repeats;   /* room for any one series' values */
 } arranger;
 
 static size_t values_per_job(const arranger *a, size_t index)
@@ -35,29 +37,26 @@ static bool drops_zeros(const arranger *a, size_t index)
 {
     if (!bdb_zero_is_failure(a->table->catalog->series[index]->what->measure))
         return false;
-    for (uint32_t at = a->table->rows[index].first; at; at = cell_at(a->table, at)->older)
-        if (cell_at(a->table, at)->value > 0)
+    for (size_t at = a->starts[index]; at < a->starts[index + 1]; at++)
+        if (a->cells[at].value > 0)
             return true;
     return a->layout == BDB_AS_CANDIDATE && index < a->other->row_count &&
            a->other->rows[index].track.count && a->other->rows[index].track.last_value > 0;
 }
 
 /* Collects the values of one job, or of one commit, and moves `at` past them. */
-static size_t take_repeats(arranger *a, uint32_t *at, bool no_zeros)
+static size_t take_repeats(arranger *a, const cell **at, const cell *end, bool no_zeros)
 {
-    const bdb_table *table = a->table;
-    size_t pick = cell_at(table, *at)->pick, commit = pick_at(table, pick)->commit;
+    size_t pick = (*at)->pick, commit = pick_at(a->table, pick)->commit, count = 0;
 
-    bdb_buf_cut(&a->scratch, 0);
-    for (const cell *next; *at; *at = next->older) {
-        next = cell_at(table, *at);
-        if (a->layout == BDB_BY_COMMIT ? pick_at(table, next->pick)->commit != commit
-                                       : next->pick != pick)
+    for (; *at < end; ++*at) {
+        if (a->layout == BDB_BY_COMMIT ? pick_at(a->table, (*at)->pick)->commit != commit
+                                       : (*at)->pick != pick)
             break;
-        if (next->value != 0 || !no_zeros)
-            bdb_buf_add(&a->scratch, &next->value, sizeof next->value);
+        if ((*at)->value != 0 || !no_zeros)
+            a->repeats[count++] = (*at)->value;
     }
-    return a->scratch.len / sizeof(double);
+    return count;
 }
 
 static void arrange_row(arranger *a, size_t index, double *values)
@@ -67,15 +66,16 @@ static void arrange_row(arranger *a, size_t index, double *values)
     size_t last_commit = SIZE_MAX, used = 0;
     bool no_zeros = drops_zeros(a, index);
 
-    for (uint32_t at = row->first; at;) {
-        size_t commit = pick_at(a->table, cell_at(a->table, at)->pick)->commit;
-        size_t count = take_repeats(a, &at, no_zeros), parts = count < most ? count : most;
-        double *repeats = (double *)(void *)a->scratch.data;
+    for (const cell *at = a->cells + a->starts[index], *end = at + row->cells; at < end;) {
+        size_t commit = pick_at(a->table, at->pick)->commit;
+        size_t count = take_repeats(a, &at, end, no_zeros), parts = count < most ? count : most;
+        double *repeats = a->repeats;
 
         used = commit == last_commit ? used : 0;
         last_commit = commit;
         for (size_t part = 0; part < parts && used < a->per_commit; part++, used++) {
-            size_t from = count * part / parts, size = count * (part + 1) / parts - from;
+            size_t from = parts == count ? part : count * part / parts;
+            size_t size = parts == count ? 1 : count * (part + 1) / parts - from;
 
             if (values)
                 values[a->ends[commit] - used] =
@@ -93,7 +93,7 @@ static bool is_wanted(const arranger *a, size_t index)
     /* A key that changes on every run makes a series of each record: none has a history. */
     if (a->layout == BDB_BY_COMMIT)
         return row->runs > 1;
-    return row->first && (a->layout == BDB_AS_CANDIDATE || row->is_current ||
+    return row->cells && (a->layout == BDB_AS_CANDIDATE || row->is_current ||
                           bdb_table_find(a->other, a->table->catalog->series[index]));
 }
 
@@ -115,6 +115,29 @@ static bool make_columns(arranger *a, size_t commits, size_t picks)
                 (bdb_column){ pick->run->sha, pick->run->time };
     }
     return table->columns != NULL;
+}
+
+/* The cells were read run by run. */
+static bool group_by_series(arranger *a, bdb_arena *scratch)
+{
+    const bdb_table *table = a->table;
+    const cell *loaded = (const void *)table->cells.data;
+    size_t count = table->cells.len / sizeof(cell), most = 0, start = 0;
+
+    a->cells = BDB_NEW(scratch, cell, count);
+    a->starts = BDB_NEW(scratch, size_t, table->row_count + 1);
+    if (!a->cells || !a->starts)
+        return false;
+    /* Each start is kept one place on, where filling moves it to the start of the next. */
+    for (size_t i = 0; i < table->row_count; i++) {
+        a->starts[i + 1] = start;
+        start += table->rows[i].cells;
+        most = table->rows[i].cells > most ? table->rows[i].cells : most;
+    }
+    for (size_t i = 0; i < count; i++)
+        a->cells[a->starts[loaded[i].series + 1]++] = loaded[i];
+    a->repeats = BDB_NEW(scratch, double, most);
+    return a->repeats != NULL;
 }
 
 static bool arrange(arranger *a)
@@ -140,7 +163,7 @@ static bool arrange(arranger *a)
             arrange_row(a, i, values);
         table->rows[i].track.values = values;
     }
-    return !arena->failed && !a->scratch.failed;
+    return !arena->failed;
 }
 
 bool bdb_table_lay_out(bdb_table *table, bdb_layout layout, const bdb_table *other, bdb_error *err)
@@ -154,8 +177,9 @@ bool bdb_table_lay_out(bdb_table *table, bdb_layout layout, const bdb_table *oth
                       : share > 2                ? share
                                                  : 2,
     };
-    bool ok = arrange(&a) || bdb_no_memory(err);
+    bdb_arena scratch = { 0 };
+    bool ok = (group_by_series(&a, &scratch) && arrange(&a)) || bdb_no_memory(err);
 
-    bdb_buf_release(&a.scratch);
+    bdb_arena_release(&scratch);
     return ok;
 }

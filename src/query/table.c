@@ -54,7 +54,7 @@ static void add_cell(loader *l, const bdb_run *run, const kept_sighting *sightin
 {
     bdb_table *table = l->table;
     bdb_table_row *row = &table->rows[sighting->series->index];
-    cell next = { sighting->value, (uint32_t)l->pick, 0 };
+    cell next = { sighting->value, (uint32_t)l->pick, (uint32_t)sighting->series->index };
 
     if (!row->newest) {
         row->newest = run;
@@ -68,15 +68,9 @@ static void add_cell(loader *l, const bdb_run *run, const kept_sighting *sightin
     }
     if (isnan(sighting->value))
         return;
-    row->runs += !row->last || row->last_pick != l->pick;
+    row->runs += row->cells++ == 0 || row->last_pick != l->pick;
     row->last_pick = l->pick;
     bdb_buf_add(&table->cells, &next, sizeof next);
-    if (table->cells.failed)
-        return;
-
-    uint32_t number = (uint32_t)(table->cells.len / sizeof next);
-    *(row->last ? &cell_at(table, row->last)->older : &row->first) = number;
-    row->last = number;
 }
 
 static bool add_pick(loader *l, const bdb_run *run, bdb_error *err)

@@ -12,9 +12,8 @@ typedef struct {
     size_t runs;
     bool is_current; /* the newest commit that its hardware class ran has it */
 
-    /* Private: a list of its measurements, newest first. */
-    uint32_t first, last;
-    size_t last_pick;
+    /* Private. */
+    size_t cells, last_pick;
 } bdb_table_row;
 
 typedef struct {

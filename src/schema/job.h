@@ -38,7 +38,7 @@ typedef struct {
     uint64_t part;
 } bdb_job;
 
-/* Reads the object that bdb_record_job writes. */
+/* Reads the object that holds a record's job fields. */
 bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err);
 
 /* Appends the `benchdb` object; nothing if it would be empty. */

@@ -6,19 +6,39 @@
 #define KEY(id, key) { key, sizeof(key) - 1 },
 const bdb_str bdb_field_keys[BDB_FIELD_COUNT] = { BDB_JOB_FIELDS(KEY) };
 
-void bdb_record_job(const bdb_record *record, bdb_buf *out)
+void bdb_kept_job_clear(bdb_kept_job *kept)
 {
-    size_t start = out->len;
+    bdb_buf_cut(&kept->text, 0);
+    memset(kept->fields, 0, sizeof kept->fields);
+}
 
+bool bdb_kept_job_set(bdb_kept_job *kept, const bdb_record *record, bdb_error *err)
+{
+    bdb_buf *out = &kept->text;
+    size_t starts[BDB_FIELD_COUNT] = { 0 };
+
+    bdb_kept_job_clear(kept);
     for (size_t i = 0; i < BDB_FIELD_COUNT; i++) {
         if (!record->job[i].len)
             continue;
-        bdb_buf_add(out, out->len == start ? "{\"" : ",\"", 2);
+        bdb_buf_add(out, out->len ? ",\"" : "{\"", 2);
         bdb_buf_str(out, bdb_field_keys[i]);
         bdb_buf_add(out, "\":", 2);
+        starts[i] = out->len;
         bdb_buf_str(out, record->job[i]);
     }
-    bdb_buf_puts(out, out->len == start ? "{}" : "}");
+    bdb_buf_puts(out, out->len ? "}" : "{}");
+    for (size_t i = 0; i < BDB_FIELD_COUNT && !out->failed; i++)
+        kept->fields[i] = (bdb_str){ out->data + starts[i], record->job[i].len };
+    return bdb_buf_check(out, err);
+}
+
+bool bdb_kept_job_is(const bdb_kept_job *kept, const bdb_record *record)
+{
+    for (size_t i = 0; i < BDB_FIELD_COUNT; i++)
+        if (!bdb_str_equal(kept->fields[i], record->job[i]))
+            return false;
+    return kept->text.len > 0;
 }
 
 void bdb_record_join(bdb_str timestamp, bdb_str job, bdb_str case_text, bdb_str values,
@@ -46,15 +66,17 @@ void bdb_record_join(bdb_str timestamp, bdb_str job, bdb_str case_text, bdb_str 
 
 void bdb_record_write(const bdb_record *record, bdb_buf *out)
 {
-    bdb_buf job = { 0 }, spaced = { 0 };
+    bdb_kept_job job = { 0 };
+    bdb_buf spaced = { 0 };
+    bdb_error ignored;
 
-    bdb_record_job(record, &job);
-    bdb_record_join(record->timestamp, bdb_buf_view(&job), record->case_text, record->values,
+    out->failed |= !bdb_kept_job_set(&job, record, &ignored);
+    bdb_record_join(record->timestamp, bdb_buf_view(&job.text), record->case_text, record->values,
                     &spaced);
     bdb_minify(out, bdb_buf_view(&spaced));
     bdb_buf_char(out, '\n');
-    out->failed |= job.failed || spaced.failed;
-    bdb_buf_release(&job);
+    out->failed |= spaced.failed;
+    bdb_buf_release(&job.text);
     bdb_buf_release(&spaced);
 }
 

@@ -54,8 +54,16 @@ typedef struct {
     bdb_spelling spelling;
 } bdb_record;
 
-/* Appends the job fields as one object, white space and all. */
-void bdb_record_job(const bdb_record *record, bdb_buf *out);
+/* A copy of one record's job, to tell quickly whether the next has the same. Zero it at first, and
+ * release `text` at the end. */
+typedef struct {
+    bdb_buf text; /* the fields as one object, white space and all */
+    bdb_str fields[BDB_FIELD_COUNT];
+} bdb_kept_job;
+
+bool bdb_kept_job_set(bdb_kept_job *kept, const bdb_record *record, bdb_error *err);
+bool bdb_kept_job_is(const bdb_kept_job *kept, const bdb_record *record);
+void bdb_kept_job_clear(bdb_kept_job *kept);
 
 /* Appends the record as one line. */
 void bdb_record_write(const bdb_record *record, bdb_buf *out);

@@ -12,14 +12,14 @@ enum { SAW_POINT = 1, SAW_BARE = 2, SAW_OTHER = 4 };
 /* Reads a JSON number, and notes whether printing the double would give an equal number. */
 static double read_literal(bdb_str text, unsigned *seen)
 {
-    size_t digits = 0;
+    size_t digits = 0, i = 0;
     bool bare = true;
 
-    for (size_t i = 0; i < text.len && (text.ptr[i] | 0x20) != 'e'; i++) {
+    for (; i < text.len && (text.ptr[i] | 0x20) != 'e'; i++) {
         digits += bdb_is_digit(text.ptr[i]) && (digits || text.ptr[i] != '0');
         bare &= text.ptr[i] != '.';
     }
-    bare = bare && !memchr(text.ptr, 'e', text.len) && !memchr(text.ptr, 'E', text.len);
+    bare &= i == text.len;
 
     double value = strtod(text.ptr, NULL);
     if (digits > (bare ? 15U : 17U) || (digits && !isnormal(value)))

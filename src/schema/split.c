@@ -11,8 +11,9 @@
 #define WAYS 4
 
 struct bdb_splitter {
-    bdb_buf case_text, metric, job, samples;
+    bdb_buf case_text, metric, samples;
     bdb_str metric_value;
+    bdb_kept_job last_job; /* of the last good record */
     uint64_t checked[REMEMBERED];
 };
 
@@ -27,7 +28,7 @@ void bdb_splitter_free(bdb_splitter *splitter)
         return;
     bdb_buf_release(&splitter->case_text);
     bdb_buf_release(&splitter->metric);
-    bdb_buf_release(&splitter->job);
+    bdb_buf_release(&splitter->last_job.text);
     bdb_buf_release(&splitter->samples);
     free(splitter);
 }
@@ -59,13 +60,28 @@ static bool scan_metric(bdb_splitter *splitter, bdb_scan *scan, bdb_record *reco
     return !scan->problem;
 }
 
-static bdb_str *slot_for(bdb_record *record, bdb_str key)
+/* BDB_FIELD_COUNT if the key is not one of the job's. */
+static size_t field_for(bdb_str key)
 {
-    for (size_t i = 0; i < BDB_FIELD_COUNT; i++)
-        if (key.len == bdb_field_keys[i].len && *key.ptr == *bdb_field_keys[i].ptr &&
-            bdb_str_equal(key, bdb_field_keys[i]))
-            return &record->job[i];
-    return bdb_str_equal(key, BDB_STR("timestamp")) ? &record->timestamp : NULL;
+#define MATCH(id, name)                    \
+    if (bdb_str_equal(key, BDB_STR(name))) \
+        return BDB_FIELD_##id;
+    BDB_JOB_FIELDS(MATCH)
+    return BDB_FIELD_COUNT;
+}
+
+/* Most records repeat the job of the one before, and what was scanned then needs no scanning now.
+ */
+static bool scan_job_field(bdb_scan *scan, bdb_str before, bdb_str *value)
+{
+    bdb_scan_peek(scan);
+    *value = (bdb_str){ scan->at, before.len };
+    if (!before.len || before.len >= (size_t)(scan->end - scan->at) ||
+        !bdb_str_equal(*value, before) ||
+        (scan->at[before.len] != ',' && scan->at[before.len] != '}'))
+        return bdb_scan_value(scan, 1, value);
+    scan->at += before.len;
+    return true;
 }
 
 static bool scan_record(bdb_splitter *splitter, bdb_scan *scan, bdb_record *record)
@@ -77,19 +93,18 @@ static bool scan_record(bdb_splitter *splitter, bdb_scan *scan, bdb_record *reco
     bdb_buf_cut(text, 0);
     bdb_buf_char(text, '{');
     for (bool first = true; bdb_scan_member(scan, &first, &key);) {
-        if (bdb_str_equal(key, BDB_STR("metric"))) {
-            if (!scan_metric(splitter, scan, record))
-                return false;
-            continue;
-        }
-        if (!bdb_scan_value(scan, 1, &value))
-            return false;
+        size_t field = field_for(key);
 
-        bdb_str *slot = slot_for(record, key);
-        if (slot)
-            *slot = value;
-        else
+        if (field < BDB_FIELD_COUNT)
+            scan_job_field(scan, splitter->last_job.fields[field], &record->job[field]);
+        else if (bdb_str_equal(key, BDB_STR("metric")))
+            scan_metric(splitter, scan, record);
+        else if (bdb_str_equal(key, BDB_STR("timestamp")))
+            bdb_scan_value(scan, 1, &record->timestamp);
+        else if (bdb_scan_value(scan, 1, &value))
             add_member(text, key, value);
+        if (scan->problem)
+            return false;
     }
     bdb_buf_puts(text, "\"metric\":{");
     if (splitter->metric.len)
@@ -112,6 +127,19 @@ static bool check_once(bdb_splitter *splitter, bdb_str text, bdb_check_kind kind
     memmove(set + 1, set, (WAYS - 1) * sizeof *set);
     set[0] = hash;
     return true;
+}
+
+static bool check_job(bdb_splitter *splitter, const bdb_record *record, bdb_error *why)
+{
+    bdb_kept_job *last = &splitter->last_job;
+
+    if (bdb_kept_job_is(last, record))
+        return true;
+    if (bdb_kept_job_set(last, record, why) &&
+        check_once(splitter, bdb_buf_view(&last->text), BDB_CHECK_JOB, why))
+        return true;
+    bdb_kept_job_clear(last);
+    return false;
 }
 
 static bool read_time(bdb_record *record, bdb_error *why)
@@ -148,17 +176,14 @@ static bool check_record(bdb_splitter *splitter, bdb_str whole, bdb_record *reco
     bool has_values = record->values.len && *record->values.ptr != 'n';
     bdb_error *why = &fault->why;
 
-    bdb_buf_cut(&splitter->job, 0);
-    bdb_record_job(record, &splitter->job);
-    if (splitter->job.failed || splitter->case_text.failed || splitter->metric.failed)
+    if (splitter->case_text.failed || splitter->metric.failed)
         return bdb_no_memory(why);
     if (*metric.ptr != '{')
         bdb_fail(why, BDB_INPUT, "metric: expected an object, found %.*s", bdb_excerpt(metric),
                  metric.ptr);
     else if (check_once(splitter, record->case_text,
                         has_values ? BDB_CHECK_CASE : BDB_CHECK_TEXT_CASE, why) &&
-             check_once(splitter, bdb_buf_view(&splitter->job), BDB_CHECK_JOB, why) &&
-             read_time(record, why))
+             check_job(splitter, record, why) && read_time(record, why))
         return bdb_samples_read(record, &splitter->samples, fault);
     fault->at = locate(whole, why->message);
     return false;

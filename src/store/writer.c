@@ -29,7 +29,8 @@ struct bdb_writer {
     /* From a part's bytes as read to its row. */
     bdb_map cases, jobs, runs_by_id;
     bdb_arena case_arena, run_arena;
-    bdb_buf job, last_job, minified, scratch;
+    bdb_buf minified, scratch;
+    bdb_kept_job last_job;
     open_run *last_run;
 };
 
@@ -68,8 +69,7 @@ void bdb_writer_free(bdb_writer *writer)
         return;
     forget_runs(writer);
     forget_cases(writer);
-    bdb_buf_release(&writer->job);
-    bdb_buf_release(&writer->last_job);
+    bdb_buf_release(&writer->last_job.text);
     bdb_buf_release(&writer->minified);
     bdb_buf_release(&writer->scratch);
     free(writer);
@@ -219,17 +219,13 @@ static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bool f
 
 static open_run *find_run(bdb_writer *writer, const bdb_record *record, bool fresh, bdb_error *err)
 {
-    bdb_buf_cut(&writer->job, 0);
-    bdb_record_job(record, &writer->job);
-
-    bdb_str text = bdb_buf_view(&writer->job);
-    if (!bdb_buf_check(&writer->job, err))
-        return NULL;
-    if (writer->last_run && bdb_str_equal(text, bdb_buf_view(&writer->last_job)))
+    if (writer->last_run && bdb_kept_job_is(&writer->last_job, record))
         return writer->last_run;
-    if (writer->run_arena.held > RUN_CACHE && !save_runs(writer, err))
+    if (!bdb_kept_job_set(&writer->last_job, record, err) ||
+        (writer->run_arena.held > RUN_CACHE && !save_runs(writer, err)))
         return NULL;
 
+    bdb_str text = bdb_buf_view(&writer->last_job.text);
     bdb_entry *entry = bdb_map_put(&writer->jobs, &writer->run_arena, text);
     bdb_str json = entry && !entry->pointer ? minify(writer, text) : text;
     if (!entry || writer->minified.failed) {
@@ -238,10 +234,6 @@ static open_run *find_run(bdb_writer *writer, const bdb_record *record, bool fre
     }
     if (!entry->pointer)
         entry->pointer = load_run(writer, json, record->time, fresh, err);
-
-    bdb_buf spare = writer->last_job;
-    writer->last_job = writer->job;
-    writer->job = spare;
     return writer->last_run = entry->pointer;
 }
 
