@@ -6,8 +6,8 @@
 
 #include "stats/summary.h"
 
-static const double LEVEL_PRICE = 13; /* just under three runs at a clearly different level */
-static const double FOLLOW = 0.07;    /* the share of each run's distance that the level follows */
+static const double LEVEL_PRICE = 12; /* two runs at a far level gain 10, and three 15 */
+static const double FOLLOW = 0.1;     /* the share of each run's distance that the level follows */
 static const double FOLLOW_MOST = 3;  /* deviations; a spike pulls no harder than this */
 enum { FLIPS = 3 };                   /* there, back and there again */
 
@@ -16,7 +16,7 @@ enum { ODD_START = 3, LEAST_FOR_ODD_START = 10 }; /* runs */
 
 /* Another build of the same code moves a timing a little, and a count hardly at all. A timing that
  * mostly repeats is rounded, and its noise is hidden rather than absent. */
-static const double TIMING_FLOOR = 0.006;
+static const double TIMING_FLOOR = 0.005;
 static const double COUNT_FLOOR = 0.001;
 static const double ROUNDED_FLOOR = 0.02;
 

@@ -14,8 +14,9 @@ static const double TRIALS_ALIKE = 0.15;
 /* Series follow an unheard-of move of the machine to within this share of it. */
 static const double UNSEEN_DOUBT = 0.25;
 
-/* The variance of a level that rests on one run, in variances of the noise. */
-static const double LEVEL_DOUBT = 2;
+/* A level that rests on n runs adds this much over n to the variance. Theory says 1, but a
+ * young level is also less settled. */
+static const double LEVEL_DOUBT = 3;
 
 static double stretch_of(const bdb_view *view, size_t trial)
 {

@@ -56,6 +56,24 @@ bdb_jump bdb_fit_jump(const double *values, size_t count, size_t at, double floo
     return jump;
 }
 
+bdb_crossings bdb_fit_crossings(const double *values, size_t count, bdb_jump jump)
+{
+    double middle = (jump.before + jump.after) / 2, near = fabs(jump.after - jump.before) / 4;
+    bdb_crossings seen = { 0 };
+    double side = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        double offset = values[i] - middle;
+        if (fabs(offset) < near) {
+            seen.between++;
+        } else if (fabs(offset) < 3 * near) {
+            seen.flips += offset * side < 0;
+            side = offset;
+        }
+    }
+    return seen;
+}
+
 bdb_ramp bdb_fit_ramp(const double *values, size_t count, size_t from, size_t to)
 {
     double x = 0, y = 0, xx = 0, xy = 0, yy = 0, n = (double)count, rise = 1 / (double)(to - from);

@@ -13,6 +13,13 @@ typedef struct {
  * least `floor`, which is above zero. `work` has room for `count` values. */
 bdb_jump bdb_fit_jump(const double *values, size_t count, size_t at, double floor, double *work);
 
+typedef struct {
+    size_t flips;   /* from either level of a jump to the other */
+    size_t between; /* values in the middle half of the gap */
+} bdb_crossings;
+
+bdb_crossings bdb_fit_crossings(const double *values, size_t count, bdb_jump jump);
+
 /* Level up to `from`, a straight line from there to `to`, and level again. */
 typedef struct {
     size_t from, to;

@@ -30,7 +30,8 @@ typedef struct {
     bdb_model model;
     bdb_budget budgets[2]; /* of the series without and with a direction */
     size_t groups;         /* that have a view */
-    group_verdict group;   /* of the group being judged */
+    bool may_ask;          /* whether the group being judged may ask for another trial */
+    group_verdict group;   /* of that group */
 } judge;
 
 /* One series, with its trials' central value at `move` from the level. */
@@ -115,14 +116,6 @@ static bdb_finding finding_for(bdb_grade grade, int side)
     return grade >= BDB_GRADE_AMBIGUOUS && side > 0 ? BDB_FOUND_UNSURE : BDB_FOUND_SAME;
 }
 
-static size_t count_finite(const double *values, size_t count)
-{
-    size_t finite = 0;
-    for (size_t i = 0; i < count; i++)
-        finite += isfinite(values[i]) != 0;
-    return finite;
-}
-
 static bdb_reason reason_for(const subject *s, const bdb_question *question, series_verdict verdict,
                              bdb_finding finding)
 {
@@ -136,7 +129,7 @@ static bdb_reason reason_for(const subject *s, const bdb_question *question, ser
                                                          : BDB_BECAUSE_EVIDENCE;
 }
 
-/* Returns whether the series moved as far as its group, and that was enough to matter. */
+/* Returns whether the series moved the way that its group did, by its own minimum effect. */
 static bool judge_noisy(const judge *j, const bdb_gate_series *in, const bdb_series_model *model,
                         bdb_gate_result *out)
 {
@@ -149,9 +142,7 @@ static bool judge_noisy(const judge *j, const bdb_gate_series *in, const bdb_ser
 
     out->finding = finding_for(verdict.grade, question.side);
     out->reason = reason_for(&s, &question, verdict, out->finding);
-    out->rerun = gates && verdict.grade == BDB_GRADE_SUSPECT &&
-                 count_finite(in->candidate, s.trials) < MOST_TRIALS_ASKED &&
-                 s.trials < MOST_TRIALS_ASKED;
+    out->rerun = gates && verdict.grade == BDB_GRADE_SUSPECT && j->may_ask;
     out->marginal = gates && verdict.grade == BDB_GRADE_MARGINAL;
     out->baseline = bdb_axis_value(&baseline->axis, baseline->level);
     out->noise = model->scale;
@@ -183,6 +174,19 @@ static bool judge_series(const judge *j, size_t index, bdb_gate_result *out)
     return moved;
 }
 
+/* The trials in which any series of the group was measured. */
+static size_t trials_of(const bdb_gate_input *input, const bdb_group_model *group)
+{
+    size_t trials = 0;
+    for (size_t t = 0; t < input->trials; t++) {
+        size_t i = 0;
+        while (i < group->count && !isfinite(input->series[group->first + i].candidate[t]))
+            i++;
+        trials += i < group->count;
+    }
+    return trials;
+}
+
 static group_verdict judge_group(const judge *j, const bdb_group_model *group)
 {
     const bdb_model *model = &j->model;
@@ -190,7 +194,9 @@ static group_verdict judge_group(const judge *j, const bdb_group_model *group)
         return (group_verdict){ BDB_GRADE_NONE, 0, 0 };
 
     double median = bdb_median_of(group->medians + model->runs, model->trials, model->work);
-    double shared = bdb_median_of(group->shared + model->runs, model->trials, model->work);
+    for (size_t t = 0, run = model->runs; t < model->trials; t++, run++)
+        model->work[t] = isnan(group->medians[run]) ? NAN : group->shared[run];
+    double shared = bdb_median(model->work, model->trials);
     bdb_question question = {
         .side = median < 0 ? -1 : +1,
         .trials = model->trials,
@@ -207,9 +213,13 @@ static group_verdict judge_group(const judge *j, const bdb_group_model *group)
 
 static int gravity(bdb_finding finding)
 {
-    return finding == BDB_FOUND_WORSE    ? 3
-           : finding == BDB_FOUND_UNSURE ? 2
-                                         : finding != BDB_FOUND_SAME;
+    static const int order[] = {
+        [BDB_FOUND_BETTER] = 1,
+        [BDB_FOUND_UNSURE] = 2,
+        [BDB_FOUND_WORSE] = 3,
+        [BDB_FOUND_CHANGED] = 0,
+    };
+    return order[finding];
 }
 
 /* Keeps the gravest finding, and of those the largest move. */
@@ -219,9 +229,8 @@ static void note_group(const judge *j, size_t group, bdb_gate_suite *suite)
         .finding = finding_for(j->group.grade, j->group.side),
         .group = group,
         .change = expm1(j->group.side * j->group.move),
-        .rerun = j->group.side > 0 && j->group.grade == BDB_GRADE_SUSPECT &&
-                 j->input->trials<MOST_TRIALS_ASKED, .marginal = j->group.side> 0 &&
-                 j->group.grade == BDB_GRADE_MARGINAL,
+        .rerun = j->group.side > 0 && j->group.grade == BDB_GRADE_SUSPECT && j->may_ask,
+        .marginal = j->group.side > 0 && j->group.grade == BDB_GRADE_MARGINAL,
     };
     int graver = gravity(found.finding) - gravity(suite->finding);
     if (found.finding != BDB_FOUND_SAME &&
@@ -239,6 +248,7 @@ bool bdb_gate_judge(const bdb_gate_input *input, bdb_gate_result *results, bdb_g
         const bdb_group_model *group = &j.model.groups[g];
         bool matters = false;
 
+        j.may_ask = trials_of(input, group) < MOST_TRIALS_ASKED;
         j.group = judge_group(&j, group);
         for (size_t i = group->first; i < group->first + group->count; i++)
             matters |= judge_series(&j, i, &results[i]);

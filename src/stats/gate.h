@@ -41,7 +41,8 @@ typedef enum {
     BDB_BECAUSE_NOISE,         /* SAME: within the noise that this many series show by chance */
     BDB_BECAUSE_SMALL,         /* SAME: beyond noise, but under the minimum effect */
     BDB_BECAUSE_MACHINE,       /* SAME: the other series show that the machine moved */
-    BDB_BECAUSE_INHERITED,     /* SAME: the baseline's last runs had already moved there */
+    BDB_BECAUSE_INHERITED,     /* SAME: the baseline's last runs had already moved there;
+                                * UNSURE if only the last had, which may be a spike */
     BDB_BECAUSE_SEEN_BEFORE,   /* SAME: the series has spiked or flipped to this level before */
     BDB_BECAUSE_NOT_REPEATED,  /* SAME: one trial moved and the others did not */
     BDB_BECAUSE_EVIDENCE,      /* beyond the noise learnt from history, or UNSURE near its edge */
@@ -66,7 +67,7 @@ typedef struct {
 } bdb_gate_result;
 
 typedef struct {
-    bdb_finding finding; /* of the group that moved most, taken as a whole; SAME if none did */
+    bdb_finding finding; /* the gravest for any group as a whole; SAME if none moved */
     size_t group;
     double change;        /* that group's typical move, as a fraction; positive is worse */
     bool rerun, marginal; /* as for a series */

@@ -3,20 +3,27 @@
 
 #include <math.h>
 
+#include "stats/summary.h"
+
 /* What a clean run may do, as the expected number of series that reach each grade. The tails are
  * cautious, so real rates are several times lower. */
-static const double SUSPECT_BUDGET = 0.55;
-static const double FAIL_BUDGET = 0.18;   /* from one trial */
-static const double REPEAT_BUDGET = 0.19; /* from more */
+static const double SUSPECT_BUDGET = 0.68;
+static const double FAIL_BUDGET = 0.29;   /* from one trial */
+static const double REPEAT_BUDGET = 0.18; /* from more */
 static const double SPARE_SERIES = 2;     /* so that a lone series does not get it all */
+
+/* Beyond a small suite the tails are measured, not assumed, and would spend the whole budget. So
+ * the budgets shrink in step with the suite, down to a third, except for obvious moves. */
+static const double SMALL_SUITE = 24;
+static const double MOST_THRIFT = 3;
 
 /* A failure this much rarer than it needs to be is beyond what a second trial would overturn. */
 static const double CERTAIN = 0.001;
 
 /* The same budgets for groups. */
-static const double GROUP_SUSPECT_BUDGET = 0.12;
+static const double GROUP_SUSPECT_BUDGET = 0.15;
 static const double GROUP_FAIL_BUDGET = 0.015;
-static const double GROUP_REPEAT_BUDGET = 0.03;
+static const double GROUP_REPEAT_BUDGET = 0.04;
 static const double SLOW_MACHINE = 0.2; /* one trial cannot tell a smaller move from a bad host */
 
 /* One trial of a series much noisier than QUIET_NOISE shows little but spikes, so the budget for
@@ -24,13 +31,18 @@ static const double SLOW_MACHINE = 0.2; /* one trial cannot tell a smaller move 
  * they about double and go FAR_BEYOND times as far as any earlier error. */
 static const double QUIET_NOISE = 0.025;
 static const double LEAST_QUIET = 0.01;
-static const double FAR_BEYOND = 5;
+static const double FAR_BEYOND = 6;
+static const double FAR_PER_RUN = 0.4; /* short histories ask less, to meet the rule for one run */
 static const double MOST_FORFEITED = 20; /* shares of noisy series that no other series gets */
 static const double RERUN_NOISE = 0.1;   /* a series this noisy gets half a share of the reruns */
 
+/* Where this share of all errors are spikes, the budget for failing at once is halved. That
+ * for reruns falls more slowly. */
+static const double COMMON_SPIKES = 0.025;
+
 /* Beside the peer view, the plain view is there for obvious moves: on the axis, in deviations, and
  * against the largest earlier error. For other moves it has a small share of the budget. */
-static const double OBVIOUS_MOVE = 0.12;
+static const double OBVIOUS_MOVE = 0.13;
 static const double OBVIOUS_SIZE = 5;
 static const double OBVIOUS_BEYOND = 1.7;
 static const double FALLBACK_SHARE = 0.03;
@@ -47,7 +59,7 @@ typedef struct {
     double suspect, fail, fail_if_far, repeat; /* the largest chance under noise for each grade */
     double least_at_once;                      /* the smallest move that may fail from one trial */
     size_t used;                               /* runs of history */
-    bool fallback;                             /* the plain view of a series that has peers */
+    double if_obvious, otherwise; /* the share of those chances that a move is allowed */
 } standard;
 
 static double square(double x)
@@ -101,9 +113,8 @@ static bool is_obvious(bdb_evidence seen, double largest)
 /* `largest` is the largest earlier error on the same side. */
 static bdb_grade grade_by_chance(bdb_evidence seen, double largest, const standard *bar)
 {
-    double chance = exp(-seen.surprise);
-    if (bar->fallback && !is_obvious(seen, largest))
-        chance /= FALLBACK_SHARE;
+    double share = is_obvious(seen, largest) ? bar->if_obvious : bar->otherwise;
+    double chance = exp(-seen.surprise) / share;
     bool trusted = seen.move >= assumed_margin(bar->used, seen.trials);
 
     if (seen.trials > 1) {
@@ -111,7 +122,8 @@ static bdb_grade grade_by_chance(bdb_evidence seen, double largest, const standa
             return BDB_GRADE_CERTAIN;
         return chance <= fmax(bar->suspect, bar->repeat) ? BDB_GRADE_SUSPECT : BDB_GRADE_NONE;
     }
-    bool far = seen.move >= BEYOND_MACHINES && seen.move >= FAR_BEYOND * largest;
+    bool far = seen.move >= BEYOND_MACHINES &&
+               seen.move >= fmin(FAR_BEYOND, FAR_PER_RUN * (double)bar->used) * largest;
     double fail = far ? fmax(bar->fail, bar->fail_if_far) : bar->fail;
     if (trusted && seen.move >= bar->least_at_once && chance <= fail)
         return chance <= fail * CERTAIN ? BDB_GRADE_CERTAIN : BDB_GRADE_MARGINAL;
@@ -143,6 +155,8 @@ static bdb_grade grade_view(const bdb_view *view, const bdb_question *question, 
 
     bdb_question further = *question;
     further.offset -= view->noise.lately;
+    if (further.level_runs > view->noise.streak)
+        further.level_runs = view->noise.streak;
     bool lone = view->noise.streak == 1 && grade > BDB_GRADE_SUSPECT;
     return higher(grade_move(view, &further, bar),
                   lone ? BDB_GRADE_AMBIGUOUS : BDB_GRADE_INHERITED);
@@ -157,28 +171,41 @@ static double first_stretch(const bdb_view *view, size_t trials)
     return 1;
 }
 
+static standard series_standard(const bdb_series_model *series, const bdb_budget *budget, int side,
+                                double stretch)
+{
+    double spikes = bdb_tails_spike_rate(series->views[BDB_VIEW_PLAIN].tails, side);
+    double scale = best_scale(series), calm = 1 / (1 + square(spikes / COMMON_SPIKES));
+    double shares = budget->series + SPARE_SERIES;
+    double quiet_shares = fmin(budget->series, budget->quiet + MOST_FORFEITED) + SPARE_SERIES;
+    double thrift = 1 / bdb_clamp(budget->series / SMALL_SUITE, 1, MOST_THRIFT);
+
+    return (standard){
+        .suspect = SUSPECT_BUDGET * sqrt(calm) / (1 + square(scale / RERUN_NOISE)) / shares,
+        .fail = FAIL_BUDGET * calm * fmin(quietness(scale * stretch) / quiet_shares, 1 / shares),
+        .fail_if_far = FAIL_BUDGET * calm / shares,
+        .repeat = REPEAT_BUDGET / shares,
+        .if_obvious = thrift,
+        .otherwise = thrift,
+        .used = series->baseline.used,
+    };
+}
+
 bdb_grade bdb_grade_series(const bdb_series_model *series, const bdb_budget *budget,
                            const bdb_question *question)
 {
     const bdb_view *peers = &series->views[BDB_VIEW_PEERS];
-    double scale = best_scale(series), share = 1 / (budget->series + SPARE_SERIES);
-    double quiet_share = 1 / (fmin(budget->series, budget->quiet + MOST_FORFEITED) + SPARE_SERIES);
-    standard bar = {
-        .suspect = SUSPECT_BUDGET * share / (1 + square(scale / RERUN_NOISE)),
-        .fail = FAIL_BUDGET * quiet_share * quietness(scale),
-        .fail_if_far = FAIL_BUDGET * share,
-        .repeat = REPEAT_BUDGET * share,
-        .used = series->baseline.used,
-        .fallback = peers->tails != NULL,
-    };
-    bdb_grade plain = grade_view(&series->views[BDB_VIEW_PLAIN], question, &bar);
+    standard plain = series_standard(series, budget, question->side, 1);
+    bdb_grade grade = BDB_GRADE_NONE;
 
-    if (!peers->tails)
-        return plain;
-    bar.fallback = false;
-    bar.fail =
-        FAIL_BUDGET * quiet_share * quietness(scale * first_stretch(peers, question->trials));
-    return higher(plain, grade_view(peers, question, &bar));
+    plain.if_obvious = 1;
+    if (peers->tails) {
+        standard bar =
+            series_standard(series, budget, question->side, first_stretch(peers, question->trials));
+        grade = grade_view(peers, question, &bar);
+        plain.otherwise = FALLBACK_SHARE;
+    }
+    return higher(grade, grade_view(&series->views[BDB_VIEW_PLAIN], question, &plain));
 }
 
 bdb_grade bdb_grade_group(const bdb_group_model *group, size_t groups, const bdb_question *question)
@@ -188,6 +215,8 @@ bdb_grade bdb_grade_group(const bdb_group_model *group, size_t groups, const bdb
         .suspect = GROUP_SUSPECT_BUDGET * share,
         .fail = GROUP_FAIL_BUDGET * share,
         .repeat = GROUP_REPEAT_BUDGET * share,
+        .if_obvious = 1,
+        .otherwise = 1,
         .least_at_once = SLOW_MACHINE,
         .used = group->used,
     };

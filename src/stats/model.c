@@ -11,6 +11,7 @@
 
 static const double GROUP_FLOOR = 0.006; /* the least noise to assume of a group's median */
 
+static const double RUNS_PER_PEER = 2; /* more peers than this allows fit the noise */
 enum { LEAST_RUNS = 8 }; /* for the peer view; fewer cannot show how series go together */
 
 /* The rows of `runs + trials` values that each series and each group has. */
@@ -151,7 +152,9 @@ static void learn_peer_views(const builder *b)
         b->members[j] = b->members[count];
         b->members[count++] = series;
     }
-    size_t blocks = count < 2 ? 0 : (count + BDB_MOST_PEERS - 1) / BDB_MOST_PEERS;
+    size_t most =
+        (size_t)bdb_clamp((double)b->model->runs / RUNS_PER_PEER, LEAST_RUNS, BDB_MOST_PEERS);
+    size_t blocks = count < 2 ? 0 : (count + most - 1) / most;
     for (size_t i = 0; i < blocks; i++) {
         size_t from = i * count / blocks, to = (i + 1) * count / blocks;
         learn_block(b, b->members + from, to - from);

@@ -6,7 +6,7 @@
 #include "stats/summary.h"
 
 /* The scale. Sizes are in deviations. */
-static const double AGEING = 0.983;           /* a run's weight halves in 40 runs */
+static const double AGEING = 0.977;           /* a run's weight halves in 30 runs */
 static const double SPIKE = 4;                /* a larger error is a spike */
 static const double NORMAL_MEAN_SIZE = 0.798; /* the mean distance of a normal value from zero */
 static const double LOG_SCALE_VARIANCE = 0.6; /* of a scale with one degree of freedom */
@@ -14,8 +14,8 @@ static const double SCALES_DIFFER = 2;        /* variance of log scales, before 
 enum { SCALE_ROUNDS = 6 };
 
 /* The end of the history. */
-static const double STREAK_SIZE = 1.5; /* two runs this far out may be a step */
-static const double FRESH_STEP = 3;    /* and so may one run this far out */
+static const double STREAK_SIZE = 2; /* two runs this far out may be a step */
+static const double FRESH_STEP = 3;  /* and so may one run this far out */
 enum { LONGEST_STREAK = 4, LEAST_SETTLED = 3 };
 
 /* The tails. */
@@ -26,9 +26,12 @@ static const double SMALLEST_BIN = 0.75; /* smaller errors say nothing about the
 
 /* A first spike in a calm row is the usual false alarm. Little data leaves it to the cautious
  * assumed tail; as data takes over, each one seen counts for up to this many more. */
-static const double FIRST_SPIKE_CAUTION = 4;
-static const double MUCH_DATA = 4000; /* errors, at which it is half of that */
-static const double LEAST_SHARPNESS = 4, SHARPEN_FROM = 40; /* see sharpness() */
+static const double FIRST_SPIKE_CAUTION = 7;
+static const double MUCH_DATA = 14000; /* errors, at which it is half of that */
+
+/* The power that spreads a past error is the logarithm of the errors seen over SHARPEN_FROM. */
+static const double LEAST_SHARPNESS = 4;
+static const double SHARPEN_FROM = 40;
 enum { BINS_PER_DOUBLING = 8 };
 
 static double clipped_mean_size(const double *errors, size_t runs, double most)
@@ -170,8 +173,10 @@ static void gather(const bdb_noise *row, double own_share, bdb_tails *tails)
         spikes[0] += is_spike(row, -row->errors[i]);
         spikes[1] += is_spike(row, row->errors[i]);
     }
-    for (int up = 0; up < 2; up++)
+    for (int up = 0; up < 2; up++) {
         tails->of[up][spikes[up] > 0].total += used;
+        tails->spikes[up] += (double)spikes[up];
+    }
     for (size_t i = 0; i < row->settled; i++) {
         double distance = fabs(row->errors[i]), size = distance / row->scale;
         if (!(size > SMALLEST_BIN))
@@ -192,6 +197,12 @@ void bdb_noise_pool(bdb_noise *const *rows, size_t count, bdb_tails *tails)
     for (size_t i = 0; i < count; i++)
         if (rows[i]->freedom > 0)
             gather(rows[i], shrink_scale(rows[i], prior), tails);
+}
+
+double bdb_tails_spike_rate(const bdb_tails *tails, int side)
+{
+    const struct bdb_tail *both = tails->of[side > 0];
+    return tails->spikes[side > 0] / fmax(both[0].total + both[1].total, 1);
 }
 
 /* Student's upper tail, to within about a fifth. */

@@ -25,6 +25,7 @@ typedef struct {
     struct bdb_tail {
         double total, bins[BDB_TAIL_BINS];
     } of[2][2];
+    double spikes[2]; /* by side */
 } bdb_tails;
 
 /* The deviation of the finite errors, with spikes cut down to size and old runs counting less. */
@@ -35,6 +36,9 @@ bdb_noise bdb_noise_learn(const double *errors, size_t runs, double floor);
 
 /* Draws the rows' scales together, as far as they differ by chance alone, and fills `tails`. */
 void bdb_noise_pool(bdb_noise *const *rows, size_t count, bdb_tails *tails);
+
+/* The share of all errors that were spikes, up (`side` +1) or down (-1). */
+double bdb_tails_spike_rate(const bdb_tails *tails, int side);
 
 /* The chance of an error over `size` deviations, up (`side` +1) or down (-1). It never grows with
  * `size`, and is above zero. */

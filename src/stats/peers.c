@@ -10,8 +10,8 @@
 
 static const double DISSENT = 0.35;    /* the share of series that need not join a shared move */
 static const double LOADING_PRIOR = 2; /* runs' worth of belief that a series follows it fully */
-static const double RIDGE = 2;         /* runs' worth of belief that they share nothing else */
-static const double LEAST_RIDGE = 0.2; /* on top of that, so that copies of a series are solvable */
+static const double RIDGE = 1;         /* runs' worth of belief that they share nothing else */
+static const double LEAST_RIDGE = 0.3; /* on top of that, so that copies of a series are solvable */
 static const double WILDEST = 20;      /* deviations; no value weighs more in a regression */
 static const double STEADY_PEERS = 15; /* imagined peers with a usual run, which damp `stretch` */
 

@@ -19,11 +19,13 @@ static const double CORE = 0.45;
 static const double LEAST_NOISE = 0.003;
 
 static const double MEMORY_ALLOWED = 0.15; /* of one run's error in the next, without penalty */
+static const double FEW_BETWEEN = 0.06;    /* of the values, if there are really two levels */
 static const double TAMED = 3;             /* deviations from its level that a value may keep */
 static const double CHANGE_COST = 14;      /* in variances: what a fit pays for each position */
 
 enum {
     NEAR = 40,        /* runs on each side that test a step */
+    AROUND = 60,      /* runs on each side that show whether it is one of many flips */
     CLOSE = 10,       /* runs on each side that show whether it is abrupt */
     PRUNE_ROUNDS = 8, /* each stricter than the last, so that the weakest steps go first */
     FLIPS = 4,        /* fewer may be a change, its revert and its second try */
@@ -62,13 +64,36 @@ static bdb_jump jump_between(const bdb_shape *shape, bdb_stretch left, bdb_stret
                         shape->levels.work);
 }
 
+/* A slow drift shows little near a step, so this compares runs from all over the two stretches. */
+static double evidence_from_afar(const bdb_shape *shape, const bdb_stretch sides[2])
+{
+    double sample[2 * NEAR];
+    size_t count = 0, at = 0;
+
+    for (const bdb_stretch *side = sides; side < sides + 2; side++) {
+        size_t length = side->to - side->from, taken = at_most(length, NEAR);
+        at = count;
+        for (size_t i = 0; i < taken; i++)
+            sample[count++] = shape->values[side->from + i * length / taken];
+    }
+    return bdb_fit_jump(sample, count, at, LEAST_NOISE, shape->levels.work).evidence;
+}
+
+static bool is_weak(const bdb_shape *shape, bdb_stretch left, bdb_stretch right, double evidence)
+{
+    const bdb_stretch sides[2] = { left, right };
+    return jump_between(shape, left, right).evidence < evidence &&
+           (right.to - left.from <= 3 * (size_t)NEAR ||
+            evidence_from_afar(shape, sides) < evidence + 1);
+}
+
 static void drop_weak_steps(bdb_shape *shape, double evidence)
 {
     bdb_stretch *all = shape->levels.stretches;
     size_t last = 0;
 
     for (size_t i = 1; i < shape->levels.count; i++) {
-        if (jump_between(shape, all[last], all[i]).evidence < evidence)
+        if (is_weak(shape, all[last], all[i], evidence))
             all[last].to = all[i].to;
         else
             all[++last] = all[i];
@@ -149,13 +174,26 @@ static bool add_drift(bdb_shape *shape, const bdb_stretch *first, const bdb_stre
     return true;
 }
 
+/* Does the sequence keep going back and forth between the two levels, on both sides of `at`? */
+static bool is_one_of_many_flips(const bdb_shape *shape, size_t at, bdb_jump jump)
+{
+    size_t before = at_most(at, AROUND), after = at_most(shape->length - at, AROUND);
+    bdb_crossings left = bdb_fit_crossings(shape->values + at - before, before, jump);
+    bdb_crossings right = bdb_fit_crossings(shape->values + at, after, jump);
+
+    return left.flips + right.flips > FLIPS && (left.flips > 1 || before < NEAR) &&
+           (right.flips > 1 || after < NEAR) &&
+           (double)(left.between + right.between) < FEW_BETWEEN * (double)(before + after);
+}
+
 /* Noise that wanders makes a step look surer than it is. */
 static void add_step(bdb_shape *shape, const bdb_stretch *stretch)
 {
     bdb_jump jump = jump_between(shape, stretch[-1], *stretch);
     double memory = fmax(jump.memory - MEMORY_ALLOWED, 0);
 
-    if (jump.evidence * sqrt((1 - memory) / (1 + memory)) >= shape->evidence)
+    if (jump.evidence * sqrt((1 - memory) / (1 + memory)) >= shape->evidence &&
+        !is_one_of_many_flips(shape, stretch->from, jump))
         shape->changes[shape->count++] =
             (bdb_change){ stretch->from - 1, stretch->from, jump.before, jump.after, false };
 }

@@ -12,7 +12,8 @@ typedef struct {
 } bdb_step;
 
 /* Reads the histories of `input`, of any length; `candidate` and `trials` are not read. The caller
- * frees `*steps`, which is ordered by series and then by run. False only when memory runs out. */
+ * frees `*steps` (NULL if there are none), which is ordered by series and then by run. False only
+ * when memory runs out. */
 bool bdb_steps_find(const bdb_gate_input *input, bdb_step **steps, size_t *count);
 
 #endif
