@@ -6,7 +6,6 @@ FROM pragma_application_id, pragma_user_version;
 
 -- name: configure
 PRAGMA synchronous = FULL;
-PRAGMA cache_size = -16384;
 PRAGMA journal_size_limit = 8388608;
 
 -- name: use_wal

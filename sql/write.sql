@@ -1,6 +1,8 @@
 -- Storing records. The scratch tables spill to disk, so memory does not grow with the input.
 
 -- name: make_scratch
+-- Only writers gain from a large cache: readers meet each page once.
+PRAGMA cache_size = -16384;
 -- Points that a file may repeat. `file` is the last file that matched the point.
 CREATE TEMP TABLE IF NOT EXISTS known (
     run INTEGER, fingerprint INTEGER, file INTEGER, point INTEGER,

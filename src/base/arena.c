@@ -4,9 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define SMALLEST_BLOCK ((size_t)8 << 10)
-#define LARGEST_BLOCK ((size_t)1 << 20)
+#define HUGE_PAGE ((size_t)2 << 20)
+#define LARGEST_BLOCK (4 * HUGE_PAGE)
 #define FIRST_CAPACITY 4
 
 struct bdb_arena_block {
@@ -31,6 +33,15 @@ bool bdb_arena_check(const bdb_arena *arena, bdb_error *err)
     return !arena->failed || bdb_no_memory(err);
 }
 
+/* A large query spends a sixth of its time on page faults unless its pages are huge. */
+static void ask_for_huge_pages(char *bytes, size_t size)
+{
+    size_t skip = -(uintptr_t)bytes % HUGE_PAGE;
+
+    if (size >= skip + HUGE_PAGE)
+        madvise(bytes + skip, (size - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 static struct bdb_arena_block *add_block(bdb_arena *arena, size_t need)
 {
     size_t usual = arena->held < LARGEST_BLOCK ? arena->held + SMALLEST_BLOCK : LARGEST_BLOCK;
@@ -42,6 +53,7 @@ static struct bdb_arena_block *add_block(bdb_arena *arena, size_t need)
         return NULL;
     /* A big item goes behind the block in use, whose spare room is then not wasted. */
     struct bdb_arena_block **link = alone && arena->newest ? &arena->newest->older : &arena->newest;
+    ask_for_huge_pages(block->bytes, size);
     block->size = size;
     block->older = *link;
     *link = block;

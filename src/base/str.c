@@ -2,21 +2,6 @@
 
 #include <stdlib.h>
 
-bool bdb_is_empty(const char *text)
-{
-    return !text || !*text;
-}
-
-bool bdb_same(const char *a, const char *b)
-{
-    return strcmp(a ? a : "", b ? b : "") == 0;
-}
-
-bool bdb_starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool bdb_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), tail = strlen(suffix);

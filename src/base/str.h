@@ -29,11 +29,24 @@ static inline bool bdb_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-/* Both accept NULL, which equals the empty string. */
-bool bdb_same(const char *a, const char *b);
-bool bdb_is_empty(const char *text);
+static inline bool bdb_is_empty(const char *text)
+{
+    return !text || !*text;
+}
 
-bool bdb_starts_with(const char *text, const char *prefix);
+/* NULL equals the empty string. */
+static inline bool bdb_same(const char *a, const char *b)
+{
+    a = a ? a : "";
+    b = b ? b : "";
+    return *a == *b && strcmp(a, b) == 0;
+}
+
+static inline bool bdb_starts_with(const char *text, const char *prefix)
+{
+    return !*prefix || (*text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0);
+}
+
 bool bdb_ends_with(const char *text, const char *suffix);
 
 /* Is `word` one of the space-separated words of `list`? */

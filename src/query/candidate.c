@@ -153,7 +153,7 @@ static void add_mark(void *user, const bdb_sighting *sighting)
     mark *next = BDB_PUSH(list->arena, list->marks, list->count);
 
     if (next)
-        *next = (mark){ sighting->point->id, sighting->series->index };
+        *next = (mark){ sighting->point->id, sighting->index };
 }
 
 static int newest_mark_first(const void *a, const void *b)

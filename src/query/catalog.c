@@ -8,12 +8,14 @@
 
 #define SHORTEST_SHA 4
 #define BRANCHES_SHOWN 8
+#define CASES_IN_A_BLOCK 256
 
 struct bdb_run_details {
     bdb_job job;
     const bdb_hardware *hardware;
 };
 
+/* All that a point needs, kept small and close together: this is the inner loop of every query. */
 typedef struct known_case {
     int64_t id;
     struct known_case *next; /* what followed it last time: runs list their cases alike */
@@ -21,8 +23,10 @@ typedef struct known_case {
     bdb_series *series;
     const bdb_hardware *hardware;
     const char *repo;
-    double factor;
-    bdb_case what;
+    size_t index;
+    double factor; /* to the series' unit; NaN for a record that says it failed */
+    bool has_shapes;
+    const bdb_case *what;
 } known_case;
 
 typedef struct {
@@ -99,16 +103,21 @@ static known_case *find_case(visit_state *state, int64_t id, bdb_error *err)
     if (entry && entry->pointer)
         return entry->pointer;
 
-    known_case *known = BDB_NEW(catalog->arena, known_case, 1);
-    if (!entry || !known) {
+    if (catalog->spare_count == 0 &&
+        (catalog->spare = BDB_NEW(catalog->arena, known_case, CASES_IN_A_BLOCK)))
+        catalog->spare_count = CASES_IN_A_BLOCK;
+
+    bdb_case *what = BDB_NEW(catalog->arena, bdb_case, 1);
+    if (!entry || !what || !catalog->spare) {
         bdb_no_memory(err);
         return NULL;
     }
     if (!bdb_store_case_text(catalog->store, id, &state->text, err) ||
-        !bdb_case_read(&catalog->identifier, bdb_buf_view(&state->text), &known->what, err))
+        !bdb_case_read(&catalog->identifier, bdb_buf_view(&state->text), what, err))
         return NULL;
-    known->id = id;
-    return entry->pointer = known;
+    catalog->spare_count--;
+    *catalog->spare = (known_case){ .id = id, .what = what, .has_shapes = what->shapes.count > 0 };
+    return entry->pointer = catalog->spare++;
 }
 
 static bdb_series *find_series(visit_state *state, const bdb_case *what, const char *shape)
@@ -138,45 +147,55 @@ static bdb_series *find_series(visit_state *state, const bdb_case *what, const c
     return entry->pointer = *slot = series;
 }
 
+static double factor_for(const bdb_case *what, const bdb_series *series)
+{
+    return what->failure ? NAN : bdb_unit_factor(&what->measure->unit, bdb_series_unit(series));
+}
+
 static bool visit_shapes(visit_state *state, const bdb_case *what, const bdb_point *point)
 {
     for (size_t i = 0; i < what->shapes.count; i++) {
-        bdb_sighting sighting = { find_series(state, what, what->shapes.items[i]), what, point,
-                                  bdb_point_sample(point, i), 0 };
+        bdb_series *series = find_series(state, what, what->shapes.items[i]);
 
-        if (!sighting.series)
+        if (!series)
             return false;
-        sighting.value *= bdb_unit_factor(&what->measure->unit, bdb_series_unit(sighting.series));
-        sighting.samples = isnan(sighting.value) ? 0U : 1U;
-        state->visit(state->user, &sighting);
+
+        double value = bdb_point_sample(point, i) * factor_for(what, series);
+        state->visit(state->user, &(bdb_sighting){ series, series->index, what, point, value,
+                                                   isnan(value) ? 0U : 1U });
     }
+    return true;
+}
+
+static bool place_case(visit_state *state, known_case *known)
+{
+    const bdb_strings *shapes = &known->what->shapes;
+    const char *shape = shapes->count ? shapes->items[0] : NULL;
+
+    /* A list that is not one for each value is the shape of the one input. */
+    for (size_t i = 1; i < shapes->count; i++)
+        shape = bdb_arena_printf(state->catalog->arena, "%.200s,%s", shape, shapes->items[i]);
+    if (!(known->series = find_series(state, known->what, shape)))
+        return false;
+    known->index = known->series->index;
+    known->hardware = state->hardware;
+    known->factor = factor_for(known->what, known->series);
     return true;
 }
 
 static bool visit_whole(visit_state *state, known_case *known, const bdb_point *point)
 {
-    const bdb_case *what = &known->what;
-    bdb_series *series = known->series;
+    if ((known->hardware != state->hardware ||
+         (known->repo != state->repo && !bdb_same(known->repo, state->repo))) &&
+        !place_case(state, known))
+        return false;
+    known->repo = state->repo;
 
-    if (!series || known->hardware != state->hardware ||
-        (known->repo != state->repo && !bdb_same(known->repo, state->repo))) {
-        /* A list that is not one for each value is the shape of the one input. */
-        const char *shape = NULL;
-
-        for (size_t i = 0; i < what->shapes.count; i++)
-            shape = shape ? bdb_arena_printf(state->catalog->arena, "%s,%s", shape,
-                                             what->shapes.items[i])
-                          : what->shapes.items[i];
-        if (!(series = known->series = find_series(state, what, shape)))
-            return false;
-        known->hardware = state->hardware;
-        known->repo = state->repo;
-        known->factor = bdb_unit_factor(&what->measure->unit, bdb_series_unit(series));
-    }
-
-    bdb_sighting sighting = { series, what, point, point->value * known->factor, 0 };
+    bdb_sighting sighting = {
+        known->series, known->index, known->what, point, point->value * known->factor, 0
+    };
     for (size_t i = 0; state->details && i < bdb_point_sample_count(point); i++)
-        sighting.samples += isnan(bdb_point_sample(point, i)) ? 0 : 1;
+        sighting.samples += isnan(bdb_point_sample(point, i)) ? 0U : 1U;
     state->visit(state->user, &sighting);
     return true;
 }
@@ -193,13 +212,11 @@ static bool visit_point(void *user, const bdb_point *point, bdb_error *err)
     if (state->last)
         state->last->next = known;
     state->last = known;
-
-    size_t shapes = known->what.shapes.count;
-    state->met_shapes |= shapes > 0;
-    if (shapes ? !state->details : state->only_shapes)
+    state->met_shapes |= known->has_shapes;
+    if (known->has_shapes ? !state->details : state->only_shapes)
         return true;
-    return (shapes && shapes == bdb_point_sample_count(point)
-                ? visit_shapes(state, &known->what, point)
+    return (known->has_shapes && known->what->shapes.count == bdb_point_sample_count(point)
+                ? visit_shapes(state, known->what, point)
                 : visit_whole(state, known, point)) ||
            bdb_no_memory(err);
 }

@@ -21,6 +21,8 @@ typedef struct {
     /* Private. */
     bdb_identifier identifier;
     struct bdb_run_details **details;
+    struct known_case *spare;
+    size_t spare_count;
     bdb_map cases, hardware, series_by_key;
 } bdb_catalog;
 
@@ -38,6 +40,7 @@ typedef struct {
 
 typedef struct {
     bdb_series *series;
+    size_t index;         /* the series' own, here to save a look at it */
     const bdb_case *what; /* as this record has it */
     const bdb_point *point;
     double value;   /* in the series' unit; NaN if the record has no usable one */

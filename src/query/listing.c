@@ -43,11 +43,11 @@ static void count_point(void *user, const bdb_sighting *sighting)
     lister *l = user;
     bdb_listed_point point = point_of(l->run, sighting);
 
-    while (l->count <= sighting->series->index)
+    while (l->count <= sighting->index)
         if (!BDB_PUSH(l->catalog->arena, l->all, l->count))
             return;
 
-    bdb_listed_series *listed = &l->all[sighting->series->index];
+    bdb_listed_series *listed = &l->all[sighting->index];
     if (listed->count++ == 0 || point.time > listed->latest.time ||
         (point.time == listed->latest.time && point.run == listed->latest.run))
         listed->latest = point;
@@ -93,7 +93,7 @@ bool bdb_list_series(bdb_catalog *catalog, const bdb_picks *picks, const bdb_str
 static void keep_point(void *user, const bdb_sighting *sighting)
 {
     lister *l = user;
-    bdb_listed_series *listed = &l->all[sighting->series->index];
+    bdb_listed_series *listed = &l->all[sighting->index];
     bdb_listed_point *point =
         listed->series ? BDB_PUSH(l->catalog->arena, listed->points, listed->count) : NULL;
 

@@ -22,7 +22,7 @@ typedef struct {
 } loader;
 
 typedef struct {
-    bdb_series *series;
+    size_t index;
     const bdb_case *what;
     double value;
 } kept_sighting;
@@ -43,8 +43,7 @@ const bdb_table_row *bdb_table_find(const bdb_table *table, const bdb_series *se
 static void keep_sighting(void *user, const bdb_sighting *sighting)
 {
     loader *l = user;
-    kept_sighting kept = { sighting->series, sighting->what,
-                           sighting->what->failure ? NAN : sighting->value };
+    kept_sighting kept = { sighting->index, sighting->what, sighting->value };
 
     l->shares = l->shares || bdb_table_find(l->like, sighting->series);
     bdb_buf_add(&l->sightings, &kept, sizeof kept);
@@ -53,8 +52,8 @@ static void keep_sighting(void *user, const bdb_sighting *sighting)
 static void add_cell(loader *l, const bdb_run *run, const kept_sighting *sighting)
 {
     bdb_table *table = l->table;
-    bdb_table_row *row = &table->rows[sighting->series->index];
-    cell next = { sighting->value, (uint32_t)l->pick, (uint32_t)sighting->series->index };
+    bdb_table_row *row = &table->rows[sighting->index];
+    cell next = { sighting->value, (uint32_t)l->pick, (uint32_t)sighting->index };
 
     if (!row->newest) {
         row->newest = run;
@@ -64,7 +63,7 @@ static void add_cell(loader *l, const bdb_run *run, const kept_sighting *sightin
     } else if (row->newest == run && row->track.last != sighting->what && !sighting->what->text &&
                !sighting->what->failure && !row->track.last->failure &&
                row->track.last->measure == sighting->what->measure) {
-        table->collision = sighting->series;
+        table->collision = table->catalog->series[sighting->index];
     }
     if (isnan(sighting->value))
         return;

@@ -97,7 +97,7 @@ static bool check_metric(const cJSON *root, bool needs_text, bdb_error *err)
 
 bool bdb_check_part(bdb_str text, bdb_check_kind kind, bdb_error *err)
 {
-    cJSON *root = bdb_json_parse(text, "record", err);
+    cJSON *root = bdb_json_parse_again(text, err);
     bool ok = root && check_rules(root, kind == BDB_CHECK_JOB ? job_rules : case_rules, err) &&
               (kind == BDB_CHECK_JOB || check_metric(root, kind == BDB_CHECK_TEXT_CASE, err));
 

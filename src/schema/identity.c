@@ -16,7 +16,7 @@ static const char *const hardware_keys[] = {
 
 static bool key_matches(bdb_patterns *patterns, const char *key)
 {
-    const char *dot = strrchr(key, '.');
+    const char *dot = patterns->count ? strrchr(key, '.') : NULL;
     bool any = false;
 
     for (size_t i = 0; i < patterns->count; i++) {
@@ -236,7 +236,7 @@ static bool read_case(bdb_identifier *identifier, cJSON *root, bdb_case *out)
 
 bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err)
 {
-    cJSON *root = bdb_json_parse(text, "case", err);
+    cJSON *root = bdb_json_parse_again(text, err);
 
     *out = (bdb_case){ 0 };
 
@@ -264,7 +264,7 @@ bool bdb_hardware_read(bdb_identifier *identifier, const char *runners, bdb_hard
 {
     bdb_arena *arena = identifier->arena;
     bool unnamed = bdb_is_empty(runners) || identifier->rules->any_hardware;
-    cJSON *root = bdb_json_parse(bdb_str_of(unnamed ? "[]" : runners), "runners", err);
+    cJSON *root = bdb_json_parse_again(bdb_str_of(unnamed ? "[]" : runners), err);
 
     *out = (bdb_hardware){ 0 };
     if (!root)

@@ -80,7 +80,7 @@ void bdb_job_write_extras(const bdb_job *job, bdb_buf *out)
 
 bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err)
 {
-    cJSON *root = bdb_json_parse(text, "job", err);
+    cJSON *root = bdb_json_parse_again(text, err);
     const cJSON *runner = bdb_json_get(root, "runners");
 
     if (!root)

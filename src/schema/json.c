@@ -85,6 +85,29 @@ cJSON *bdb_json_parse(bdb_str text, const char *name, bdb_error *err)
     return root;
 }
 
+/* Might make_safe change anything? Text in a string can only make this err towards yes. */
+static bool has_trap(bdb_str text)
+{
+    size_t digits = 0;
+
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+
+        digits = bdb_is_digit(c) ? digits + 1 : 0;
+        if (digits > EXACT_DIGITS || c == '\\' ||
+            ((c == 'N' || c == 'I') && i && strchr(":,[- \t\r\n", text.ptr[i - 1])))
+            return true;
+    }
+    return false;
+}
+
+cJSON *bdb_json_parse_again(bdb_str text, bdb_error *err)
+{
+    cJSON *root = has_trap(text) ? NULL : cJSON_ParseWithLength(text.ptr, text.len);
+
+    return root ? root : bdb_json_parse(text, "a stored record", err);
+}
+
 cJSON *bdb_json_parse_file(const char *path, bdb_error *err)
 {
     bdb_buf text = { 0 };
@@ -101,7 +124,8 @@ const cJSON *bdb_json_get(const cJSON *root, const char *path)
     const cJSON *found = NULL;
 
     for (const cJSON *item = root ? root->child : NULL; item; item = item->next)
-        if (item->string && strncmp(item->string, path, length) == 0 && !item->string[length])
+        if (item->string && *item->string == *path && strncmp(item->string, path, length) == 0 &&
+            !item->string[length])
             found = item;
     if (path[length])
         return bdb_json_get(found, path + length + 1);

@@ -8,6 +8,10 @@
 /* Parses one whole value; free it with cJSON_Delete. NaN, Infinity and integers too long for a
  * double arrive as strings, and \u0000 as U+2400. Errors begin with `name` and the line. */
 cJSON *bdb_json_parse(bdb_str text, const char *name, bdb_error *err);
+
+/* The same for text that the scanner has passed before. */
+cJSON *bdb_json_parse_again(bdb_str text, bdb_error *err);
+
 cJSON *bdb_json_parse_file(const char *path, bdb_error *err);
 
 /* A member, by a path such as "pull_request.head.sha". Case matters and the last of two equal keys

@@ -136,8 +136,15 @@ static void name_group(bdb_series **group, size_t count, bdb_arena *arena)
 static int by_name(const void *a, const void *b)
 {
     const bdb_series *left = *(bdb_series *const *)a, *right = *(bdb_series *const *)b;
-    int order = strverscmp(left->name, right->name);
+    size_t shared = 0;
 
+    /* Names share long heads, which strverscmp is slow to pass. A number must be left whole. */
+    while (left->name[shared] && left->name[shared] == right->name[shared])
+        shared++;
+    while (shared && bdb_is_digit(left->name[shared - 1]))
+        shared--;
+
+    int order = strverscmp(left->name + shared, right->name + shared);
     return order ? order : strcmp(left->id, right->id);
 }
 

@@ -29,7 +29,7 @@ static void mark_point(void *user, const bdb_sighting *sighting)
 {
     exporter *e = user;
 
-    if (e->wanted[sighting->series->index])
+    if (e->wanted[sighting->index])
         bdb_map_put(&e->points, &e->scratch, BDB_KEY(sighting->point->id));
 }
 
