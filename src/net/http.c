@@ -242,8 +242,8 @@ static bool pause_before_retry(bdb_http *http, unsigned tries, CURLcode code, lo
 
 static bool list_headers(const bdb_request *request, struct curl_slist **headers, bdb_error *err)
 {
-    for (size_t i = 0; i <= request->headers.count; i++) {
-        const char *header = i < request->headers.count ? request->headers.items[i] : "Expect:";
+    for (size_t i = 0; i < request->headers.count; i++) {
+        const char *header = request->headers.items[i];
 
         if (strpbrk(header, "\r\n"))
             return bdb_fail(err, BDB_USAGE, "the value for the header %.*s holds a line break",

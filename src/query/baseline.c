@@ -134,7 +134,7 @@ static bool stop_before_descendants(bdb_catalog *catalog, const bdb_baseline *ba
             return false;
         last = run->sha;
         if (later && i == 0)
-            request->branch = NULL;
+            request->only_chain = true;
         else if (later)
             request->before = run - 1;
     }
@@ -163,7 +163,7 @@ static bool list_runs(bdb_catalog *catalog, const bdb_candidate *candidate, bool
         .without_sha = own_commit ? NULL : job->sha,
     };
 
-    return (!request.chain || at_anchor || !baseline->is_branch ||
+    return (!request.chain || request.chain->complete || at_anchor || !baseline->is_branch ||
             stop_before_descendants(catalog, baseline, &request, err)) &&
            bdb_lineage_of(catalog, &request, &baseline->lineage, err);
 }

@@ -83,6 +83,8 @@ static bool place_by_time(const bdb_lineage_request *request, const entries *all
 {
     bool made_up = run->pick.run->flags & BDB_RUN_MADE_UP_SHA;
 
+    if (request->only_chain)
+        return false;
     if (!request->before && all->newest_placed && run->first > all->newest_placed) {
         run->depth = -1;
         return true;

@@ -9,6 +9,7 @@ typedef struct {
     const char *branch;     /* whose runs count where ancestry does not say; may be NULL */
     const bdb_chain *chain; /* may be NULL */
     const bdb_run *before;  /* outside the chain, only commits measured by this run; NULL for all */
+    bool only_chain;        /* none outside it */
     bool only_ci;
     const bdb_picks *without; /* may be NULL */
     const char *without_sha;  /* likewise */

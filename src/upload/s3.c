@@ -1,7 +1,8 @@
 /* S3 and its look-alikes. Objects are gzipped lines, written only if their key is free.
  *
  * libcurl signs the requests. It needs x-amz-content-sha256 from us, and a path that is already
- * percent-encoded in upper case. */
+ * percent-encoded in upper case. It also signs a header that is only there to be removed, such as
+ * "Expect:", so pass none. */
 #include "base/hash.h"
 #include "base/stream.h"
 #include "upload/target.h"

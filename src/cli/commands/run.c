@@ -75,7 +75,7 @@ static int status_of(const bdb_case_reports *reports)
 
 static bool launch_all(bdb_cli *cli, const bdb_suites *suites, bdb_error *err)
 {
-    bdb_keeper keeper = { 0 };
+    bdb_keeper keeper = { .cli = cli };
     bdb_case_reports reports = { 0 };
     bdb_launch launch = {
         .quick = bdb_cli_flag(cli, "quick"),

@@ -1,0 +1,94 @@
+"""`changes` and `calibrate`."""
+
+import pytest
+from support import history, job, noisy_run, result, sha
+
+LEVELS = {"a": 100, "b": 200, "c": 300, "d": 400, "e": 500}
+
+
+def found(changes):
+    return [(c["name"].split("/")[1], c["previous_sha"], c["sha"], c["status"]) for c in changes]
+
+
+def test_steps_come_in_commit_order_grouped_by_cause(project):
+    project.ingest(
+        history(20, LEVELS | {"a": 130, "b": 160, "e": 1000}, first=40)
+        + history(20, LEVELS | {"e": 1000}, first=20)
+        + history(20, LEVELS)
+        + history(9, LEVELS | {"c": 900}, first=60, branch="topic")
+    )
+    changes = project.json("changes", "--branch", "main")
+    assert found(changes) == [
+        ("e", sha(19), sha(20), "regressed"),
+        ("a", sha(39), sha(40), "regressed"),
+        ("b", sha(39), sha(40), "improved"),
+    ]
+    assert changes[0]["cause"] != changes[1]["cause"] == changes[2]["cause"]
+    assert [changes[1][key] for key in ("before", "after", "change")] == pytest.approx(
+        [100, 130, 0.3], rel=0.05
+    )
+    assert len(project.json("changes", "--since", job(30)["timestamp"])) == 2
+    assert len(project.json("changes", "suite/b")) == 1
+    project.write("benchdb.json", {"rules": [{"match": "e", "mute": True}]})
+    assert len(project.json("changes")) == 2
+
+
+def test_unmeasured_commits_and_the_environment(repo):
+    commits = [repo.commit() for _ in range(30)]
+    for i, commit in enumerate(commits):
+        if 14 <= i < 17:
+            continue
+        uses = {"torch": {"version": "2.4" if i < 14 else "2.5"}, "self": {"sha": commit}}
+        # Backfilled, newest commit first, so that time order would be wrong.
+        levels = {"a": 100 if i < 14 else 150}
+        repo.ingest(noisy_run(100 - i, levels, commit=commit, dependencies=uses))
+    (change,) = repo.json("changes")
+    assert found([change]) == [("a", commits[13], commits[17], "regressed")]
+    assert change["unmeasured"] == 3
+    assert change["environment"] == "dependencies.torch.version: 2.4 -> 2.5"
+    assert "(4 commits, 3 unmeasured)" in repo.run("changes").stdout
+
+
+def test_a_slow_drift_is_one_drift(project):
+    project.ingest(r for i in range(120) for r in noisy_run(i, LEVELS | {"a": 100 + i / 8}))
+    (change,) = project.json("changes")
+    assert change["kind"] == "drift" and 0.1 < change["change"] < 0.17
+    assert "no single step" in project.run("changes").stdout
+
+
+def test_a_quiet_or_an_unknown_branch(project):
+    project.run("changes", code=3)
+    project.ingest(history(40, LEVELS))
+    assert project.json("changes") == []
+    assert "has the branches main" in project.run("changes", "--branch", "mian", code=3).stderr
+
+
+def test_calibrate_counts_failures_and_tells_real_steps(project):
+    records = history(30, LEVELS) + history(30, LEVELS | {"a": 150}, first=30)
+    records[5 * 45 + 1]["metric"]["benchmark_values"] = [600]
+    project.ingest(records)
+    report = project.json("calibrate")
+    assert (report["replayed"], report["failed"], report["lasted"]) == (59, 2, 1)
+    assert [(f["sha"], f["lasted"]) for f in report["failures"]] == [
+        (sha(30), True),
+        (sha(45), False),
+    ]
+    assert project.json("calibrate", "--last", 10)["failed"] == 0
+
+
+def test_calibrate_says_what_the_gate_then_does(project):
+    project.ingest(history(40, LEVELS) + history(40, {"noisy": 50}, noise=0.1))
+    project.ingest(result("free", 1 + i % 3, "score", **job(i)) for i in range(40))
+    reach = project.json("calibrate")["series"]
+    assert len(reach) == 6 and "noisy" in reach[0]["name"]
+    sharp = next(series for series in reach if "/a/" in series["name"])
+    assert sharp["two_runs"] < sharp["one_run"] < reach[0]["one_run"]
+    for order, share, code in ((50, 0.7, 0), (51, 1.3, 1)):
+        levels = LEVELS | {"noisy": 50, "a": 100 * (1 + share * sharp["one_run"])}
+        project.ingest(noisy_run(order, levels, 0, branch="topic"))
+        project.compare("--filter", "latency_ms", code=code)
+
+
+def test_calibrate_needs_two_commits(project):
+    project.ingest(history(1, LEVELS))
+    assert "nothing to replay" in project.run("calibrate", code=3).stderr

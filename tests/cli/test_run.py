@@ -1,0 +1,135 @@
+"""The launcher, with suites of the test's own, and cpustream."""
+
+import json
+import os
+import signal
+import time
+
+import pytest
+from support import result
+
+SMALL = ["--set", "elements=100003", "--set", "iterations=4"]
+OK = f"echo '{json.dumps(result('first'))}'"
+
+
+def outcome_line(status):
+    metric = {"name": "latency_ms", "extra_info": {"status": status, "error": "no device"}}
+    return f"echo '{json.dumps(result('second') | {'metric': metric})}'"
+
+
+def add_suite(project, name, *commands):
+    project.write(f"suites/benchdb-suite-{name}", "\n".join(["#!/bin/sh", *commands, ""])).chmod(
+        0o755
+    )
+    project.env["BENCHDB_SUITE_PATH"] = str(project.path / "suites")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_gone(project):
+    try:
+        with open(f"/proc/{(project.path / 'pid').read_text().strip()}/stat") as stat:
+            return stat.read().split()[2] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def test_cpustream_stores_every_kernel_with_its_samples_as_one_run(project):
+    cases = project.json("run", "CPUstream", *SMALL, "--set", "runs=2", "--set", "interval=0")
+    assert {case["outcome"] for case in cases} == {"ok"}
+    series = project.series()
+    for kernel in ("Copy", "Mul", "Add", "Triad", "Dot"):
+        every, best = (series[f"cpustream/{kernel}/{m}"] for m in ("bandwidth", "best_bandwidth"))
+        assert (every["unit"], every["better"]) == ("GB/s", "higher")
+        assert (every["latest"]["samples"], best["latest"]["samples"]) == (6, 2)
+        assert 0 < every["latest"]["value"] and 0 < best["latest"]["value"]
+    assert [run["records"] for run in project.json("list", "runs")] == [10]
+    settings = project.export()[0]["benchmark"]["extra_info"]
+    assert settings["elements"] == "100003"
+    assert 1 <= int(settings["threads"]) <= len(os.sched_getaffinity(0))
+
+
+def test_cpustream_can_write_a_file_in_place_of_storing(project):
+    project.run("run", "cpustream", *SMALL, "--set", "threads=1", "--output", "out.jsonl")
+    assert not (project.path / ".benchdb").exists()
+    assert project.json("ingest", "--strict", "out.jsonl")["stored"] == 10
+
+
+@pytest.mark.parametrize("setting", ["threads=8000", "elements=64G"])
+def test_cpustream_skips_what_does_not_fit_and_stores_no_rate(project, setting):
+    cases = project.json("run", "cpustream", "--set", setting, code=3)
+    assert {case["outcome"] for case in cases} == {"skipped"} and "needs" in cases[0]["reason"]
+    assert project.export() == []
+
+
+@pytest.mark.parametrize(
+    "args, message",
+    [
+        ([], "the suites are: cpustream"),
+        (["stream"], "unknown suite 'stream'"),
+        (["cpustream", "--set", "size=1"], "none of these suites takes 'size=1'"),
+        (["cpustream", "--set", "iterations=1"], "iterations: expected a whole number from 2"),
+    ],
+)
+def test_usage(project, args, message):
+    assert message in project.run("run", *args, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "ending, reason",
+    [
+        ("kill -SEGV $$", "crashed: Segmentation fault"),
+        ("exit 7", "exited with status 7"),
+        ("sleep 600 & echo $! > pid; wait", "stopped at its time limit"),
+        ('echo \'{"metric": {"name\'', "cut off"),
+        (outcome_line("failed"), "no device"),
+    ],
+    ids=["crash", "exit", "hang", "half a line", "failed case"],
+)
+def test_a_broken_suite_costs_only_its_own_results(project, ending, reason):
+    add_suite(project, "broken", OK, ending)
+    add_suite(project, "sound", OK.replace("first", "third"))
+    cases = project.json("run", "broken", "sound", "--time-limit", 2, code=1)
+    assert [case["outcome"] for case in cases] == ["ok", "failed", "ok"]
+    assert reason in cases[1]["reason"]
+    values = {n.split("/")[1] for n, s in project.series().items() if s["latest"]["value"]}
+    assert values == {"first", "third"}
+    wait_for(lambda: is_gone(project))
+
+
+def test_a_failed_case_makes_the_next_compare_incomplete(project):
+    add_suite(project, "flaky", OK, OK.replace("first", "second"))
+    project.run("run", "flaky")
+    add_suite(project, "flaky", OK, outcome_line("failed"))
+    project.run("run", "flaky", code=1)
+    assert project.compare(code=3)["series"][0]["why"] == "failed: no device"
+
+
+def test_a_skipped_case_beside_a_good_one_is_success(project):
+    add_suite(project, "some", OK, outcome_line("skipped"))
+    assert [case["outcome"] for case in project.json("run", "some")] == ["ok", "skipped"]
+    assert len(project.export()) == 1
+    assert [suite["name"] for suite in project.json("run", "--list")] == ["cpustream", "some"]
+
+
+def test_results_are_stored_as_they_finish_and_ctrl_c_ends_the_suite(project):
+    add_suite(project, "long", "sleep 600 & echo $! > pid", OK, "wait")
+    child = project.start("run", "long")
+    wait_for(project.export)
+    child.send_signal(signal.SIGINT)
+    out, _ = child.communicate(timeout=60)
+    assert child.returncode == 2 and "interrupted" in out
+    wait_for(lambda: is_gone(project))
+    assert len(project.export()) == 1
+
+
+def test_a_suite_gets_its_arguments_and_no_credentials(project):
+    add_suite(project, "spy", 'echo "$@" > arguments; env > environment', OK)
+    project.run("run", "spy", "--quick", "--set", "a=b c", env={"AWS_SECRET_ACCESS_KEY": "hush"})
+    assert (project.path / "arguments").read_text() == "--quick a=b c\n"
+    assert "hush" not in (project.path / "environment").read_text()

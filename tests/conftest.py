@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from support import Project
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty folder, outside git and CI."""
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def repo(project):
+    """A git checkout with one commit on main."""
+    project.init_git()
+    return project
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """CI provides everything, so there a skip is a test that silently stopped running."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("BENCHDB_TEST_NO_SKIPS") and "gpu" not in report.keywords:
+        report.outcome = "failed"

@@ -1,0 +1,88 @@
+/* The processor's name and this process's share of the machine, from made-up /proc and /sys. */
+#include "base/file.h"
+#include "check.h"
+#include "context/machine.h"
+#include "context/resources.h"
+
+#include <ftw.h>
+#include <stdlib.h>
+
+TEST(test_cpu_models)
+{
+    static const char *const cases[][2] = {
+        { "cpu family\t: 25\nmodel\t\t: 1\nmodel name\t: Maker 7763 64-Core  \n",
+          "Maker 7763 64-Core" },
+        { "cpu family\t: 6\nmodel name\t: Maker CPU @ 2.20GHz\nmodel\t\t: 79\n",
+          "Maker CPU @ 2.20GHz, family 6 model 79" },
+        { "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd0c\n",
+          "Arm implementer 0x41 part 0xd0c" },
+    };
+    bdb_arena arena = { 0 };
+
+    for (size_t i = 0; i < BDB_COUNT(cases); i++)
+        assert_string_equal(bdb_cpu_model(cases[i][0], &arena), cases[i][1]);
+    assert_null(bdb_cpu_model("", &arena));
+    bdb_arena_release(&arena);
+}
+
+static void put(const char *root, const char *name, const char *text, bdb_arena *arena)
+{
+    bdb_error err;
+
+    assert_true(
+        bdb_file_write(bdb_arena_printf(arena, "%s/%s", root, name), bdb_str_of(text), &err));
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
+{
+    (void)info;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+TEST(test_limits_of_the_control_group_and_its_parents)
+{
+    char root[] = "/tmp/benchdb-test-XXXXXX";
+    bdb_arena arena = { 0 };
+
+    assert_non_null(mkdtemp(root));
+    put(root, "proc/meminfo", "MemFree: 1 kB\nMemAvailable:    8000 kB\n", &arena);
+    put(root, "proc/self/cgroup", "0::/job/step\n", &arena);
+    put(root, "sys/fs/cgroup/job/step/cpu.max", "max 100000\n", &arena);
+    put(root, "sys/fs/cgroup/job/step/memory.max", "max\n", &arena);
+
+    bdb_cpus cpus = bdb_cpus_read(root, &arena);
+    assert_int_equal(cpus.usable, cpus.count);
+    assert_int_equal(bdb_free_memory(root, &arena), 8000 * 1024);
+
+    put(root, "sys/fs/cgroup/job/cpu.max", "150000 100000\n", &arena);
+    put(root, "sys/fs/cgroup/job/memory.max", "5000\n", &arena);
+    put(root, "sys/fs/cgroup/job/memory.current", "3000\n", &arena);
+    put(root, "sys/fs/cgroup/job/memory.stat", "anon 2500\ninactive_file 500\n", &arena);
+    for (size_t i = 0; i < cpus.count; i++) {
+        const char *cache =
+            bdb_arena_printf(&arena, "%s/sys/devices/system/cpu/cpu%d/cache", root, cpus.cpus[i]);
+
+        put(cache, "index0/level", "1\n", &arena);
+        put(cache, "index3/level", "3\n", &arena);
+        put(cache, "index3/size", "2048K\n", &arena);
+        put(cache, "index3/shared_cpu_list", "0-8191\n", &arena);
+    }
+    cpus = bdb_cpus_read(root, &arena);
+    assert_int_equal(cpus.usable, 1);
+    assert_int_equal(cpus.last_cache, 2 << 20);
+    assert_int_equal(bdb_free_memory(root, &arena), 2500);
+    assert_int_equal(nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS), 0);
+    bdb_arena_release(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_cpu_models),
+        cmocka_unit_test(test_limits_of_the_control_group_and_its_parents),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
