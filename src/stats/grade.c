@@ -23,7 +23,7 @@ static const double CERTAIN = 0.001;
 /* The same budgets for groups. */
 static const double GROUP_SUSPECT_BUDGET = 0.15;
 static const double GROUP_FAIL_BUDGET = 0.015;
-static const double GROUP_REPEAT_BUDGET = 0.04;
+static const double GROUP_REPEAT_BUDGET = 0.05;
 static const double SLOW_MACHINE = 0.2; /* one trial cannot tell a smaller move from a bad host */
 
 /* One trial of a series much noisier than QUIET_NOISE shows little but spikes, so the budget for
