@@ -27,7 +27,7 @@ bool bdb_chain_of(bdb_catalog *catalog, const char *sha, bdb_chain *chain, bdb_e
     /* A record's sha may be short, or by chance the name of a branch. */
     *chain = (bdb_chain){ .in_git = from_git.count && bdb_starts_with(from_git.items[0], sha) };
     add_commit(chain, arena, sha);
-    if (chain->in_git) {
+    if (chain->in_git && from_git.items) {
         for (size_t i = 1; i < from_git.count; i++)
             add_commit(chain, arena, from_git.items[i]);
 

@@ -171,10 +171,8 @@ static bool list_runs(bdb_catalog *catalog, const bdb_candidate *candidate, bool
 /* Is something other than the commit on trial, so that its other runs are a baseline? */
 static bool may_use_own_commit(const bdb_job *job, const bdb_baseline *baseline)
 {
-    if (job->local)
-        return job->made_up_sha || job->dirty ||
-               (baseline->is_branch && !bdb_same(job->branch, baseline->name));
-    return job->made_up_sha || bdb_same(job->event, "schedule");
+    return job->made_up_sha || (job->local ? job->dirty : bdb_same(job->event, "schedule")) ||
+           (baseline->is_branch && !bdb_same(job->branch, baseline->name));
 }
 
 static bool shares_hardware(bdb_catalog *catalog, const bdb_run *run, const bdb_picks *picks,

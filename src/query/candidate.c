@@ -73,8 +73,11 @@ static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candida
 
 static bool ran_the_same_code(const bdb_job *a, const bdb_job *b)
 {
-    if (a->local || b->local)
-        return a->local == b->local && bdb_same(a->branch, b->branch) && bdb_same(a->diff, b->diff);
+    /* Where one commit is on two branches, the other's runs may be the baseline. */
+    if (a->local != b->local || !bdb_same(a->branch, b->branch))
+        return false;
+    if (a->local)
+        return bdb_same(a->diff, b->diff);
     /* Each night's run of an unchanged commit is a candidate of its own. */
     if (bdb_same(a->event, "schedule"))
         return a->workflow_id == b->workflow_id;

@@ -3,7 +3,7 @@
 #include "query/baseline.h"
 #include "query/table.h"
 
-#define DAY 86400
+#define DAY 86400L
 #define OLD_BASELINE (14 * DAY)
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define HEIGHT 14
-#define MARGIN 26 /* for the labels on both sides */
+#define MARGIN ((size_t)26) /* for the labels on both sides */
 #define DOT "\xE2\x80\xA2"
 #define DIAMOND "\xE2\x97\x86"
 #define RULE "\xE2\x94\x80"

@@ -15,7 +15,8 @@ static const char seed_text[] =
 static bool write_record(void *user, bdb_record *record, bdb_error *err)
 {
     bdb_arena arena = { 0 };
-    bdb_identifier identifier = { .rules = &(bdb_identity_rules){ 0 }, .arena = &arena };
+    bdb_identity_rules rules = { 0 };
+    bdb_identifier identifier = { .rules = &rules, .arena = &arena };
     bdb_case what;
 
     assert_true(bdb_case_read(&identifier, record->case_text, &what, err));
