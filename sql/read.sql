@@ -9,9 +9,10 @@ SELECT job, time FROM runs WHERE id = ?1;
 -- name: case_json
 SELECT json FROM cases WHERE id = ?1;
 
--- An aggregate of ours takes each row, which is far quicker than stepping from one to the next.
--- name: values_between
-SELECT visit_points(id, case_id, value) FROM points WHERE id BETWEEN ?1 AND ?2;
+-- From the start of the run, since a span may begin inside a summary.
+-- name: summaries_between
+SELECT first, packed FROM summaries WHERE first BETWEEN (?1 >> 32) << 32 AND ?2
+  AND first + length(packed) / 12 > ?1;
 
 -- name: points_between
 SELECT id, case_id, value, delay, spelling, samples, values_text, time_text

@@ -49,6 +49,9 @@ UPDATE runs SET points = ?2, last_time = ?3 WHERE id = ?1;
 INSERT INTO points (id, case_id, value, delay, spelling, samples, values_text, time_text)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
 
+-- name: insert_summary
+INSERT INTO summaries (first, packed) VALUES (?1, CAST(?2 AS BLOB));
+
 -- name: insert_commit
 INSERT OR IGNORE INTO commits (sha, parent) VALUES (?1, ?2);
 

@@ -36,6 +36,13 @@ CREATE TABLE points (
     time_text   TEXT              -- the timestamp as written, unless it is plain seconds
 );
 
+-- The case and the median of consecutive points again, packed, since that is all that a comparison
+-- reads and one row for hundreds of points is far quicker to read than a row for each.
+CREATE TABLE summaries (
+    first  INTEGER PRIMARY KEY, -- a point's id
+    packed BLOB NOT NULL        -- for each point a uint32 and a double, little-endian
+);
+
 -- First parents, as git showed them or as records said.
 CREATE TABLE commits (
     sha    TEXT PRIMARY KEY,

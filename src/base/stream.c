@@ -199,7 +199,7 @@ static bool read_first(bdb_stream *stream, bdb_buf *out, size_t want, bdb_error 
         if (!read_utf16(stream, out, want, err))
             return false;
     }
-    if (bdb_starts_with(bdb_buf_text(out) + start, "\xEF\xBB\xBF")) {
+    if (out->len >= start + 3 && memcmp(out->data + start, "\xEF\xBB\xBF", 3) == 0) {
         memmove(out->data + start, out->data + start + 3, out->len - start - 3);
         bdb_buf_cut(out, out->len - 3);
     }

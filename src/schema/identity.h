@@ -57,12 +57,18 @@ typedef struct {
 typedef struct {
     bdb_identity_rules *rules;
     bdb_arena *arena;
-    bdb_map measures; /* zeroed at first: a memo, since few metric names serve many cases */
+    bdb_map parts[4],
+        measures; /* zeroed at first: cases share few benchmarks, models and metrics */
 } bdb_identifier;
 
 bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err);
 bool bdb_hardware_read(bdb_identifier *identifier, const char *runners, bdb_hardware *out,
                        bdb_error *err);
+
+/* For case.c: the rules, applied. The last leaves the facts that tell series apart, sorted. */
+bool bdb_key_matches(bdb_patterns *patterns, const char *key);
+const char *bdb_renamed(bdb_identity_rules *rules, const char *key, const char *value);
+void bdb_keep_lasting(bdb_identity_rules *rules, bdb_facts *facts);
 
 /* Does the glob match the case's whole name, or one or two adjacent parts of it? */
 bool bdb_case_matches(const bdb_case *what, const char *pattern);

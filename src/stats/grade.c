@@ -17,8 +17,10 @@ static const double SPARE_SERIES = 2;     /* so that a lone series does not get 
 static const double SMALL_SUITE = 24;
 static const double MOST_THRIFT = 3;
 
-/* A failure this much rarer than it needs to be is beyond what a second trial would overturn. */
+/* A failure this much rarer than it needs to be is beyond what a second trial would overturn, and
+ * so is an obvious move of this many deviations. */
 static const double CERTAIN = 0.001;
+static const double CERTAIN_SIZE = 30;
 
 /* The same budgets for groups. */
 static const double GROUP_SUSPECT_BUDGET = 0.15;
@@ -125,8 +127,10 @@ static bdb_grade grade_by_chance(bdb_evidence seen, double largest, const standa
     bool far = seen.move >= BEYOND_MACHINES &&
                seen.move >= fmin(FAR_BEYOND, FAR_PER_RUN * (double)bar->used) * largest;
     double fail = far ? fmax(bar->fail, bar->fail_if_far) : bar->fail;
+    bool certain =
+        chance <= fail * CERTAIN || (is_obvious(seen, largest) && seen.size >= CERTAIN_SIZE);
     if (trusted && seen.move >= bar->least_at_once && chance <= fail)
-        return chance <= fail * CERTAIN ? BDB_GRADE_CERTAIN : BDB_GRADE_MARGINAL;
+        return certain ? BDB_GRADE_CERTAIN : BDB_GRADE_MARGINAL;
     return chance <= bar->suspect ? BDB_GRADE_SUSPECT : BDB_GRADE_NONE;
 }
 

@@ -12,10 +12,13 @@
 
 enum {
     CELLS_PER_DEVIATION = 2,
-    REACH = 9,         /* cells either side of a value that it counts for */
-    MOST_CELLS = 8192, /* a wider range makes the grid coarser */
-    LONGEST_FLIP = 25, /* levels that last longer than this on average are real */
+    REACH = 9,           /* cells either side of a value that it counts for */
+    MOST_CELLS = 8192,   /* a wider range makes the grid coarser */
+    LONGEST_FLIP = 25,   /* levels that last longer than this on average are real */
+    LONGEST_PLAIN = 100, /* more values can show steps too small for the short cut to see */
 };
+
+static const double PLAIN_SHARE = 0.5; /* of the price, below which no level is looked for */
 
 /* The upper quartile of the distance between two normal values, in deviations. */
 static const double QUARTILE_OF_GAPS = 1.627;
@@ -85,12 +88,35 @@ static bdb_stretch stretch(bdb_levels *levels, const double *values, size_t from
     return (bdb_stretch){ from, to, bdb_median_of(values + from, to - from, levels->work) };
 }
 
+/* Page's running sums, for steps of one and of three deviations each way, say how much a new level
+ * could gain. Most series have none near its price, and are spared the search. */
+static bool is_plainly_level(const double *values, size_t count, double median, double noise,
+                             double price)
+{
+    static const double steps[] = { -3, -1, 1, 3 };
+    double sums[4] = { 0 }, most[4] = { 0 }, per_noise = 1 / noise;
+
+    for (size_t i = 0; i < count; i++) {
+        double size = (values[i] - median) * per_noise;
+        for (size_t k = 0; k < 4; k++) {
+            sums[k] = bdb_larger(sums[k] + steps[k] * (size - steps[k] / 2), 0);
+            most[k] = bdb_larger(sums[k], most[k]);
+        }
+    }
+    return fmax(fmax(most[0], most[1]), fmax(most[2], most[3])) < PLAIN_SHARE * price;
+}
+
 void bdb_levels_split(bdb_levels *levels, const double *values, size_t count, double noise,
                       double price)
 {
     const size_t margin = 2 * REACH + 2;
     double low = values[0], high = values[0];
 
+    levels->count = 1;
+    levels->stretches[0] = stretch(levels, values, 0, count);
+    if (count <= LONGEST_PLAIN &&
+        is_plainly_level(values, count, levels->stretches[0].median, noise, price))
+        return;
     for (size_t i = 1; i < count; i++) {
         low = bdb_smaller(values[i], low);
         high = bdb_larger(values[i], high);

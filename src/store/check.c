@@ -1,6 +1,10 @@
 /* `db check`: SQLite's own checks, the links between tables, and every stored part. */
 #include "base/hash.h"
+#include "base/map.h"
 #include "store/db.h"
+#include "store/read.h"
+
+#include <math.h>
 
 static bool check_tables(bdb_store *store, const bdb_notes *faults, bdb_health *health,
                          bdb_error *err)
@@ -28,12 +32,48 @@ static bool check_parts(bdb_store *store, const bdb_notes *faults, bdb_health *h
     return bdb_db_finish(store, rows, err);
 }
 
+static bool hash_point(void *user, const bdb_point *point, bdb_error *err)
+{
+    /* SQLite keeps neither the sign of a zero nor the bits of a NaN. */
+    double fields[] = { (double)(point->id & UINT32_MAX), (double)point->case_id,
+                        isnan(point->value) ? INFINITY : point->value + 0.0 };
+    uint64_t *hash = user;
+
+    (void)err;
+    *hash = bdb_hash(BDB_KEY(fields), *hash);
+    return true;
+}
+
+static bool check_summaries(bdb_store *store, const bdb_notes *faults, bdb_health *health,
+                            bdb_error *err)
+{
+    bdb_arena arena = { 0 };
+    bdb_run *runs = NULL;
+    size_t count = 0;
+    bool ok = bdb_store_runs(store, &arena, &runs, &count, err);
+
+    for (size_t i = 0; ok && i < count; i++) {
+        uint64_t of_points = 0, of_summaries = 0;
+
+        ok = bdb_store_points(store, bdb_span_of(&runs[i]), true, hash_point, &of_points, err) &&
+             bdb_store_points(store, bdb_span_of(&runs[i]), false, hash_point, &of_summaries, err);
+        if (ok && of_points != of_summaries) {
+            health->faults++;
+            bdb_note(faults, "the points of run %lld differ from their summary",
+                     (long long)runs[i].id);
+        }
+    }
+    bdb_arena_release(&arena);
+    return ok;
+}
+
 bool bdb_store_check(bdb_store *store, const bdb_notes *faults, bdb_health *health, bdb_error *err)
 {
     int64_t counts[3] = { 0 };
 
     *health = (bdb_health){ .version = BDB_FORMAT_VERSION };
     if (!check_tables(store, faults, health, err) || !check_parts(store, faults, health, err) ||
+        !check_summaries(store, faults, health, err) ||
         !bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_count_all, ""), counts, 3, err))
         return false;
     health->runs = (size_t)counts[0];

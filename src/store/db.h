@@ -10,16 +10,18 @@
 struct bdb_store {
     sqlite3 *db;
     char *path;
-    int64_t files;               /* how many were begun; numbers the rows of the scratch tables */
-    struct bdb_point_scan *scan; /* the one in progress */
+    int64_t files; /* how many were begun; numbers the rows of the scratch tables */
     struct {
         const char *sql;
         sqlite3_stmt *statement;
     } prepared[64];
 };
 
-/* Gives SQLite the functions that sql/ calls. */
-bool bdb_db_add_functions(bdb_store *store, bdb_error *err);
+/* One point in the table `summaries`. */
+typedef struct __attribute__((packed)) {
+    uint32_t case_id;
+    double value;
+} bdb_packed_point;
 
 /* Describes SQLite's last error. */
 void bdb_db_explain(bdb_store *store, bdb_error *err);

@@ -110,55 +110,36 @@ static bool visit_details(bdb_store *store, sqlite3_stmt *rows, bdb_point_visito
     return bdb_db_finish(store, rows, err) && ok;
 }
 
-struct bdb_point_scan {
-    bdb_point_visitor *visit;
-    void *user;
-    bdb_error *err;
-    bool ok;
-    bdb_point point;
-};
-
-static void scan_step(sqlite3_context *context, int count, sqlite3_value **columns)
+static bool visit_summaries(bdb_store *store, sqlite3_stmt *rows, bdb_span span,
+                            bdb_point_visitor *visit, void *user, bdb_error *err)
 {
-    struct bdb_point_scan *scan = ((bdb_store *)sqlite3_user_data(context))->scan;
-    bdb_point *point = &scan->point;
+    bdb_point point = { 0 };
+    bool ok = true;
 
-    (void)count;
-    point->id = sqlite3_value_int64(columns[0]);
-    point->case_id = sqlite3_value_int64(columns[1]);
-    point->value = sqlite3_value_double(columns[2]);
-    if (point->value == 0 && sqlite3_value_type(columns[2]) == SQLITE_NULL)
-        point->value = NAN;
-    scan->ok = scan->ok && scan->visit(scan->user, point, scan->err);
-}
+    while (ok && bdb_db_row(rows)) {
+        const bdb_packed_point *packed = sqlite3_column_blob(rows, 1);
+        size_t count = (size_t)sqlite3_column_bytes(rows, 1) / sizeof *packed;
 
-static void scan_end(sqlite3_context *context)
-{
-    sqlite3_result_null(context);
-}
-
-bool bdb_db_add_functions(bdb_store *store, bdb_error *err)
-{
-    return sqlite3_create_function(store->db, "visit_points", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                                   store, NULL, scan_step, scan_end) == SQLITE_OK ||
-           bdb_db_fail(store, err);
+        ok = packed || bdb_no_memory(err);
+        point.id = sqlite3_column_int64(rows, 0);
+        for (size_t i = 0; ok && i < count && point.id < span.first + span.count; i++, point.id++) {
+            point.case_id = packed[i].case_id;
+            point.value = packed[i].value;
+            ok = point.id < span.first || visit(user, &point, err);
+        }
+    }
+    return bdb_db_finish(store, rows, err) && ok;
 }
 
 bool bdb_store_points(bdb_store *store, bdb_span span, bool details, bdb_point_visitor *visit,
                       void *user, bdb_error *err)
 {
-    struct bdb_point_scan scan = { .visit = visit, .user = user, .err = err, .ok = true };
     sqlite3_stmt *rows =
-        bdb_db_start(store, err, details ? bdb_sql_points_between : bdb_sql_values_between, "ii",
+        bdb_db_start(store, err, details ? bdb_sql_points_between : bdb_sql_summaries_between, "ii",
                      span.first, span.first + span.count - 1);
 
-    if (details)
-        return visit_details(store, rows, visit, user, err);
-    store->scan = &scan;
-
-    bool ok = bdb_db_fetch(store, rows, NULL, 0, err) && scan.ok;
-    store->scan = NULL;
-    return ok;
+    return details ? visit_details(store, rows, visit, user, err)
+                   : visit_summaries(store, rows, span, visit, user, err);
 }
 
 size_t bdb_point_sample_count(const bdb_point *point)

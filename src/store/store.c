@@ -74,7 +74,7 @@ static bool open_file(bdb_store *store, const char *path, bool create, bdb_error
     if (sqlite3_open_v2(name, &store->db, flags, NULL) != SQLITE_OK)
         return bdb_db_fail(store, err);
     sqlite3_busy_timeout(store->db, BUSY_SECONDS * 1000);
-    return bdb_db_add_functions(store, err) && read_version(store, &version, err) &&
+    return read_version(store, &version, err) &&
            (version == BDB_FORMAT_VERSION || migrate(store, err)) &&
            bdb_db_script(store, bdb_sql_configure, err);
 }

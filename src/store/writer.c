@@ -14,6 +14,8 @@
 #define CASE_CACHE ((size_t)24 << 20)
 #define RUN_CACHE ((size_t)4 << 20)
 
+#define POINTS_IN_A_SUMMARY 64 /* five fill a page, with little left over */
+
 typedef struct {
     int64_t id, time, last_time, points;
     bool changed;
@@ -25,6 +27,9 @@ struct bdb_writer {
     sqlite3_stmt *insert;
     int64_t last_old_run; /* runs with a higher id were made by this file */
     bdb_span span;        /* the latest records' points, not yet in temp.spans */
+
+    bdb_span summed; /* the latest new points, not yet in `summaries` */
+    bdb_packed_point summary[POINTS_IN_A_SUMMARY];
 
     /* From a part's bytes as read to its row. */
     bdb_map cases, jobs, runs_by_id;
@@ -305,6 +310,30 @@ static bool insert_point(bdb_writer *writer, const bdb_point *point, bdb_error *
                   : bdb_db_fetch(writer->store, insert, NULL, 0, err);
 }
 
+static bool save_summary(bdb_writer *writer, bdb_error *err)
+{
+    bdb_span span = writer->summed;
+    bdb_str packed = { (const char *)writer->summary,
+                       (size_t)span.count * sizeof *writer->summary };
+
+    writer->summed = (bdb_span){ 0 };
+    return !span.count ||
+           bdb_db_run(writer->store, err, bdb_sql_insert_summary, "is", span.first, packed);
+}
+
+static bool summarise(bdb_writer *writer, const bdb_point *point, bdb_error *err)
+{
+    bdb_span *span = &writer->summed;
+
+    if (point->id != span->first + span->count || span->count == POINTS_IN_A_SUMMARY) {
+        if (!save_summary(writer, err))
+            return false;
+        span->first = point->id;
+    }
+    writer->summary[span->count++] = (bdb_packed_point){ (uint32_t)point->case_id, point->value };
+    return true;
+}
+
 static bool save_span(bdb_writer *writer, bdb_error *err)
 {
     bdb_span span = writer->span;
@@ -332,7 +361,7 @@ bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind k
         if (run->time + point.delay > run->last_time)
             run->last_time = run->time + point.delay;
         run->changed = true;
-        if (!insert_point(writer, &point, err))
+        if (!insert_point(writer, &point, err) || !summarise(writer, &point, err))
             return false;
     }
     if (point.id != writer->span.first + writer->span.count) {
@@ -356,13 +385,13 @@ bool bdb_writer_begin_file(bdb_writer *writer, int64_t *file, bdb_error *err)
 
 bool bdb_writer_keep_file(bdb_writer *writer, bdb_error *err)
 {
-    return save_span(writer, err) && save_runs(writer, err) &&
+    return save_span(writer, err) && save_summary(writer, err) && save_runs(writer, err) &&
            bdb_db_run(writer->store, err, bdb_sql_keep_file, "");
 }
 
 bool bdb_writer_drop_file(bdb_writer *writer, bdb_error *err)
 {
-    writer->span = (bdb_span){ 0 };
+    writer->span = writer->summed = (bdb_span){ 0 };
     forget_runs(writer);
     forget_cases(writer);
     return bdb_db_script(writer->store, bdb_sql_drop_file, err);

@@ -192,6 +192,7 @@ def test_a_foreign_file_is_refused(project):
             "run 1 should have 2 points",
         ),
         ("DELETE FROM cases WHERE id = 1", "refers to a missing row of cases"),
+        ("UPDATE points SET value = 7", "differ from their summary"),
         ("DELETE FROM runs WHERE id = 1", "belong to no run"),
         ("UPDATE cases SET json = replace(json, 'suite', 'suits')", "is not what was stored"),
     ],
