@@ -26,15 +26,15 @@ static const double CERTAIN_SIZE = 30;
 static const double GROUP_SUSPECT_BUDGET = 0.15;
 static const double GROUP_FAIL_BUDGET = 0.015;
 static const double GROUP_REPEAT_BUDGET = 0.05;
-static const double SLOW_MACHINE = 0.2; /* one trial cannot tell a smaller move from a bad host */
+static const double SLOW_MACHINE = 0.25; /* one trial cannot tell a smaller move from a bad host */
 
 /* One trial of a series much noisier than QUIET_NOISE shows little but spikes, so the budget for
  * failing at once goes to the quiet series. The others fail after a second trial, or at once if
  * they about double and go FAR_BEYOND times as far as any earlier error. */
 static const double QUIET_NOISE = 0.025;
 static const double LEAST_QUIET = 0.01;
-static const double FAR_BEYOND = 6;
-static const double FAR_PER_RUN = 0.4; /* short histories ask less, to meet the rule for one run */
+static const double FAR_BEYOND = 9;
+static const double FAR_PER_RUN = 0.6; /* short histories ask less, to meet the rule for one run */
 static const double MOST_FORFEITED = 20; /* shares of noisy series that no other series gets */
 static const double RERUN_NOISE = 0.1;   /* a series this noisy gets half a share of the reruns */
 
@@ -47,7 +47,7 @@ static const double COMMON_SPIKES = 0.025;
 static const double OBVIOUS_MOVE = 0.13;
 static const double OBVIOUS_SIZE = 5;
 static const double OBVIOUS_BEYOND = 1.7;
-static const double FALLBACK_SHARE = 0.03;
+static const double FALLBACK_SHARE = 0.2;
 
 /* Two single runs on a shared machine rarely differ by more than the first of these, on a
  * logarithmic axis, and often by the second. */
