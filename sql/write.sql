@@ -74,16 +74,17 @@ UPDATE temp.known SET file = ?5 WHERE run = ?1 AND fingerprint = ?2 AND file = ?
 -- name: insert_span
 INSERT INTO temp.spans (file, first, count) VALUES (?1, ?2, ?3);
 
--- name: any_input
-SELECT count(*) FROM (SELECT 1 FROM inputs LIMIT 1);
-
 -- name: find_inputs
-SELECT id, records, chain, place, modified, overrides, tree FROM inputs WHERE head = ?1
+SELECT id, records, chain, place, modified, overrides, tree, job_id FROM inputs WHERE head = ?1
 ORDER BY records, id;
 
 -- name: insert_input
-INSERT INTO inputs (head, records, chain, place, modified, overrides, tree)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
+INSERT INTO inputs (head, records, chain, place, modified, overrides, tree, job_id, marks)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(CAST(?9 AS BLOB), x''));
+
+-- name: find_flawed_input
+SELECT id, marks FROM inputs
+WHERE marks IS NOT NULL AND place = ?1 AND overrides = ?2 AND tree = ?3 ORDER BY id DESC LIMIT 1;
 
 -- name: save_input_spans
 INSERT INTO input_spans (input, first, count)

@@ -49,7 +49,7 @@ CREATE TABLE commits (
     parent TEXT NOT NULL
 ) WITHOUT ROWID;
 
--- Files whose records were given made-up ids, so that they are known when they come again.
+-- Files whose records were stamped, so that they are known when they come again.
 CREATE TABLE inputs (
     id        INTEGER PRIMARY KEY,
     head      INTEGER NOT NULL, -- hash of the first record
@@ -58,9 +58,12 @@ CREATE TABLE inputs (
     place     INTEGER NOT NULL, -- hash of the path; 0 for a pipe
     modified  INTEGER NOT NULL,
     overrides INTEGER NOT NULL, -- hash of the context that the user gave
-    tree      INTEGER NOT NULL  -- hash of the checkout's state
+    tree      INTEGER NOT NULL, -- hash of the checkout's state, or of the CI run and attempt
+    job_id    INTEGER NOT NULL, -- 0 if not known
+    marks     BLOB              -- if records were skipped, a hash of each of the others
 );
 CREATE INDEX inputs_head ON inputs (head);
+CREATE INDEX inputs_flawed ON inputs (place) WHERE marks IS NOT NULL;
 
 CREATE TABLE input_spans (
     id    INTEGER PRIMARY KEY,

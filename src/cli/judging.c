@@ -71,11 +71,18 @@ bool bdb_cli_compare_files(bdb_cli *cli, const char *old, const char *new,
 bool bdb_cli_acceptances(bdb_cli *cli, const bdb_comparison *comparison, bdb_acceptances *accepted,
                          bdb_error *err)
 {
+    const char *marks = comparison->baseline_accept_files;
+
     *accepted = (bdb_acceptances){ 0 };
     if (!bdb_acceptances_read(bdb_cli_accept_folder(cli), &cli->arena, accepted, err))
         return false;
-    for (size_t i = 0; i < accepted->count && !bdb_cli_flag(cli, "no-git"); i++)
+    for (size_t i = 0; i < accepted->count; i++) {
+        const char *path = accepted->items[i].path;
+
         accepted->items[i].is_merged =
-            bdb_git_has_file(&cli->arena, comparison->baseline.sha, accepted->items[i].path);
+            (marks && bdb_is_one_of(bdb_acceptance_mark(path, &cli->arena), marks)) ||
+            (!bdb_cli_flag(cli, "no-git") &&
+             bdb_git_has_file(&cli->arena, comparison->baseline.sha, path));
+    }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "cli/workspace.h"
 
 #include "base/file.h"
+#include "compare/accept.h"
 #include "context/context.h"
 #include "context/git.h"
 #include "schema/number.h"
@@ -142,8 +143,18 @@ static bdb_overrides overrides_of(const bdb_cli *cli)
 bool bdb_cli_context(bdb_cli *cli, bdb_context *context, bdb_error *err)
 {
     bdb_overrides overrides = overrides_of(cli);
+    bdb_strings files = { 0 };
+    const char *folder = bdb_cli_accept_folder(cli), *marks = "";
 
-    return bdb_context_read(&overrides, true, &cli->arena, &cli->notes, context, err);
+    if (!bdb_context_read(&overrides, true, &cli->arena, &cli->notes, context, err) ||
+        (context->mode == BDB_MODE_CI && bdb_path_is_folder(folder) &&
+         !bdb_folder_list(folder, &cli->arena, &files, err)))
+        return false;
+    for (size_t i = 0; i < files.count; i++)
+        marks = bdb_arena_printf(&cli->arena, "%s%s%s", marks, i ? " " : "",
+                                 bdb_acceptance_mark(files.items[i], &cli->arena));
+    context->job.accept_files = marks;
+    return true;
 }
 
 bool bdb_cli_ci_job(bdb_cli *cli, const bdb_job **job, bdb_error *err)

@@ -1,6 +1,7 @@
 #include "compare/accept.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "compare/fields.h"
 #include "schema/emit.h"
 #include "schema/number.h"
@@ -72,6 +73,11 @@ bool bdb_acceptances_read(const char *folder, bdb_arena *arena, bdb_acceptances 
             return false;
     }
     return bdb_arena_check(arena, err);
+}
+
+const char *bdb_acceptance_mark(const char *path, bdb_arena *arena)
+{
+    return bdb_arena_printf(arena, "%08x", (unsigned)bdb_hash(bdb_str_of(bdb_path_name(path)), 0));
 }
 
 static void write_amount(bdb_buf *out, const char *key, const bdb_amount *amount)

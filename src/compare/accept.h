@@ -33,6 +33,10 @@ typedef struct {
 /* Adds the files in `folder`, which need not exist. */
 bool bdb_acceptances_read(const char *folder, bdb_arena *arena, bdb_acceptances *accepted,
                           bdb_error *err);
+/* A short mark for a file's name. CI runs record the marks of their checkout, so that a job whose
+ * clone lacks the baseline's commit can still tell which files that commit had. */
+const char *bdb_acceptance_mark(const char *path, bdb_arena *arena);
+
 void bdb_acceptance_write(const bdb_acceptance *acceptance, bdb_buf *out);
 
 typedef struct {

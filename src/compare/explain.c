@@ -21,12 +21,16 @@ static const char *why_same(const bdb_gate_result *found)
         return "the baseline has been at this level before and come back";
     case BDB_BECAUSE_NOT_REPEATED:
         return "it moved in one run, but not when run again";
+    case BDB_BECAUSE_SPIKES:
+        return "other series of this suite often spike as far";
     case BDB_BECAUSE_EXACT:
         return "an exact count, unchanged";
     case BDB_BECAUSE_SHORT_HISTORY:
         return "within the noise assumed of a shared machine";
     default:
-        return "within its usual noise";
+        return fabs(bdb_change(found->baseline, found->candidate)) > 3 * found->noise
+                   ? "no further out than chance takes some series of this suite"
+                   : "within its usual noise";
     }
 }
 
@@ -59,6 +63,12 @@ const char *bdb_row_explain(const bdb_line *line, const bdb_gate_result *found, 
         return why_same(found);
 
     const char *why = why_moved(line, found, arena);
+    if (found->reason == BDB_BECAUSE_INHERITED)
+        return "the baseline's very last run had moved too, and may have been a spike; another run "
+               "of the baseline would settle it";
+    if (found->reason == BDB_BECAUSE_SPIKES)
+        return bdb_arena_printf(arena, "%s, but %s; another run would settle it", why,
+                                why_same(found));
     if (found->marginal)
         return bdb_arena_printf(arena, "%s; a second run could still clear it", why);
     if (found->finding != BDB_FOUND_UNSURE)

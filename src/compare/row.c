@@ -87,12 +87,17 @@ static void check_plausible(bdb_row *row, const bdb_line *line, bdb_arena *arena
     int worse = bdb_worse_way(line->series);
     double gain = worse > 0 ? row->baseline / row->candidate : row->candidate / row->baseline;
 
-    if (!bdb_zero_is_failure(line->series->what->measure) || !(row->baseline > 0))
+    if (!bdb_zero_is_failure(line->series->what->measure))
         return;
-    if (line->candidate.last_value == 0) {
-        row->candidate = 0;
-        row->change = -1;
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "suspect: 0 is what a failed run writes");
+    if (line->candidate.last_value <= 0) {
+        /* With nothing better on the baseline either, it may be a timer that never runs. */
+        bool is_new = line->history.count > 0;
+
+        row->candidate = line->candidate.last_value;
+        row->change = bdb_change(row->baseline, row->candidate);
+        set(row, BDB_UNSURE, is_new ? BDB_GAP_SUSPECT : BDB_GAP_NONE,
+            bdb_arena_printf(arena, "suspect: %g is what a failed run writes%s", row->candidate,
+                             is_new ? "" : ", and the baseline has no value either"));
     } else if (worse && gain >= TOO_GOOD) {
         set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
             bdb_arena_printf(arena, "suspect: %.0f times better; is the work still done?", gain));
@@ -105,7 +110,7 @@ static void check_limit(bdb_row *row, const bdb_amount *limit, int side, const c
     const bdb_unit *unit = bdb_series_unit(row->line->series);
     const char *name = limit->unit.name[0] ? limit->unit.name : unit->name;
 
-    if (isnan(limit->value) || isnan(row->candidate) || row->gap)
+    if (isnan(limit->value) || isnan(row->candidate) || row->gap || !row->line->candidate.count)
         return;
     if (limit->unit.name[0] && !bdb_same(limit->unit.base, unit->base)) {
         if (row->status != BDB_REGRESSED)

@@ -151,6 +151,11 @@ bool bdb_judge(const bdb_comparison *comparison, const bdb_config *config,
         check_required(evidence, config, arena, verdict);
     conclude(verdict, arena);
     add_line(&verdict->notes, arena, describe_suite(&verdict->suite, arena));
+    if (verdict->rerun && comparison->has_no_commit)
+        add_line(&verdict->notes, arena,
+                 "no commit tells these runs from the baseline's, so another run would be held "
+                 "against this one; "
+                 "to have several judged together, store each with the same --sha LABEL");
     add_line(&verdict->notes, arena, bdb_hint_changed_key(evidence, arena));
     add_line(&verdict->notes, arena, bdb_hint_direction(verdict, arena));
     for (size_t i = 0; i < comparison->notes.count; i++)

@@ -45,9 +45,11 @@ typedef struct {
     bdb_evidence evidence;
     bdb_side baseline, candidate;
     const char *hardware;
-    bdb_strings notes; /* worth knowing */
-    bdb_strings gaps;  /* each makes the verdict incomplete */
-    bool is_subset;    /* the user left series out on purpose */
+    bdb_strings notes;                 /* worth knowing */
+    bdb_strings gaps;                  /* each makes the verdict incomplete */
+    const char *baseline_accept_files; /* as its newest run recorded them; may be NULL */
+    bool has_no_commit; /* the candidate is the newest run alone, and the next will replace it */
+    bool is_subset;     /* the user left series out on purpose */
 } bdb_comparison;
 
 typedef enum { BDB_PASS, BDB_FAIL, BDB_INCOMPLETE } bdb_outcome;

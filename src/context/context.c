@@ -36,6 +36,22 @@ static const char *first_of(const char *preferred, const char *otherwise)
     return bdb_is_empty(preferred) ? otherwise : preferred;
 }
 
+/* A job may check out another commit of its repository than the one that it was started for. */
+static void follow_checkout(bdb_job *job, const char *head, const char *branch,
+                            const bdb_overrides *overrides, bdb_arena *arena,
+                            const bdb_notes *notes)
+{
+    if (job->local || job->proposal || overrides->sha || !*head || bdb_same(head, job->sha) ||
+        !bdb_same(bdb_git_repo_name(arena), job->repo))
+        return;
+    bdb_note(notes,
+             "the checkout is at %.7s, not at the job's commit %.7s; results count as the former's "
+             "(--sha overrides that)",
+             head, job->sha);
+    job->sha = head;
+    job->branch = first_of(overrides->branch, first_of(branch, "HEAD"));
+}
+
 static void read_checkout(bdb_job *job, const bdb_overrides *overrides, bdb_arena *arena,
                           const bdb_notes *notes)
 {
@@ -51,6 +67,7 @@ static void read_checkout(bdb_job *job, const bdb_overrides *overrides, bdb_aren
         job->sha = first_of(bdb_git_commit(arena, overrides->sha), job->sha);
     job->sha = first_of(job->sha, head);
     job->branch = first_of(job->branch, *branch || !*head ? branch : "HEAD");
+    follow_checkout(job, head, branch, overrides, arena, notes);
     if (!*head)
         return;
 

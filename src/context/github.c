@@ -78,6 +78,7 @@ static void read_event(const cJSON *event, bdb_job *job, bdb_arena *arena)
 {
     const char *name = job->event ? job->event : "";
 
+    job->default_branch = text_or(event, "repository.default_branch", NULL, arena);
     job->proposal = *name && !bdb_is_one_of(name, trusted_events);
     if (bdb_starts_with(name, "pull_request")) {
         read_pull_request(event, job, arena);

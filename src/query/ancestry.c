@@ -14,6 +14,9 @@ static bool add_commit(bdb_chain *chain, bdb_arena *arena, const char *sha)
     if (!entry || chain->depths.count == before)
         return false;
     entry->number = (int64_t)chain->shas.count;
+    entry = bdb_map_put(&chain->short_depths, arena, (bdb_str){ sha, strnlen(sha, BDB_SHORT_SHA) });
+    if (entry && !entry->number)
+        entry->number = (int64_t)chain->shas.count + 1;
     bdb_strings_add(&chain->shas, arena, sha);
     return !arena->failed;
 }
@@ -50,7 +53,12 @@ long bdb_chain_depth(const bdb_chain *chain, const char *sha)
 {
     const bdb_entry *entry = bdb_map_find(&chain->depths, bdb_str_of(sha));
 
-    return entry ? (long)entry->number : -1;
+    if (entry)
+        return (long)entry->number;
+    entry = bdb_map_find(&chain->short_depths, (bdb_str){ sha, strnlen(sha, BDB_SHORT_SHA) });
+    return entry && bdb_same_commit(chain->shas.items[entry->number - 1], sha)
+               ? (long)entry->number - 1
+               : -1;
 }
 
 bool bdb_is_known_descendant(bdb_catalog *catalog, const char *sha, const char *ancestor,

@@ -4,10 +4,11 @@
 #include "query/catalog.h"
 
 typedef struct {
-    bdb_strings shas; /* the commit itself, then its ancestors */
-    bdb_map depths;   /* from a sha to its place in `shas` */
-    bool in_git;      /* git has the commit */
-    bool complete;    /* it reaches the root, so a commit that is not in it is no ancestor */
+    bdb_strings shas;     /* the commit itself, then its ancestors */
+    bdb_map depths;       /* from a sha to its place in `shas` */
+    bdb_map short_depths; /* the same for its first digits, counted from 1 */
+    bool in_git;          /* git has the commit */
+    bool complete;        /* it reaches the root, so a commit that is not in it is no ancestor */
 } bdb_chain;
 
 bool bdb_chain_of(bdb_catalog *catalog, const char *sha, bdb_chain *chain, bdb_error *err);

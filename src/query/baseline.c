@@ -7,7 +7,8 @@
 static bool has_run_at(const bdb_catalog *catalog, const char *sha, const char *branch)
 {
     for (size_t i = 0; i < catalog->run_count; i++)
-        if (bdb_same(catalog->runs[i].sha, sha) && bdb_same(catalog->runs[i].branch, branch) &&
+        if (bdb_same_commit(catalog->runs[i].sha, sha) &&
+            bdb_same(catalog->runs[i].branch, branch) &&
             !(catalog->runs[i].flags & BDB_RUN_PROPOSAL))
             return true;
     return false;
@@ -68,7 +69,7 @@ static bool find_fork_point(bdb_catalog *catalog, const char *tip, const bdb_job
         return true;
     baseline->anchor = bdb_git_merge_base(catalog->arena, job->sha, tip);
     if (*baseline->anchor)
-        return !bdb_same(baseline->anchor, job->sha) || bdb_same(tip, job->sha) ||
+        return !bdb_same_commit(baseline->anchor, job->sha) || bdb_same_commit(tip, job->sha) ||
                step_onto_branch(catalog, tip, baseline, err);
     /* The event's base is right for a test merge; for the head alone, it may be too new. */
     if (!(is_target && *job->target_sha && *job->measured_sha) &&
@@ -103,7 +104,7 @@ static bool resolve(bdb_catalog *catalog, const bdb_job *job, bdb_baseline *base
 static const bdb_run *first_run_at(const bdb_catalog *catalog, const char *sha)
 {
     for (size_t i = 0; i < catalog->run_count; i++)
-        if (bdb_same(catalog->runs[i].sha, sha))
+        if (bdb_same_commit(catalog->runs[i].sha, sha))
             return &catalog->runs[i];
     return NULL;
 }
@@ -171,8 +172,10 @@ static bool list_runs(bdb_catalog *catalog, const bdb_candidate *candidate, bool
 /* Is something other than the commit on trial, so that its other runs are a baseline? */
 static bool may_use_own_commit(const bdb_job *job, const bdb_baseline *baseline)
 {
-    return job->made_up_sha || (job->local ? job->dirty : bdb_same(job->event, "schedule")) ||
-           (baseline->is_branch && !bdb_same(job->branch, baseline->name));
+    if (job->local)
+        return job->made_up_sha || job->dirty ||
+               (baseline->is_branch && !bdb_same(job->branch, baseline->name));
+    return job->made_up_sha || bdb_same(job->event, "schedule");
 }
 
 static bool shares_hardware(bdb_catalog *catalog, const bdb_run *run, const bdb_picks *picks,
@@ -208,7 +211,7 @@ bool bdb_baseline_choose(bdb_catalog *catalog, const char *name, bdb_candidate *
     if (!list_runs(catalog, candidate, own_commit, baseline, err) ||
         !shares_hardware(catalog, candidate->newest, &baseline->lineage.picks, &found, err))
         return false;
-    if (found || own_commit || !job->local || !bdb_same(baseline->anchor, job->sha))
+    if (found || own_commit || !job->local || !bdb_same_commit(baseline->anchor, job->sha))
         return true;
     return bdb_candidate_narrow(catalog, candidate, err) &&
            list_runs(catalog, candidate, true, baseline, err);
@@ -244,7 +247,7 @@ static const char *why_empty(bdb_catalog *catalog, const bdb_baseline *baseline,
                                     "both with the same --repo",
                                     baseline->name, catalog->runs[i].repo, candidate->job->repo);
     if (bdb_same(baseline->name, candidate->job->branch) ||
-        bdb_same(baseline->anchor, candidate->job->sha))
+        bdb_same_commit(baseline->anchor, candidate->job->sha))
         return bdb_arena_printf(arena,
                                 "no results for '%s' before the candidate; measure again, "
                                 "or measure an earlier commit",
@@ -267,7 +270,7 @@ const char *bdb_baseline_explain(bdb_catalog *catalog, const bdb_baseline *basel
     const char *at = bdb_starts_with(newest->sha, baseline->name)
                          ? bdb_arena_printf(arena, "%.7s", newest->sha)
                          : bdb_arena_printf(arena, "%s at %.7s", baseline->name, newest->sha);
-    bool is_own = bdb_same(baseline->anchor, candidate->job->sha);
+    bool is_own = bdb_same_commit(baseline->anchor, candidate->job->sha);
 
     if (depth < 0)
         return bdb_arena_printf(arena,

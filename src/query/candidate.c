@@ -16,7 +16,7 @@ static const bdb_run *newest_with(const bdb_catalog *catalog, const char *repo, 
 
     for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
         if ((repo && !bdb_same(run->repo, repo)) || (branch && !bdb_same(run->branch, branch)) ||
-            (sha && !bdb_same(run->sha, sha)))
+            (sha && !bdb_same_commit(run->sha, sha)))
             continue;
         if (run->flags & avoid)
             second_best = newer(second_best, run);
@@ -46,24 +46,38 @@ static bool find_named(bdb_catalog *catalog, const char *name, bdb_candidate *ca
     return true;
 }
 
+/* A gate may run in a later workflow than the benchmarks, but not for another merge or night. */
+static bool may_stand_in(const bdb_job *asking, const bdb_job *job)
+{
+    return !job->local && !bdb_same(asking->event, "schedule") &&
+           (bdb_is_empty(asking->measured_sha) || !*job->measured_sha ||
+            bdb_same(asking->measured_sha, job->measured_sha));
+}
+
 static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candidate *candidate,
                         bdb_error *err)
 {
-    const bdb_run *own = NULL;
+    const bdb_run *own = NULL, *other = NULL;
 
     for (size_t i = 0; i < catalog->run_count; i++) {
         const bdb_run *run = &catalog->runs[i];
 
-        if (!bdb_same(run->sha, asking->sha) &&
-            !(*run->sha && bdb_same(run->sha, asking->measured_sha)))
+        if (!bdb_same_commit(run->sha, asking->sha) &&
+            !bdb_same_commit(run->sha, asking->measured_sha))
             continue;
 
         const bdb_job *job = bdb_catalog_job(catalog, run, err);
         if (!job)
             return false;
-        own = job->workflow_id == asking->workflow_id ? newer(own, run) : own;
+        if (job->workflow_id == asking->workflow_id)
+            own = newer(own, run);
+        else if (may_stand_in(asking, job))
+            other = newer(other, run);
     }
-    candidate->newest = own ? own : newest_with(catalog, NULL, NULL, asking->sha, BDB_RUN_LOCAL);
+    candidate->newest = own ? own : other;
+    if (!own && other)
+        candidate->caution =
+            "this workflow run stored no results; these are another's, of the same commit";
     candidate->why = bdb_arena_printf(catalog->arena,
                                       "no results for this job's commit %.7s; did the benchmarks "
                                       "run, and 'benchdb ingest' after them?",
@@ -73,7 +87,7 @@ static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candida
 
 static bool ran_the_same_code(const bdb_job *a, const bdb_job *b)
 {
-    /* Where one commit is on two branches, the other's runs may be the baseline. */
+    /* Each branch's job answers for its own runs, also where two branches share a commit. */
     if (a->local != b->local || !bdb_same(a->branch, b->branch))
         return false;
     if (a->local)
@@ -123,7 +137,10 @@ bool bdb_candidate_choose(bdb_catalog *catalog, const bdb_candidate_request *req
                           bdb_candidate *candidate, bdb_error *err)
 {
     *candidate = (bdb_candidate){
-        .why = "no results are stored yet; add some with 'benchdb ingest', 'record' or 'run'",
+        .why = catalog->other_runs
+                   ? "no results are stored for that repository; 'benchdb list runs --format csv' "
+                     "shows which are"
+                   : "no results are stored yet; add some with 'benchdb ingest', 'record' or 'run'",
     };
     if (!request->name && !request->job)
         candidate->newest = newest_with(catalog, NULL, NULL, NULL, 0);
@@ -188,6 +205,7 @@ bool bdb_candidate_narrow(bdb_catalog *catalog, bdb_candidate *candidate, bdb_er
     size_t batch_start = 0;
     bdb_map seen = { 0 };
 
+    candidate->is_narrowed = true;
     for (size_t i = 0; i < picks->count; i++) {
         bdb_pick *pick = &picks->items[i];
         const bdb_job *job = bdb_catalog_job(catalog, pick->run, err);

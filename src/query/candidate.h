@@ -13,6 +13,8 @@ typedef struct {
     const bdb_job *job;    /* of that run */
     bdb_picks picks;       /* it, and the other runs of the very same code */
     const char *why;
+    const char *caution; /* or NULL */
+    bool is_narrowed;
 } bdb_candidate;
 
 bool bdb_candidate_choose(bdb_catalog *catalog, const bdb_candidate_request *request,

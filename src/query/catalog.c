@@ -57,6 +57,7 @@ bool bdb_catalog_open(bdb_catalog *catalog, bdb_store *store, bdb_config *config
     for (size_t i = 0; i < count; i++)
         if (!repo || bdb_same(repo, catalog->runs[i].repo))
             catalog->runs[catalog->run_count++] = catalog->runs[i];
+    catalog->other_runs = count - catalog->run_count;
     catalog->details = BDB_NEW(arena, struct bdb_run_details *, count);
     return bdb_arena_check(arena, err);
 }
@@ -288,7 +289,9 @@ bool bdb_catalog_resolve(bdb_catalog *catalog, const char *name, const char **sh
     for (size_t i = catalog->run_count; i--;) {
         const bdb_run *run = &catalog->runs[i];
 
-        if (bdb_same(run->sha, name) || bdb_same(run->branch, tag)) {
+        if (bdb_same(run->sha, name) ||
+            (strlen(name) > strlen(run->sha) && bdb_same_commit(run->sha, name)) ||
+            bdb_same(run->branch, tag)) {
             *sha = run->sha;
             return true;
         }

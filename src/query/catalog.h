@@ -13,9 +13,9 @@ typedef struct {
     bdb_arena *arena;
     bool use_git;
 
-    bdb_run *runs; /* oldest first */
-    size_t run_count;
-    bdb_series **series; /* by index */
+    bdb_run *runs;                /* oldest first */
+    size_t run_count, other_runs; /* the latter: of other repositories, and left out */
+    bdb_series **series;          /* by index */
     size_t series_count;
 
     /* Private. */

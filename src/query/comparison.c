@@ -1,7 +1,7 @@
 #include "query/comparison.h"
 
 #include "query/baseline.h"
-#include "query/table.h"
+#include "query/hardware.h"
 
 #define DAY 86400L
 #define OLD_BASELINE (14 * DAY)
@@ -88,83 +88,17 @@ static bool make_lines(gatherer *g, const bdb_strings *filters, bdb_error *err)
     bdb_config_list_idle(catalog->config, list, count, catalog->arena, &g->out->notes);
     g->out->is_subset = filters->count > 0;
     evidence->count = bdb_series_filter(list, count, filters, catalog->arena);
-    if (count && !evidence->count)
-        say(g, &g->out->gaps, "no series matches the filter");
+    for (size_t i = 0; count && i < filters->count; i++)
+        if (!bdb_series_any(list, evidence->count, filters->items[i]))
+            say(g, &g->out->gaps,
+                bdb_arena_printf(catalog->arena, "no series matches the filter '%s'",
+                                 filters->items[i]));
     evidence->columns = g->baseline.columns;
     evidence->width = g->baseline.width;
     evidence->trials = g->candidate.width;
     for (size_t i = 0; i < evidence->count; i++)
         if (!make_line(g, list[i], &evidence->lines[i], err))
             return false;
-    return true;
-}
-
-static bool has_hardware(const gatherer *g, const bdb_hardware *hardware)
-{
-    for (size_t i = 0; i < g->baseline.row_count; i++)
-        if (g->baseline.rows[i].newest && g->catalog->series[i]->hardware == hardware)
-            return true;
-    return false;
-}
-
-static void name_difference(void *user, const char *key, const char *theirs, const char *ours)
-{
-    bdb_fact *found = user;
-
-    (void)theirs;
-    (void)ours;
-    found->value = found->key ? "more" : NULL;
-    found->key = key;
-}
-
-static bool report_unseen(gatherer *g, const bdb_hardware *ours, bdb_error *err)
-{
-    const bdb_hardware *theirs =
-        bdb_catalog_hardware(g->catalog, g->baseline_picks->items[0].run, err);
-    bdb_arena *arena = g->catalog->arena;
-    bdb_fact only = { 0 };
-
-    if (!theirs)
-        return false;
-    bdb_facts_diff(&theirs->facts, &ours->facts, name_difference, &only);
-    say(g, &g->out->gaps,
-        bdb_arena_printf(arena,
-                         "the baseline was never measured on this hardware (%s), only on others "
-                         "such as %s; measure it here, or pass --any-hardware to compare across "
-                         "machines%s",
-                         ours->label, theirs->label,
-                         only.key && !only.value
-                             ? bdb_arena_printf(arena,
-                                                "; if %s does not matter, put this in "
-                                                "benchdb.json: {\"ignore\": [\"%s\"]}",
-                                                only.key, only.key)
-                             : ""));
-    return true;
-}
-
-static bool check_hardware(gatherer *g, bdb_error *err)
-{
-    const bdb_evidence *evidence = &g->out->evidence;
-    bdb_arena *arena = g->catalog->arena;
-    bdb_map classes = { 0 };
-
-    for (size_t i = 0; i < evidence->count; i++) {
-        const bdb_series *series = evidence->lines[i].series;
-        const bdb_hardware *hardware = series->hardware;
-
-        if (bdb_map_find(&classes, BDB_KEY(hardware->hash)) ||
-            bdb_config_rule_for(g->catalog->config, series).mute == BDB_YES)
-            continue;
-        bdb_map_put(&classes, arena, BDB_KEY(hardware->hash));
-        if (hardware->facts.count || g->catalog->config->identity.any_hardware)
-            g->out->hardware =
-                *g->out->hardware
-                    ? bdb_arena_printf(arena, "%s; %s", g->out->hardware, hardware->label)
-                    : hardware->label;
-        if (g->baseline_picks->count && !has_hardware(g, hardware) &&
-            !report_unseen(g, hardware, err))
-            return false;
-    }
     return true;
 }
 
@@ -175,7 +109,8 @@ static bool gather(gatherer *g, const bdb_strings *filters, bdb_error *err)
               bdb_table_load(g->catalog, g->baseline_picks, &g->candidate, &g->baseline, err) &&
               bdb_table_lay_out(&g->baseline, BDB_AS_BASELINE, &g->candidate, err) &&
               bdb_table_lay_out(&g->candidate, BDB_AS_CANDIDATE, &g->baseline, err) &&
-              list_what_ran(g, err) && make_lines(g, filters, err) && check_hardware(g, err);
+              list_what_ran(g, err) && make_lines(g, filters, err) &&
+              bdb_check_hardware(g->catalog, g->baseline_picks, &g->baseline, out, err);
 
     out->candidate.sha = g->candidate.newest ? g->candidate.newest->sha : "";
     out->candidate.commits = g->candidate.commits;
@@ -190,6 +125,16 @@ static bool gather(gatherer *g, const bdb_strings *filters, bdb_error *err)
                              "repeats; if they are different cases, list the key under \"keep\" "
                              "in benchdb.json",
                              g->candidate.collision->name));
+    if (ok && g->baseline.mixed)
+        say(g, &out->notes,
+            bdb_arena_printf(g->catalog->arena,
+                             "one job's records of %s are too far apart to be repeats, so their "
+                             "geometric mean is compared; "
+                             "if they are different inputs, name the input in extra_info",
+                             g->baseline.mixed->name));
+    if (ok && g->baseline.newest)
+        out->baseline_accept_files =
+            bdb_catalog_job(g->catalog, g->baseline.newest, err)->accept_files;
     bdb_table_release(&g->candidate);
     bdb_table_release(&g->baseline);
     return ok && bdb_arena_check(g->catalog->arena, err);
@@ -207,6 +152,8 @@ bool bdb_comparison_of_history(bdb_catalog *catalog, const bdb_candidate_request
                    .out = comparison };
 
     *comparison = (bdb_comparison){ .hardware = "" };
+    if (!catalog->config->baseline && candidate->job)
+        catalog->config->baseline = candidate->job->default_branch;
     if (!bdb_candidate_choose(catalog, candidate, &trial, err))
         return false;
     if (!trial.newest) {
@@ -228,6 +175,8 @@ bool bdb_comparison_of_history(bdb_catalog *catalog, const bdb_candidate_request
     if (!past.lineage.picks.count)
         say(&g, &comparison->gaps, comparison->baseline.why);
     say(&g, &comparison->notes, past.caution);
+    say(&g, &comparison->notes, trial.caution);
+    comparison->has_no_commit = trial.is_narrowed;
     if (g.baseline.newest && trial.newest->time - g.baseline.newest->last_time > OLD_BASELINE)
         comparison->baseline.why = bdb_arena_printf(
             catalog->arena, "%s, measured %lld days earlier", comparison->baseline.why,

@@ -10,6 +10,8 @@
  * that matters, and each job counts once. */
 #define ENOUGH_JOBS 6
 
+#define FAR_APART 2.5 /* between the quartiles of one job's repeats: too far for noise */
+
 typedef struct {
     bdb_table *table;
     bdb_layout layout;
@@ -32,16 +34,33 @@ static size_t values_per_job(const arranger *a, size_t index)
     return a->layout == BDB_AS_CANDIDATE ? 2 : 1;
 }
 
-/* Harnesses write 0 for a failed time or rate. A candidate's is judged from `last_value`. */
-static bool drops_zeros(const arranger *a, size_t index)
+static int by_value(const void *a, const void *b)
 {
-    if (!bdb_zero_is_failure(a->table->catalog->series[index]->what->measure))
-        return false;
-    for (size_t at = a->starts[index]; at < a->starts[index + 1]; at++)
-        if (a->cells[at].value > 0)
-            return true;
-    return a->layout == BDB_AS_CANDIDATE && index < a->other->row_count &&
-           a->other->rows[index].track.count && a->other->rows[index].track.last_value > 0;
+    return BDB_ORDER(*(const double *)a, *(const double *)b);
+}
+
+/* Some producers leave the input's size out, so that different cases look like repeats of one. No
+ * median of those means anything, but their geometric mean does. */
+static bool holds_several_cases(const arranger *a, size_t index)
+{
+    const bdb_table *baseline = a->layout == BDB_AS_CANDIDATE ? a->other : a->table;
+
+    return index < baseline->row_count && baseline->rows[index].is_mixed;
+}
+
+static double geometric_mean(const double *values, size_t count)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += log(values[i]);
+    return exp(sum / (double)count);
+}
+
+static bool are_far_apart(double *values, size_t count)
+{
+    bdb_sort(values, count, sizeof *values, by_value);
+    return count > 1 && values[count - 1 - count / 4] > FAR_APART * values[count / 4];
 }
 
 /* Collects the values of one job, or of one commit, and moves `at` past them. */
@@ -53,10 +72,25 @@ static size_t take_repeats(arranger *a, const cell **at, const cell *end, bool n
         if (a->layout == BDB_BY_COMMIT ? pick_at(a->table, (*at)->pick)->commit != commit
                                        : (*at)->pick != pick)
             break;
-        if ((*at)->value != 0 || !no_zeros)
+        if ((*at)->value > 0 || !no_zeros)
             a->repeats[count++] = (*at)->value;
     }
     return count;
+}
+
+/* Harnesses write 0 for a failed time or rate. A candidate's is judged from `last_value`. */
+static bool drops_zeros(const arranger *a, size_t index)
+{
+    return bdb_zero_is_failure(a->table->catalog->series[index]->what->measure);
+}
+
+/* Judged by the newest job alone. */
+static bool is_mixed(arranger *a, size_t index)
+{
+    const cell *at = a->cells + a->starts[index];
+
+    return a->layout != BDB_AS_CANDIDATE && drops_zeros(a, index) &&
+           are_far_apart(a->repeats, take_repeats(a, &at, at + a->table->rows[index].cells, true));
 }
 
 static void arrange_row(arranger *a, size_t index, double *values)
@@ -64,13 +98,17 @@ static void arrange_row(arranger *a, size_t index, double *values)
     bdb_table_row *row = &a->table->rows[index];
     size_t most = a->layout == BDB_BY_COMMIT ? 1 : values_per_job(a, index);
     size_t last_commit = SIZE_MAX, used = 0;
-    bool no_zeros = drops_zeros(a, index);
+    bool no_zeros = drops_zeros(a, index), mixed = holds_several_cases(a, index);
 
     for (const cell *at = a->cells + a->starts[index], *end = at + row->cells; at < end;) {
         size_t commit = pick_at(a->table, at->pick)->commit;
         size_t count = take_repeats(a, &at, end, no_zeros), parts = count < most ? count : most;
         double *repeats = a->repeats;
 
+        if (mixed && count) {
+            repeats[0] = geometric_mean(repeats, count);
+            count = parts = 1;
+        }
         used = commit == last_commit ? used : 0;
         last_commit = commit;
         for (size_t part = 0; part < parts && used < a->per_commit; part++, used++) {
@@ -149,9 +187,13 @@ static bool arrange(arranger *a)
 
     if (!(a->widths = BDB_NEW(arena, size_t, commits)))
         return false;
-    for (size_t i = 0; i < table->row_count; i++)
-        if (is_wanted(a, i))
-            arrange_row(a, i, NULL);
+    for (size_t i = 0; i < table->row_count; i++) {
+        if (!is_wanted(a, i))
+            continue;
+        if ((table->rows[i].is_mixed = is_mixed(a, i)))
+            table->mixed = table->catalog->series[i];
+        arrange_row(a, i, NULL);
+    }
     if (!make_columns(a, commits, picks))
         return false;
     for (size_t i = 0; i < table->row_count; i++) {

@@ -58,7 +58,7 @@ static void collect(bdb_catalog *catalog, const bdb_lineage_request *request, bd
 
         if ((request->repo && !bdb_same(run->repo, request->repo)) ||
             (!placed && !(request->branch && bdb_same(run->branch, request->branch))) ||
-            (request->without_sha && bdb_same(run->sha, request->without_sha)))
+            bdb_same_commit(run->sha, request->without_sha))
             continue;
 
         bdb_span span = remainder_of(run, request->without);

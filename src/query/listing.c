@@ -22,7 +22,7 @@ bool bdb_pick_runs(bdb_catalog *catalog, const bdb_run_filter *filter, bdb_picks
         const bdb_job *job = NULL;
 
         if ((filter->branch && !bdb_same(run->branch, bdb_branch_name(filter->branch))) ||
-            (sha && (!*sha || !bdb_same(run->sha, sha))) || run->last_time < filter->since)
+            (sha && !bdb_same_commit(run->sha, sha)) || run->last_time < filter->since)
             continue;
         if (filter->node && !(job = bdb_catalog_job(catalog, run, err)))
             return false;

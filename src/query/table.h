@@ -13,6 +13,7 @@ typedef struct {
     bool is_current; /* the newest commit that its hardware class ran has it */
 
     /* Private. */
+    bool is_mixed;
     size_t cells, last_pick;
 } bdb_table_row;
 
@@ -25,6 +26,7 @@ typedef struct {
     size_t commits, runs;
     const bdb_run *newest;
     const bdb_series *collision; /* one that held two different records of one run, or NULL */
+    const bdb_series *mixed;     /* one whose repeats in a job are too far apart to be one case */
 
     /* Private. */
     bdb_buf cells, picks;

@@ -37,12 +37,13 @@ static const noun nouns[] = {
 };
 
 /* What follows one of these is a condition, not the subject: latency_at_peak_throughput. */
-static const char conditions[] = "at wrt vs versus with without for per when under";
+static const char conditions[] = "at to between wrt vs versus with without for per when under";
 
 /* Settings, and words that may turn the meaning round: time_saved, free_memory. */
 static const char doubts[] =
     "limit target threshold budget timeout timestamp interval status code id seed uptime capacity "
     "saved saving savings reduction improvement gain free avail available remaining headroom "
+    "freed life lifetime faster slower within "
     "delta diff change drop degradation regression inverse inv neg negative offered requested";
 
 /* After the subject, these make it something else: latency_score, time_steps, memory_clock. */
@@ -83,8 +84,12 @@ static const noun *find_subject(const bdb_words *words, bool *in_doubt)
         const char *word = words->items[i].text;
         const noun *found = find_noun(words, i);
 
-        if (subject && bdb_is_one_of(word, conditions))
+        if (subject && bdb_is_one_of(word, conditions)) {
+            /* A time to, or between, something bad is the better for being long. */
+            *in_doubt |= bdb_is_one_of(word, "to between") &&
+                         bdb_words_have(words, "failure failures crash crashes");
             break;
+        }
         /* "code" is a doubt in exit_code, but not in code_size. */
         if (bdb_is_one_of(word, doubts) && (!bdb_same(word, "code") || i + 1 == words->count))
             *in_doubt = true;

@@ -4,11 +4,23 @@
 #include "schema/json.h"
 #include "schema/scan.h"
 
+#define SHA1_DIGITS 40
 #define SHA256_DIGITS 64
 
 const char *bdb_branch_name(const char *ref)
 {
     return bdb_starts_with(ref, "refs/heads/") ? ref + strlen("refs/heads/") : ref;
+}
+
+bool bdb_same_commit(const char *a, const char *b)
+{
+    if (bdb_is_empty(a) || bdb_is_empty(b) || *a != *b)
+        return false;
+
+    size_t left = strlen(a), right = strlen(b), shorter = left < right ? left : right;
+    /* Only beside a full sha: the labels "release1" and "release10" are two commits. */
+    return strncmp(a, b, shorter) == 0 &&
+           (left == right || (shorter >= BDB_SHORT_SHA && left + right - shorter >= SHA1_DIGITS));
 }
 
 static uint64_t id_at(const cJSON *root, const char *path, const char *stand_in)
@@ -34,6 +46,7 @@ static void read_extras(const cJSON *extras, bdb_arena *arena, bdb_job *job)
     job->parent = text_at(extras, "parent", arena);
     job->event = text_at(extras, "event", arena);
     job->runner_name = text_at(extras, "runner", arena);
+    job->accept_files = text_at(extras, "accept_files", arena);
     job->proposal = cJSON_IsTrue(bdb_json_get(extras, "proposal"));
     job->fork = cJSON_IsTrue(bdb_json_get(extras, "fork"));
     job->pull_request = id_at(extras, "pull_request", NULL);
@@ -59,6 +72,7 @@ void bdb_job_write_extras(const bdb_job *job, bdb_buf *out)
     bdb_emit_if_set(out, "parent", job->parent);
     bdb_emit_if_set(out, "event", job->event);
     bdb_emit_if_set(out, "runner", job->runner_name);
+    bdb_emit_if_set(out, "accept_files", job->accept_files);
     if (job->proposal)
         bdb_emit_bool(out, "proposal", true);
     if (job->fork)

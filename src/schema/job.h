@@ -27,6 +27,8 @@ typedef struct {
 
     /* The CI job. */
     const char *event, *runner_name;
+    const char *default_branch; /* the repository's; not written */
+    const char *accept_files;   /* short hashes of the names of those in the checkout */
     bool proposal; /* code that the repository has not accepted: a pull request, a merge queue */
     bool fork;
     uint64_t pull_request;
@@ -43,6 +45,10 @@ bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err);
 
 /* Appends the `benchdb` object; nothing if it would be empty. */
 void bdb_job_write_extras(const bdb_job *job, bdb_buf *out);
+
+/* Either may be cut short, to no less than this, as `git rev-parse --short` does. */
+#define BDB_SHORT_SHA 7
+bool bdb_same_commit(const char *a, const char *b);
 
 /* "refs/heads/main" is "main". */
 const char *bdb_branch_name(const char *ref);

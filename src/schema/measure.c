@@ -60,6 +60,10 @@ static bool find_at_end(const char *name, const bdb_words *words, unit_in_name *
         count--;
     if (count == 0)
         return false;
+    /* In tokens_per_second_per_gpu the unit is tokens/s. */
+    if (count >= 5 && bdb_same(words->items[count - 2].text, "per") &&
+        bdb_same(words->items[count - 4].text, "per"))
+        count -= 2;
 
     const bdb_word *last = &words->items[count - 1];
     if (count >= 3 && bdb_same(last[-1].text, "per"))

@@ -19,11 +19,13 @@ typedef struct {
 /* `unit` is what the record states, or NULL. */
 bdb_measure bdb_measure_infer(const char *name, const char *unit, bdb_arena *arena);
 
-/* No time, rate or speed-up is truly zero: that is how harnesses write a failed measurement. */
+/* No time, rate or speed-up is truly zero or less: that is how harnesses write a failed
+ * measurement. */
 static inline bool bdb_zero_is_failure(const bdb_measure *measure)
 {
-    return measure->quantity == BDB_QUANTITY_TIME || measure->quantity == BDB_QUANTITY_RATE ||
-           measure->quantity == BDB_QUANTITY_FACTOR;
+    return measure->better != BDB_BETTER_UNKNOWN &&
+           (measure->quantity == BDB_QUANTITY_TIME || measure->quantity == BDB_QUANTITY_RATE ||
+            measure->quantity == BDB_QUANTITY_FACTOR);
 }
 
 /* Reads "lower", "higher", "none" and their like. */

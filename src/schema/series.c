@@ -183,6 +183,14 @@ bool bdb_series_matches(const bdb_series *series, const char *pattern)
            bdb_glob_match(pattern, series->name) || bdb_case_matches(series->what, pattern);
 }
 
+bool bdb_series_any(bdb_series *const *list, size_t count, const char *pattern)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strstr(list[i]->name, pattern) || bdb_series_matches(list[i], pattern))
+            return true;
+    return false;
+}
+
 size_t bdb_series_filter(bdb_series **list, size_t count, const bdb_strings *patterns,
                          bdb_arena *arena)
 {

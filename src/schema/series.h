@@ -35,4 +35,7 @@ bool bdb_series_matches(const bdb_series *series, const char *pattern);
 size_t bdb_series_filter(bdb_series **list, size_t count, const bdb_strings *patterns,
                          bdb_arena *arena);
 
+/* Would bdb_series_filter keep any of them for this pattern? */
+bool bdb_series_any(bdb_series *const *list, size_t count, const char *pattern);
+
 #endif

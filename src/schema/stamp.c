@@ -70,7 +70,7 @@ bool bdb_stamper_next_file(bdb_stamper *stamper, bdb_error *err)
             job.local = false;
         if (kind == OTHER_COMMIT) {
             job.from_git = false;
-            job.diff = job.parent = job.measured_sha = job.base_sha = NULL;
+            job.accept_files = job.diff = job.parent = job.measured_sha = job.base_sha = NULL;
         }
         if (kind == OTHER_DATED_COMMIT)
             job.batch = NULL;
@@ -185,7 +185,9 @@ bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
 
     claim kind = claim_of(&context->job, record);
     bool our_job = is_our_job(stamper, record);
-    bool our_commit = kind == UNNAMED || (kind == SAME_COMMIT && our_job);
+    /* A pull request's records are marked as such even if another workflow measured them. */
+    bool our_commit =
+        kind == UNNAMED || (kind == SAME_COMMIT && (our_job || context->job.proposal));
 
     if (our_commit || context->branch_given)
         filled.commit = fill(stamper, record, BDB_FIELD_BRANCH);
@@ -201,10 +203,9 @@ bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
     if (our_job && (kind == UNNAMED || context->mode == BDB_MODE_CI) &&
         is_absent(record->job[BDB_FIELD_RUNNERS]) && could_be_this_machine(context, record))
         filled.machine = fill(stamper, record, BDB_FIELD_RUNNERS);
-    if (our_job || our_commit) {
+    filled.job = our_job || our_commit;
+    if (filled.job)
         fill_with(record, BDB_FIELD_EXTRAS, bdb_buf_view(&stamper->extras[kind]));
-        filled.batch = !bdb_is_empty(context->job.batch);
-    }
     fill(stamper, record, BDB_FIELD_REPO);
     fill(stamper, record, BDB_FIELD_SCHEMA_VERSION);
     if (is_absent(record->timestamp)) {

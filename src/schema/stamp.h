@@ -27,8 +27,8 @@ typedef struct {
 } bdb_context;
 
 typedef struct {
-    bool time;  /* with the present time, which says nothing about when it was measured */
-    bool batch; /* with made-up ids, so only the file can tell whether it was seen before */
+    bool time; /* with the present time, which says nothing about when it was measured */
+    bool job;  /* with our ids or flags, so only its file can tell whether it was seen before */
     bool commit, machine;
 } bdb_filled;
 

@@ -19,7 +19,8 @@ typedef struct {
 #define COUNT BDB_QUANTITY_COUNT
 #define OTHER BDB_QUANTITY_OTHER
 
-/* Within one base, smallest first. Spellings are in lower case, but for those of bits. */
+/* Within one base, smallest first. Spellings are in lower case, but where a capital tells bits from
+ * bytes. */
 static const known_unit known[] = {
     { "ps", "ps picosecond picoseconds", "s", 1e-12, TIME },
     { "ns", "ns nsec nsecs nanos nanosecond nanoseconds", "s", 1e-9, TIME },
@@ -28,6 +29,7 @@ static const known_unit known[] = {
     { "s", "s sec secs second seconds", "s", 1, TIME },
     { "min", "min mins minute minutes", "s", 60, TIME },
     { "h", "h hr hrs hour hours", "s", 3600, TIME },
+    { "day", "day days", "s", 86400, TIME },
     { "bit", "bit bits", "bit", 1, SIZE },
     { "kbit", "Kb kbit kbits", "bit", 1e3, SIZE },
     { "Mbit", "Mb mbit mbits", "bit", 1e6, SIZE },
@@ -41,6 +43,9 @@ static const known_unit known[] = {
     { "MiB", "mib", "B", 0x1p20, SIZE },
     { "GiB", "gib", "B", 0x1p30, SIZE },
     { "TiB", "tib", "B", 0x1p40, SIZE },
+    { "kB/s", "kBps KBps", "B/s", 1e3, RATE },
+    { "MB/s", "MBps", "B/s", 1e6, RATE },
+    { "GB/s", "GBps", "B/s", 1e9, RATE },
     /* "gbps" is written for bytes and for bits, so these convert only among themselves. */
     { "kbps", "kbps", "bps", 1e3, RATE },
     { "Mbps", "mbps", "bps", 1e6, RATE },
@@ -142,6 +147,20 @@ static bool parse_quotient(const char *text, const char *slash, size_t width, bd
     return per_time || top;
 }
 
+/* "tokens/s/gpu" is tokens/s, for each GPU. */
+static bool parse_for_each(const char *text, const char *last_slash, bdb_unit *unit)
+{
+    char head[sizeof unit->name];
+
+    snprintf(head, sizeof head, "%.*s", (int)(last_slash - text), text);
+
+    bool is_known = bdb_unit_parse(head, unit);
+    size_t name = strlen(unit->name), base = strlen(unit->base);
+    snprintf(unit->name + name, sizeof unit->name - name, "%s", last_slash);
+    snprintf(unit->base + base, sizeof unit->base - base, "%s", last_slash);
+    return is_known;
+}
+
 bool bdb_unit_parse(const char *text, bdb_unit *unit)
 {
     char trimmed[sizeof unit->name];
@@ -154,6 +173,8 @@ bool bdb_unit_parse(const char *text, bdb_unit *unit)
     const char *slash = strchr(trimmed, '/'), *per = strstr(trimmed, " per ");
     if (whole)
         set(unit, whole);
+    else if (slash != strrchr(trimmed, '/'))
+        return parse_for_each(trimmed, strrchr(trimmed, '/'), unit);
     else if (slash || per)
         return parse_quotient(trimmed, slash ? slash : per, slash ? 1 : strlen(" per "), unit);
     else

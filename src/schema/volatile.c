@@ -55,21 +55,39 @@ static bool is_in_file_system(const char *value)
     return value[0] && value[1] == ':' && value[2] == '\\';
 }
 
+/* The file's name; with its folder, if that is what tells 7b/model.pth from 70b/model.pth. */
+static const char *name_of_input(const char *path)
+{
+    const char *name = bdb_path_name(path);
+    bdb_words words;
+
+    bdb_words_split(name, &words);
+    if (name == path ||
+        (*name && !bdb_words_have(&words, "model config weights checkpoint consolidated")))
+        return name;
+
+    const char *slash = memrchr(path, '/', (size_t)(name - path) - 1);
+    return slash ? slash + 1 : path;
+}
+
 static const char *lasting_path(const bdb_fact *fact, const bdb_words *words)
 {
     const char *last = word_from_end(words, 0), *value = fact->value;
     bool is_file = bdb_is_one_of(last, "path file filename");
-    bool is_folder = bdb_is_one_of(last, "dir directory folder cwd workdir");
+    /* With no slash in it, a "dir" may well be a direction. */
+    bool is_folder = bdb_is_one_of(last, "dir directory folder cwd workdir") && strchr(value, '/');
     bool is_written = bdb_words_have(words, "output out log result results tmp temp cache trace");
-    bool is_input = !is_written && (bdb_starts_with(fact->key, "inputs.") ||
-                                    bdb_words_have(words, "input model data dataset file config"));
+    bool is_input =
+        !is_written &&
+        (bdb_starts_with(fact->key, "inputs.") ||
+         bdb_words_have(words, "input model data dataset file config checkpoint weights"));
 
     if (!is_in_file_system(value) && !is_folder &&
         !(is_file && (is_written || (*value == '/' && words->count > 1))))
         return value;
     if (!is_input)
         return NULL;
-    return *bdb_path_name(value) ? bdb_path_name(value) : value;
+    return name_of_input(value);
 }
 
 static bool is_statistic(const bdb_fact *fact, const char *leaf)

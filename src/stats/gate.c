@@ -113,7 +113,8 @@ static bdb_finding finding_for(bdb_grade grade, int side)
 {
     if (grade >= BDB_GRADE_MARGINAL)
         return side > 0 ? BDB_FOUND_WORSE : BDB_FOUND_BETTER;
-    return grade >= BDB_GRADE_AMBIGUOUS && side > 0 ? BDB_FOUND_UNSURE : BDB_FOUND_SAME;
+    bool is_open = grade >= BDB_GRADE_AMBIGUOUS || grade == BDB_GRADE_DOUBTFUL;
+    return is_open && side > 0 ? BDB_FOUND_UNSURE : BDB_FOUND_SAME;
 }
 
 static bdb_reason reason_for(const subject *s, const bdb_question *question, series_verdict verdict,
@@ -121,6 +122,8 @@ static bdb_reason reason_for(const subject *s, const bdb_question *question, ser
 {
     if (verdict.grade == BDB_GRADE_INHERITED || verdict.grade == BDB_GRADE_AMBIGUOUS)
         return BDB_BECAUSE_INHERITED;
+    if (verdict.grade == BDB_GRADE_DOUBTFUL && !verdict.with_group)
+        return BDB_BECAUSE_SPIKES;
     if (finding == BDB_FOUND_SAME)
         return bdb_reason_for_same(s->model, question, fabs(s->move));
     if (verdict.with_group)

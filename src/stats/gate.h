@@ -49,6 +49,7 @@ typedef enum {
     BDB_BECAUSE_EXACT,         /* a count that does not vary from run to run */
     BDB_BECAUSE_SHORT_HISTORY, /* judged mostly by the noise assumed of a shared machine */
     BDB_BECAUSE_SUITE,         /* it moved with its whole group */
+    BDB_BECAUSE_SPIKES, /* far beyond its own past, but other series spike as far too often */
 } bdb_reason;
 
 typedef struct {

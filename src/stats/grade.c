@@ -47,6 +47,7 @@ static const double COMMON_SPIKES = 0.025;
 static const double OBVIOUS_MOVE = 0.13;
 static const double OBVIOUS_SIZE = 5;
 static const double OBVIOUS_BEYOND = 1.7;
+static const double UNHEARD_OF = 1.3; /* times the largest earlier error of any series */
 static const double FALLBACK_SHARE = 0.2;
 
 /* Two single runs on a shared machine rarely differ by more than the first of these, on a
@@ -139,6 +140,18 @@ static bdb_grade higher(bdb_grade a, bdb_grade b)
     return a > b ? a : b;
 }
 
+/* Where other series spike, chance explains almost anything. A large move that this series has
+ * never made is still no reason to say "same". */
+static bdb_grade grade_beside_spikes(bdb_evidence seen, const bdb_view *view, int side)
+{
+    if (!is_obvious(seen, view->noise.largest[side > 0]) || seen.size < CERTAIN_SIZE / 2)
+        return BDB_GRADE_NONE;
+    if (seen.trials > 1)
+        return seen.size >= CERTAIN_SIZE ? BDB_GRADE_CERTAIN : BDB_GRADE_DOUBTFUL;
+    return seen.move >= UNHEARD_OF * view->tails->largest[side > 0] ? BDB_GRADE_SUSPECT
+                                                                    : BDB_GRADE_DOUBTFUL;
+}
+
 static bdb_grade grade_move(const bdb_view *view, const bdb_question *question, const standard *bar)
 {
     bdb_evidence seen = bdb_evidence_weigh(view, question);
@@ -146,8 +159,8 @@ static bdb_grade grade_move(const bdb_view *view, const bdb_question *question, 
         return BDB_GRADE_NONE;
     bdb_grade grade = grade_by_chance(seen, view->noise.largest[question->side > 0], bar);
     if (bdb_history_is_short(bar->used))
-        grade = higher(grade, grade_by_assumption(seen, bar->used));
-    return grade;
+        return higher(grade, grade_by_assumption(seen, bar->used));
+    return higher(grade, grade_beside_spikes(seen, view, question->side));
 }
 
 /* If the baseline's last runs went the same way, only the move beyond them counts. */

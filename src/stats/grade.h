@@ -7,6 +7,7 @@
 
 typedef enum {
     BDB_GRADE_NONE,
+    BDB_GRADE_DOUBTFUL,  /* obvious by its own past, but other series make such spikes too often */
     BDB_GRADE_INHERITED, /* a move, but the baseline's last runs made it too */
     BDB_GRADE_AMBIGUOUS, /* likewise, but only the very last run, which may have been a spike */
     BDB_GRADE_SUSPECT,

@@ -176,6 +176,7 @@ static void gather(const bdb_noise *row, double own_share, bdb_tails *tails)
     for (int up = 0; up < 2; up++) {
         tails->of[up][spikes[up] > 0].total += used;
         tails->spikes[up] += (double)spikes[up];
+        tails->largest[up] = bdb_larger(row->largest[up], tails->largest[up]);
     }
     for (size_t i = 0; i < row->settled; i++) {
         double distance = fabs(row->errors[i]), size = distance / row->scale;

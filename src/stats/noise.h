@@ -25,7 +25,7 @@ typedef struct {
     struct bdb_tail {
         double total, bins[BDB_TAIL_BINS];
     } of[2][2];
-    double spikes[2]; /* by side */
+    double spikes[2], largest[2]; /* by side; the largest error of any row, as a distance */
 } bdb_tails;
 
 /* The deviation of the finite errors, with spikes cut down to size and old runs counting less. */

@@ -17,9 +17,8 @@ typedef struct {
     bdb_ingest *ingest;
     const bdb_sink *observer;
     bdb_ingested *result;
-    bool fresh, by_file; /* by_file: repeats are known by the file, not by their ids */
+    bool fresh, by_file; /* by_file: what gets our context is known again by its file */
     bdb_input input;
-    bdb_recalled recalled;
 } reading;
 
 bdb_ingest *bdb_ingest_new(bdb_store *store, const bdb_context *context, bdb_error *err)
@@ -50,12 +49,14 @@ void bdb_ingest_free(bdb_ingest *ingest)
 static bool store_record(reading *r, bdb_record *record, bool *added, bdb_error *err)
 {
     bdb_filled filled = bdb_stamp(r->ingest->stamper, record), *any = &r->result->filled;
-    bdb_add_kind kind = r->fresh ? BDB_ADD_FRESH : filled.time ? BDB_ADD_UNDATED : BDB_ADD_DATED;
+    bdb_add_kind kind = r->fresh || (filled.time && filled.job) ? BDB_ADD_NEW
+                        : filled.time                           ? BDB_ADD_UNDATED
+                                                                : BDB_ADD_DATED;
 
     if (!bdb_writer_add(r->ingest->writer, record, kind, added, err))
         return false;
     if (*added) {
-        any->batch |= filled.batch;
+        any->job |= filled.job;
         any->commit |= filled.commit;
         any->machine |= filled.machine;
     }
@@ -67,9 +68,7 @@ static bool take_record(void *user, bdb_record *record, bdb_error *err)
     reading *r = user;
     bool added = false;
 
-    if (r->by_file)
-        bdb_input_extend(&r->input, record);
-    if ((!r->by_file || r->input.records > r->recalled.records) &&
+    if (!(r->by_file && bdb_input_knows(&r->input, record)) &&
         !store_record(r, record, &added, err))
         return false;
     r->result->added += added;
@@ -79,9 +78,31 @@ static bool take_record(void *user, bdb_record *record, bdb_error *err)
 
 static bool take_problem(void *user, const bdb_problem *problem, bdb_error *err)
 {
-    const bdb_sink *observer = ((const reading *)user)->observer;
+    reading *r = user;
+    const bdb_sink *observer = r->observer;
 
+    r->input.has_skipped |= problem->kind != BDB_PROBLEM_DROPPED_VALUE;
     return !observer->problem || observer->problem(observer->user, problem, err);
+}
+
+static bool read_file(reading *r, const bdb_format *format, bdb_stream *stream, bdb_error *err)
+{
+    bdb_ingest *ingest = r->ingest;
+    bdb_ingested *result = r->result;
+    bdb_sink sink = { .record = take_record, .problem = take_problem, .user = r };
+
+    if (!bdb_writer_begin_file(ingest->writer, &result->file, err))
+        return false;
+    if ((r->by_file &&
+         !bdb_input_recall(ingest->store, &r->input, format, stream, result->file, err)) ||
+        !format->read(stream, &sink, err)) {
+        if (err->code == BDB_INPUT)
+            bdb_writer_drop_file(ingest->writer, err);
+        return false;
+    }
+    return bdb_writer_keep_file(ingest->writer, err) &&
+           (!r->by_file ||
+            bdb_input_remember(ingest->store, &r->input, result->filled.job, result->file, err));
 }
 
 bool bdb_ingest_file(bdb_ingest *ingest, const bdb_format *format, bdb_stream *stream, bool fresh,
@@ -92,29 +113,17 @@ bool bdb_ingest_file(bdb_ingest *ingest, const bdb_format *format, bdb_stream *s
         .observer = observer,
         .result = result,
         .fresh = fresh,
-        .by_file = !fresh && ingest->context->made_up_ids,
+        .by_file = !fresh && ingest->context->mode != BDB_MODE_PARTIAL,
         .input = bdb_input_of(stream, ingest->context),
     };
-    bdb_sink sink = { .record = take_record, .problem = take_problem, .user = &r };
-
-    *result = (bdb_ingested){ 0 };
     /* Fresh results come a line at a time, and are all one run. */
     bool is_next = !fresh || !ingest->started;
-    ingest->started = true;
-    if ((is_next && !bdb_stamper_next_file(ingest->stamper, err)) ||
-        !bdb_writer_begin_file(ingest->writer, &result->file, err))
-        return false;
-    if ((r.by_file && !bdb_input_recall(ingest->store, &r.input, format, stream, result->file,
-                                        &r.recalled, err)) ||
-        !format->read(stream, &sink, err)) {
-        *result = (bdb_ingested){ 0 };
-        if (err->code == BDB_INPUT)
-            bdb_writer_drop_file(ingest->writer, err);
-        return false;
-    }
 
-    bool is_news = result->filled.batch || (r.recalled.records && !r.recalled.untouched);
-    return bdb_writer_keep_file(ingest->writer, err) &&
-           (!r.by_file || !is_news ||
-            bdb_input_remember(ingest->store, &r.input, result->file, err));
+    *result = (bdb_ingested){ 0 };
+    ingest->started = true;
+
+    bool ok = (!is_next || bdb_stamper_next_file(ingest->stamper, err)) &&
+              read_file(&r, format, stream, err);
+    bdb_input_release(&r.input);
+    return ok;
 }

@@ -1,51 +1,103 @@
 #include "store/inputs.h"
 
 #include "base/hash.h"
+#include "schema/measure.h"
+#include "schema/scan.h"
 #include "store/db.h"
+
+#include <math.h>
+
+#define MOST_MARKS 1000000
+
+static int64_t hash_texts(const char *const *texts, size_t count, uint64_t hash)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = bdb_hash(bdb_str_of(texts[i]), hash);
+    return (int64_t)hash;
+}
 
 bdb_input bdb_input_of(const bdb_stream *stream, const bdb_context *context)
 {
     const bdb_job *job = &context->job;
     const char *path = bdb_stream_real_path(stream);
-    /* A made-up sha changes at midnight, which does not make a file new. */
-    const char *state[] = { job->repo, job->branch, job->made_up_sha ? "" : job->sha, job->diff };
-    uint64_t tree = 0;
+    bool in_ci = !context->made_up_ids;
+    /* A made-up sha changes at midnight, and a CI job may edit its checkout between two steps.
+     * Neither makes a file new. */
+    const char *checkout[] = { job->repo, job->branch, job->made_up_sha ? "" : job->sha,
+                               job->diff };
+    const char *ci_job[] = { job->repo, job->branch,      job->sha,
+                             job->name, job->runner_name, job->runners };
 
-    for (size_t i = 0; i < BDB_COUNT(state); i++)
-        tree = bdb_hash(bdb_str_of(state[i]), tree);
     return (bdb_input){
-        .place = *path ? (int64_t)(bdb_hash(bdb_str_of(path), 0) | 1) : 0,
-        .modified = bdb_stream_modified(stream),
-        .overrides = (int64_t)bdb_hash(bdb_str_of(context->overrides), 0),
-        .tree = (int64_t)tree,
+        .key.place = *path ? hash_texts(&path, 1, 0) | 1 : 0,
+        .key.modified = bdb_stream_modified(stream),
+        .key.overrides = hash_texts(&context->overrides, 1, 0),
+        .key.tree =
+            in_ci ? hash_texts(ci_job, BDB_COUNT(ci_job), job->workflow_id * 1000 + job->attempt)
+                  : hash_texts(checkout, BDB_COUNT(checkout), 0),
+        .key.job_id = in_ci ? (int64_t)job->job_id : 0,
+        .in_ci = in_ci,
     };
 }
 
-void bdb_input_extend(bdb_input *input, const bdb_record *record)
+void bdb_input_release(bdb_input *input)
 {
-    uint64_t chain = (uint64_t)input->chain + record->in_array;
+    bdb_buf_release(&input->marks);
+    bdb_buf_release(&input->known_marks);
+}
+
+static uint64_t mark_of(const bdb_record *record)
+{
+    uint64_t mark = record->in_array;
 
     for (size_t i = 0; i < BDB_FIELD_COUNT; i++)
         if (record->job[i].len)
-            chain = bdb_hash(record->job[i], chain + i);
-    chain = bdb_hash(record->case_text, bdb_hash(record->timestamp, chain));
-    input->chain = (int64_t)bdb_hash(record->values, chain);
-    if (input->records++ == 0)
-        input->head = input->chain;
+            mark = bdb_hash(record->job[i], mark + i);
+    return bdb_hash(record->values, bdb_hash(record->case_text, bdb_hash(record->timestamp, mark)));
+}
+
+static void extend(bdb_input_key *key, uint64_t mark)
+{
+    key->chain =
+        (int64_t)bdb_hash((bdb_str){ (const char *)&mark, sizeof mark }, (uint64_t)key->chain);
+    if (key->records++ == 0)
+        key->head = key->chain;
+}
+
+static bool is_next_known(bdb_input *input, uint64_t mark)
+{
+    bool is_next = input->matched < input->known_marks.len &&
+                   memcmp(input->known_marks.data + input->matched, &mark, sizeof mark) == 0;
+
+    input->matched += is_next ? sizeof mark : 0;
+    return is_next;
+}
+
+bool bdb_input_knows(bdb_input *input, const bdb_record *record)
+{
+    uint64_t mark = mark_of(record);
+
+    extend(&input->key, mark);
+    if (input->key.records <= MOST_MARKS)
+        bdb_buf_add(&input->marks, &mark, sizeof mark);
+    return input->key.records <= input->known_records || is_next_known(input, mark);
 }
 
 typedef struct {
     int64_t id;
-    bdb_input input;
+    bdb_input_key key;
 } earlier_input;
 
 typedef struct {
     bdb_store *store;
+    const bdb_input *input;
     bdb_arena arena;
-    bdb_input now;
+    bdb_input_key now;
     earlier_input *earlier; /* with the same first record, shortest first */
     size_t count, next;
     const earlier_input *best, *if_grown;
+    uint64_t first_case;
+    bool all_exact; /* the records so far are counts, which a new run could well repeat */
     bool untouched, finished;
 } search;
 
@@ -56,13 +108,14 @@ static bool load_earlier(search *s, bdb_error *err)
     for (earlier_input *row;
          bdb_db_row(rows) && (row = BDB_PUSH(&s->arena, s->earlier, s->count));) {
         row->id = sqlite3_column_int64(rows, 0);
-        row->input = (bdb_input){
+        row->key = (bdb_input_key){
             .records = sqlite3_column_int64(rows, 1),
             .chain = sqlite3_column_int64(rows, 2),
             .place = sqlite3_column_int64(rows, 3),
             .modified = sqlite3_column_int64(rows, 4),
             .overrides = sqlite3_column_int64(rows, 5),
             .tree = sqlite3_column_int64(rows, 6),
+            .job_id = sqlite3_column_int64(rows, 7),
         };
     }
     return bdb_db_finish(s->store, rows, err) && bdb_arena_check(&s->arena, err);
@@ -70,11 +123,12 @@ static bool load_earlier(search *s, bdb_error *err)
 
 static void consider(search *s, const earlier_input *earlier, bool in_array)
 {
-    const bdb_input *then = &earlier->input, *now = &s->now;
-    bool same_file = now->place && then->place == now->place;
+    const bdb_input_key *then = &earlier->key, *now = &s->now;
+    bool same_file = now->place && then->place == now->place && !s->input->in_ci;
     bool untouched = then->place == now->place && then->modified == now->modified;
 
-    if (then->chain != now->chain)
+    /* Only some steps of a job may know its id. */
+    if (then->chain != now->chain || (then->job_id && now->job_id && then->job_id != now->job_id))
         return;
     if (then->overrides == now->overrides &&
         (then->tree == now->tree || (same_file && untouched))) {
@@ -85,47 +139,115 @@ static void consider(search *s, const earlier_input *earlier, bool in_array)
     }
 }
 
+static bool is_exact(const bdb_record *record)
+{
+    bdb_str name =
+        bdb_scan_unquote(bdb_scan_get(bdb_scan_get(record->case_text, "metric"), "name"));
+    bdb_arena arena = { 0 };
+    bdb_measure measure = bdb_measure_infer(bdb_arena_copy(&arena, name), NULL, &arena);
+    bool exact = measure.quantity == BDB_QUANTITY_COUNT || measure.quantity == BDB_QUANTITY_SIZE;
+
+    for (size_t i = 0; i < record->sample_count; i++)
+        exact &= record->samples[i] == floor(record->samples[i]);
+    bdb_arena_release(&arena);
+    return exact;
+}
+
 static bool compare_record(void *user, bdb_record *record, bdb_error *err)
 {
     search *s = user;
+    uint64_t this_case = bdb_hash(record->case_text, 0);
 
-    if (s->if_grown && (!s->best || s->best->input.records < s->if_grown->input.records))
+    /* The same counts and then a new case is more likely a suite that gained one. */
+    if (s->if_grown && (!s->all_exact || this_case == s->first_case) &&
+        (!s->best || s->best->key.records < s->if_grown->key.records))
         s->best = s->if_grown;
+    s->if_grown = NULL;
     s->untouched = false;
-    bdb_input_extend(&s->now, record);
-    if (s->now.records == 1 && !load_earlier(s, err))
-        return false;
+    s->all_exact = s->all_exact && is_exact(record);
+    extend(&s->now, mark_of(record));
+    if (s->now.records == 1) {
+        s->first_case = this_case;
+        if (!load_earlier(s, err))
+            return false;
+    }
     s->finished = s->next == s->count;
-    while (s->next < s->count && s->earlier[s->next].input.records == s->now.records)
+    while (s->next < s->count && s->earlier[s->next].key.records == s->now.records)
         consider(s, &s->earlier[s->next++], record->in_array);
     return !s->finished;
 }
 
-bool bdb_input_recall(bdb_store *store, const bdb_input *input, const bdb_format *format,
-                      bdb_stream *stream, int64_t file, bdb_recalled *recalled, bdb_error *err)
+/* Both searches set `*id` to the earlier input, or leave it 0. */
+static bool find_as_start(bdb_store *store, bdb_input *input, const bdb_format *format,
+                          bdb_stream *stream, int64_t *id, bdb_error *err)
 {
-    search s = { .store = store, .now = *input };
+    search s = { .store = store, .input = input, .now = input->key, .all_exact = true };
     bdb_sink sink = { .record = compare_record, .user = &s };
-    int64_t any = 0;
+    bool ok = (format->read(stream, &sink, err) || s.finished) && bdb_stream_rewind(stream, err);
 
-    *recalled = (bdb_recalled){ 0 };
-    if (!bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_any_input, ""), &any, 1, err))
-        return false;
-
-    bool ok = !any ||
-              ((format->read(stream, &sink, err) || s.finished) && bdb_stream_rewind(stream, err));
     if (ok && s.best) {
-        *recalled = (bdb_recalled){ .records = s.best->input.records, .untouched = s.untouched };
-        ok = bdb_db_run(store, err, bdb_sql_reuse_input_spans, "ii", s.best->id, file);
+        *id = s.best->id;
+        input->known_records = s.best->key.records;
+        input->is_on_record = s.untouched;
     }
     bdb_arena_release(&s.arena);
     return ok;
 }
 
-bool bdb_input_remember(bdb_store *store, const bdb_input *input, int64_t file, bdb_error *err)
+static bool match_mark(void *user, bdb_record *record, bdb_error *err)
 {
-    return bdb_db_run(store, err, bdb_sql_insert_input, "iiiiiii", input->head, input->records,
-                      input->chain, input->place, input->modified, input->overrides, input->tree) &&
+    (void)err;
+    is_next_known(user, mark_of(record));
+    return true;
+}
+
+static bool find_as_mended(bdb_store *store, bdb_input *input, const bdb_format *format,
+                           bdb_stream *stream, int64_t *id, bdb_error *err)
+{
+    const bdb_input_key *key = &input->key;
+    sqlite3_stmt *row = bdb_db_start(store, err, bdb_sql_find_flawed_input, "iii", key->place,
+                                     key->overrides, key->tree);
+
+    if (bdb_db_row(row)) {
+        const void *marks = sqlite3_column_blob(row, 1);
+
+        *id = sqlite3_column_int64(row, 0);
+        bdb_buf_add(&input->known_marks, marks, (size_t)sqlite3_column_bytes(row, 1) / 8 * 8);
+    }
+    if (!bdb_db_finish(store, row, err) || !bdb_buf_check(&input->known_marks, err) ||
+        (*id && !(format->read(stream, &(bdb_sink){ .record = match_mark, .user = input }, err) &&
+                  bdb_stream_rewind(stream, err))))
+        return false;
+    if (input->matched == 0 || input->matched < input->known_marks.len) {
+        bdb_buf_cut(&input->known_marks, 0);
+        *id = 0;
+    }
+    input->matched = 0;
+    return true;
+}
+
+bool bdb_input_recall(bdb_store *store, bdb_input *input, const bdb_format *format,
+                      bdb_stream *stream, int64_t file, bdb_error *err)
+{
+    int64_t id = 0;
+
+    return find_as_start(store, input, format, stream, &id, err) &&
+           (id || find_as_mended(store, input, format, stream, &id, err)) &&
+           (!id || bdb_db_run(store, err, bdb_sql_reuse_input_spans, "ii", id, file));
+}
+
+bool bdb_input_remember(bdb_store *store, const bdb_input *input, bool was_stamped, int64_t file,
+                        bdb_error *err)
+{
+    const bdb_input_key *key = &input->key;
+    bool keeps_marks = input->has_skipped && key->records <= MOST_MARKS;
+
+    if (!was_stamped && (!input->known_records || input->is_on_record))
+        return true;
+    return bdb_buf_check(&input->marks, err) &&
+           bdb_db_run(store, err, bdb_sql_insert_input, "iiiiiiiis", key->head, key->records,
+                      key->chain, key->place, key->modified, key->overrides, key->tree, key->job_id,
+                      keeps_marks ? bdb_buf_view(&input->marks) : BDB_STR("")) &&
            bdb_db_run(store, err, bdb_sql_save_input_spans, "ii",
                       (int64_t)sqlite3_last_insert_rowid(store->db), file);
 }

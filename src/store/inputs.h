@@ -1,14 +1,16 @@
-/* store/inputs.h: knowing a file again when its records carry no ids of their own.
+/* store/inputs.h: knowing a file again when its records carry no context of their own.
  *
- * Outside CI, two runs may give an equal record, so records cannot be matched one by one. A file is
- * an earlier input, or that input with lines appended, if it starts with all of its records and
+ * Two runs may give an equal record, so such records cannot be matched one by one. A file is an
+ * earlier input, or that input with lines appended, if it starts with all of its records and
  *
- *   - the checkout and the overrides are as they were, or
- *   - it is the same file, not written since, with the same overrides, or
+ *   - the context is as it was: the checkout and the overrides, or the CI run and attempt; or,
+ *     outside CI,
+ *   - it is the same file, not written since, with the same overrides; or
  *   - it is the same file of lines, and has grown.
  *
  * So results left over from another commit are not stamped again, while a harness that writes the
- * very same counts at a new commit has made a new run. */
+ * very same counts at a new commit has made a new run. A file whose bad records have been mended is
+ * known by the good ones that it still has. */
 #ifndef BDB_STORE_INPUTS_H
 #define BDB_STORE_INPUTS_H
 #include "formats/format.h"
@@ -17,24 +19,35 @@
 
 typedef struct {
     int64_t head, records, chain; /* of the records seen so far */
-    int64_t place, modified, overrides, tree;
+    int64_t place, modified, overrides, tree, job_id;
+} bdb_input_key;
+
+typedef struct {
+    bdb_input_key key;
+    bool in_ci;
+    bool has_skipped; /* set by the caller when the reader skips a record */
+
+    /* Private. */
+    bdb_buf marks;         /* a hash of each record */
+    int64_t known_records; /* how many, from the start of the file, are stored already */
+    bdb_buf known_marks;   /* or else which, in order */
+    size_t matched;        /* bytes of those */
+    bool is_on_record;     /* just as it is */
 } bdb_input;
 
 bdb_input bdb_input_of(const bdb_stream *stream, const bdb_context *context);
-
-/* Call with each record before it is stamped. */
-void bdb_input_extend(bdb_input *input, const bdb_record *record);
-
-typedef struct {
-    int64_t records; /* how many, from the start of the file, are stored already */
-    bool untouched;  /* it is on record just as it is */
-} bdb_recalled;
+void bdb_input_release(bdb_input *input);
 
 /* Reads as much of the stream as it needs and rewinds it. The points of the records that it
  * recognises are listed under `file`. */
-bool bdb_input_recall(bdb_store *store, const bdb_input *input, const bdb_format *format,
-                      bdb_stream *stream, int64_t file, bdb_recalled *recalled, bdb_error *err);
+bool bdb_input_recall(bdb_store *store, bdb_input *input, const bdb_format *format,
+                      bdb_stream *stream, int64_t file, bdb_error *err);
 
-bool bdb_input_remember(bdb_store *store, const bdb_input *input, int64_t file, bdb_error *err);
+/* Call with each record before it is stamped. True if it is stored already. */
+bool bdb_input_knows(bdb_input *input, const bdb_record *record);
+
+/* `was_stamped`: some new record was given our context. */
+bool bdb_input_remember(bdb_store *store, const bdb_input *input, bool was_stamped, int64_t file,
+                        bdb_error *err);
 
 #endif

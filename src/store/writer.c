@@ -194,8 +194,7 @@ static bool load_known(bdb_store *store, const open_run *run, bdb_error *err)
             bdb_db_run(store, err, bdb_sql_set_visit, "iii", run->id, store->files, run->points));
 }
 
-static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bool fresh,
-                          bdb_error *err)
+static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bdb_error *err)
 {
     bdb_store *store = writer->store;
     int64_t row[4] = { 0, time, time, 0 };
@@ -206,7 +205,7 @@ static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bool f
         return NULL;
 
     open_run run = { .id = row[0], .time = row[1], .last_time = row[2], .points = row[3] };
-    run.may_repeat = !fresh && run.id && run.id <= writer->last_old_run;
+    run.may_repeat = run.id && run.id <= writer->last_old_run;
     if (!run.id && !insert_run(store, json, &run, err))
         return NULL;
 
@@ -222,7 +221,7 @@ static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bool f
     return !run.may_repeat || load_known(store, &run, err) ? entry->pointer : NULL;
 }
 
-static open_run *find_run(bdb_writer *writer, const bdb_record *record, bool fresh, bdb_error *err)
+static open_run *find_run(bdb_writer *writer, const bdb_record *record, bdb_error *err)
 {
     if (writer->last_run && bdb_kept_job_is(&writer->last_job, record))
         return writer->last_run;
@@ -238,7 +237,7 @@ static open_run *find_run(bdb_writer *writer, const bdb_record *record, bool fre
         return NULL;
     }
     if (!entry->pointer)
-        entry->pointer = load_run(writer, json, record->time, fresh, err);
+        entry->pointer = load_run(writer, json, record->time, err);
     return writer->last_run = entry->pointer;
 }
 
@@ -346,14 +345,14 @@ static bool save_span(bdb_writer *writer, bdb_error *err)
 bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind kind, bool *added,
                     bdb_error *err)
 {
-    open_run *run = find_run(writer, record, kind == BDB_ADD_FRESH, err);
+    open_run *run = find_run(writer, record, err);
     bdb_point point = { 0 };
 
     if (!run || !find_case(writer, record->case_text, &point.case_id, err))
         return false;
     if (!make_point(writer, record, run, kind, &point))
         return bdb_no_memory(err);
-    if (run->may_repeat && !claim_repeat(writer->store, run, &point, err))
+    if (run->may_repeat && kind != BDB_ADD_NEW && !claim_repeat(writer->store, run, &point, err))
         return false;
     *added = !point.id;
     if (*added) {

@@ -12,7 +12,7 @@ typedef struct bdb_writer bdb_writer;
 typedef enum {
     BDB_ADD_DATED,   /* its timestamp is part of what it is */
     BDB_ADD_UNDATED, /* its timestamp is only the time of reading: it takes its run's */
-    BDB_ADD_FRESH,   /* measured just now, so it cannot be a repeat */
+    BDB_ADD_NEW,     /* the caller knows that it is no repeat */
 } bdb_add_kind;
 
 bdb_writer *bdb_writer_new(bdb_store *store, bdb_error *err);

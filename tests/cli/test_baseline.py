@@ -217,3 +217,41 @@ def test_a_wrong_name_lists_the_branches(project):
 def test_no_database_is_incomplete_and_makes_none(project):
     assert project.compare(code=3)["series"] == []
     assert list(project.path.iterdir()) == []
+
+
+def test_a_tag_is_not_held_against_its_own_commit(project):
+    project.ingest(history(10, {"a": 100}) + history(1, {"a": 200}, first=10))
+    project.ingest(noisy_run(11, {"a": 200}, branch="refs/tags/v1", commit=sha(10)))
+    assert project.compare("--candidate", "v1", code=1)["baseline"]["sha"] == sha(9)
+
+
+def test_a_job_that_stored_nothing_does_not_pass_on_other_code(project):
+    project.ingest([result()], env=project.actions(sha(1), run=1))
+    project.ingest([result()], env=project.pull_request(sha("merge"), sha(2), sha(1), run=2))
+    verdict = project.compare(env=project.pull_request(sha("merge"), sha(2), sha(1), run=3))
+    assert "stored no results" in verdict["notes"][0]
+    project.compare(env=project.pull_request(sha("newer merge"), sha(2), sha(1), run=4), code=3)
+
+
+def test_short_shas_are_placed_by_git(repo):
+    commits = [repo.commit() for _ in range(4)]
+    for order, commit in enumerate(commits):
+        measure(repo, commit[:8], order)
+    verdict = repo.compare(env=repo.actions(commits[-1]))
+    assert (verdict["baseline"]["sha"], verdict["baseline"]["commits"]) == (commits[2][:8], 3)
+    assert repo.compare("--baseline", commits[0])["baseline"]["commits"] == 1
+
+
+def test_the_events_default_branch(project):
+    project.ingest(history(3, {"a": 1}, branch="develop"))
+    env = project.actions(sha(2), payload={"repository": {"default_branch": "develop"}})
+    assert project.compare(env=env)["baseline"]["sha"] == sha(1)
+
+
+def test_hardware_on_one_side_only_is_said(project):
+    project.ingest(history(3, {"a": 1}) + history(3, {"a": 1}, machine="Model B"))
+    project.ingest(noisy_run(4, {"a": 1}, branch="topic"))
+    assert "also measured on cpu Model B" in project.compare()["notes"][0]
+    project.write("old.json", [result(info={"arch": "GPU 1"})])
+    project.write("new.json", [result(info={"arch": f"GPU {i}"}) for i in (1, 2)])
+    assert "(GPU 2)" in project.compare("old.json", "new.json", code=3)["gaps"][0]

@@ -195,3 +195,19 @@ def test_stamping_in_place_never_loses_a_record(project):
     project.run("stamp", "a.json", "-o", "a.json")
     assert json.loads(path.read_text())["schema_version"] == "v3"
     assert [p.name for p in project.path.iterdir()] == ["a.json"]
+
+
+def test_a_job_that_checked_out_another_commit_is_not_a_run_of_main(repo):
+    repo.git("remote", "add", "origin", "https://example.invalid/example/project")
+    env = repo.actions(repo.commit(), "workflow_dispatch")
+    repo.git("checkout", "-qb", "topic")
+    head = repo.commit()
+    assert pick(stamped(repo, env=env), "head_sha", "head_branch") == (head, "topic")
+
+
+def test_a_forks_records_are_marked_by_the_workflow_that_follows(project):
+    payload = {"workflow_run": {"event": "pull_request", "head_sha": sha(1), "head_branch": "main"}}
+    record = stamped(
+        project, result(**job(1)), env=project.actions(sha(9), "workflow_run", payload)
+    )
+    assert record["benchdb"]["proposal"] is True and record.items() >= job(1).items()

@@ -5,7 +5,7 @@ import random
 
 import jsonschema
 import pytest
-from support import ROOT, history, job, noisy_run, result, statuses
+from support import ROOT, history, job, noisy_run, result, sha, statuses
 
 LEVELS = {name: 100.0 * (i + 1) for i, name in enumerate("abcdef")}
 
@@ -193,7 +193,7 @@ def test_a_vanished_or_valueless_benchmark_is_incomplete_unless_filtered(main):
     verdict = main.compare(code=3)
     assert (row_of(verdict, "b")["gap"], row_of(verdict, "c")["gap"]) == ("failed", "absent")
     assert statuses(main.compare("--filter", "suite/a")) == {"a": "same"}
-    main.compare("--filter", "nothing*", code=3)
+    main.compare("--filter", "suite/a", "--filter", "typo", code=3)
 
 
 def test_what_main_dropped_or_another_workflow_runs_is_not_expected(project):
@@ -337,3 +337,43 @@ def test_accept_a_removal_but_not_a_broken_limit_or_a_typo(main):
     main.compare(code=1)
     main.run("accept", "typo", "--up-to", "5%", "--reason", "x", code=2)
     assert "percentage" in accept(main, "--up-to", "15", code=2).stderr
+
+
+def test_accept_ends_in_ci_with_no_clone_to_ask(main):
+    without = {name: level for name, level in LEVELS.items() if name != "a"}
+    accept(main, "--missing")
+    for order, levels, branch in ((60, LEVELS, "main"), (61, without, "topic")):
+        env = main.actions(sha(order), run=order, GITHUB_REF=f"refs/heads/{branch}")
+        runners = job(order)["runners"]
+        main.ingest([result(m, v, runners=runners) for m, v in levels.items()], env=env)
+    assert "no longer applies" in row_of(main.compare(env=env, code=3), "a")["why"]
+
+
+def test_zeros_are_no_baseline_and_a_negative_time_is_suspect(project):
+    zeros, real = [result(value=0.0)], [result(value=44.0)]
+    assert statuses(two_files(project, zeros, zeros, code=3)) == {"parse": "unsure"}
+    assert statuses(two_files(project, zeros, real, code=3)) == {"parse": "new"}
+    assert two_files(project, real, [result(value=-1)], code=3)["series"][0]["gap"] == "suspect"
+
+
+@pytest.mark.parametrize("factor, status", [(1, "same"), (2.5, "regressed")])
+def test_different_inputs_that_look_like_repeats(project, factor, status):
+    old, new = ([result(value=f * 10**i) for i in range(4)] for f in (1, factor))
+    verdict = two_files(project, old, new, code=None)
+    assert statuses(verdict) == {"parse": status} and "geometric mean" in verdict["notes"][0]
+    assert verdict["series"][0]["change"] == pytest.approx(factor - 1)
+
+
+@pytest.mark.parametrize("factor, asks", [(3, True), (1.6, False)])
+def test_a_quiet_series_among_spiky_ones_is_not_called_same(project, factor, asks):
+    levels = {f"m{i}": 100 for i in range(200)}
+    records, rng = history(60, levels), random.Random(2)
+    for record in records:
+        if record["model"]["name"] != "m0" and rng.random() < 0.02:
+            record["metric"]["benchmark_values"][0] *= 2
+    project.ingest(records)
+    propose(project, levels | {"m0": 100 * factor}, 70)
+    row = row_of(project.compare(), "m0")
+    assert (row["status"], row["rerun"]) == ("unsure", asks)
+    propose(project, levels | {"m0": 100 * factor}, 70, attempt=2)
+    assert statuses(project.compare(code=1))["m0"] == "regressed"

@@ -39,6 +39,12 @@ def test_one_series(project, a, b):
         ({"info": {"path": "/api/a"}}, {"info": {"path": "/api/b"}}, "path=/api/b"),
         ({"info": {"input": "/tmp/a.txt"}}, {"info": {"input": "/tmp/b.txt"}}, "input=b.txt"),
         ({"inputs": {"q": {"dtype": "f16"}}}, {"inputs": {"q": {"dtype": "f32"}}}, "q.dtype=f32"),
+        ({"info": {"dir": "fwd"}}, {"info": {"dir": "bwd"}}, "dir=bwd"),
+        (
+            {"info": {"weights": "/mnt/7b/model.pt"}},
+            {"info": {"weights": "/mnt/70b/model.pt"}},
+            "weights=70b/model.pt",
+        ),
         ({"repo": "a/a"}, {"repo": "b/b"}, "repo=b/b"),
         (job(1), job(1, machine="Model B"), "on cpu Model B"),
     ],

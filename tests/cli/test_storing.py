@@ -213,3 +213,38 @@ def test_export_selects_and_compresses(project):
     project.run("export", "-o", "all.jsonl.gz")
     assert (project.path / "all.jsonl.gz").read_bytes()[:2] == b"\x1f\x8b"
     assert counts(project.json("ingest", "all.jsonl.gz")) == (0, 5)
+
+
+@pytest.mark.parametrize("position", [0, 1, 2])
+def test_mending_a_bad_record_adds_only_that_record(project, setting, position):
+    records = [result(name, 1.5, **setting) for name in "abc"]
+    broken = list(records)
+    broken[position] = result("x", "slow", **setting)
+    project.write("a.json", broken)
+    assert counts(project.json("ingest", "a.json")) == (2, 0)
+    project.write("a.json", records)
+    assert counts(project.json("ingest", "a.json")) == (1, 2)
+    assert counts(project.json("ingest", "a.json")) == (0, 3)
+
+
+def test_the_same_counts_and_a_new_case_are_a_new_run(repo):
+    for names in ("ab", "abc"):
+        repo.commit()
+        repo.write("a.json", [result(name, 1000, "binary_size_bytes") for name in names])
+        assert counts(repo.json("ingest", "a.json")) == (len(names), 0)
+
+
+def test_a_ci_job_knows_its_file_with_or_without_its_id(repo):
+    env = repo.actions(repo.commit())
+    repo.write("a.json", [result()])
+    repo.run("ingest", "a.json", env=env | {"BENCHDB_JOB_ID": ""})
+    repo.write("code.txt", "edited by the build")
+    assert counts(repo.json("ingest", "a.json", env=env)) == (0, 1)
+
+
+def test_process_runs_of_one_ci_job_may_share_a_record(project):
+    for i in range(3):
+        project.write(f"out/{i}.json", [result("a", 10), result("b", i)])
+    env = project.actions(sha(1))
+    assert counts(project.json("ingest", "out", env=env)) == (6, 0)
+    assert counts(project.json("ingest", "out", env=env)) == (0, 6)
