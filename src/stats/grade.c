@@ -47,7 +47,9 @@ static const double COMMON_SPIKES = 0.025;
 static const double OBVIOUS_MOVE = 0.13;
 static const double OBVIOUS_SIZE = 5;
 static const double OBVIOUS_BEYOND = 1.7;
-static const double UNHEARD_OF = 1.3; /* times the largest earlier error of any series */
+static const double UNHEARD_OF = 1.3;    /* times the largest earlier error of any series */
+static const double FAR_UNHEARD_OF = 3;  /* likewise; with the next, it needs no budget */
+static const double BEYOND_SPIKES = 1.1; /* three times as slow */
 static const double FALLBACK_SHARE = 0.2;
 
 /* Two single runs on a shared machine rarely differ by more than the first of these, on a
@@ -144,12 +146,17 @@ static bdb_grade higher(bdb_grade a, bdb_grade b)
  * never made is still no reason to say "same". */
 static bdb_grade grade_beside_spikes(bdb_evidence seen, const bdb_view *view, int side)
 {
-    if (!is_obvious(seen, view->noise.largest[side > 0]) || seen.size < CERTAIN_SIZE / 2)
+    double widest = view->tails->largest[side > 0];
+
+    if (!is_obvious(seen, view->noise.largest[side > 0]))
+        return BDB_GRADE_NONE;
+    if (seen.move >= BEYOND_SPIKES && seen.move >= FAR_UNHEARD_OF * widest)
+        return BDB_GRADE_CERTAIN;
+    if (seen.size < CERTAIN_SIZE / 2)
         return BDB_GRADE_NONE;
     if (seen.trials > 1)
         return seen.size >= CERTAIN_SIZE ? BDB_GRADE_CERTAIN : BDB_GRADE_DOUBTFUL;
-    return seen.move >= UNHEARD_OF * view->tails->largest[side > 0] ? BDB_GRADE_SUSPECT
-                                                                    : BDB_GRADE_DOUBTFUL;
+    return seen.move >= UNHEARD_OF * widest ? BDB_GRADE_SUSPECT : BDB_GRADE_DOUBTFUL;
 }
 
 static bdb_grade grade_move(const bdb_view *view, const bdb_question *question, const standard *bar)

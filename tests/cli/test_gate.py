@@ -377,3 +377,10 @@ def test_a_quiet_series_among_spiky_ones_is_not_called_same(project, factor, ask
     assert (row["status"], row["rerun"]) == ("unsure", asks)
     propose(project, levels | {"m0": 100 * factor}, 70, attempt=2)
     assert statuses(project.compare(code=1))["m0"] == "regressed"
+
+
+def test_many_times_slower_needs_no_rerun_however_noisy(project):
+    project.ingest(history(12, LEVELS, noise=0.12))
+    propose(project, slowed(a=8))
+    verdict = project.compare(code=1)
+    assert (statuses(verdict)["a"], verdict["rerun"]) == ("regressed", False)
