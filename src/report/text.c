@@ -155,7 +155,8 @@ const char *bdb_show_value(bdb_arena *arena, double value, double like, const bd
     /* A count or a size that is whole is shown in full: one byte may be the whole change. */
     bool is_whole = unit->quantity != BDB_QUANTITY_TIME && unit->quantity != BDB_QUANTITY_RATE &&
                     value == floor(value) && like == floor(like);
-    bdb_unit shown = is_whole ? *unit : bdb_unit_for_reading(unit, like);
+    bool is_near = value == 0 || (fabs(value) < 100 * fabs(like) && fabs(like) < 100 * fabs(value));
+    bdb_unit shown = is_whole ? *unit : bdb_unit_for_reading(unit, is_near ? like : value);
 
     if (!isfinite(value))
         return "-";

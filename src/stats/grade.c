@@ -170,15 +170,17 @@ static bdb_grade grade_move(const bdb_view *view, const bdb_question *question, 
     return higher(grade, grade_beside_spikes(seen, view, question->side));
 }
 
-/* If the baseline's last runs went the same way, only the move beyond them counts. */
-static bdb_grade grade_view(const bdb_view *view, const bdb_question *question, const standard *bar)
+/* If the baseline's last runs went the same way, only the move beyond them counts. `lately`
+ * is how far they went, on the axis. */
+static bdb_grade grade_view(const bdb_view *view, double lately, const bdb_question *question,
+                            const standard *bar)
 {
     bdb_grade grade = grade_move(view, question, bar);
-    if (grade == BDB_GRADE_NONE || question->side * view->noise.lately <= 0)
+    if (grade == BDB_GRADE_NONE || question->side * lately <= 0)
         return grade;
 
     bdb_question further = *question;
-    further.offset -= view->noise.lately;
+    further.offset -= lately;
     if (further.level_runs > view->noise.streak)
         further.level_runs = view->noise.streak;
     bool lone = view->noise.streak == 1 && grade > BDB_GRADE_SUSPECT;
@@ -215,10 +217,18 @@ static standard series_standard(const bdb_series_model *series, const bdb_budget
     };
 }
 
+/* The peer view shrinks the errors of unusual runs, which understates a step that they took. */
+static double peers_lately(const bdb_series_model *series)
+{
+    double own = series->views[BDB_VIEW_PEERS].noise.lately;
+    double plain = series->views[BDB_VIEW_PLAIN].noise.lately;
+    return own * plain > 0 && fabs(plain) > fabs(own) ? plain : own;
+}
+
 bdb_grade bdb_grade_series(const bdb_series_model *series, const bdb_budget *budget,
                            const bdb_question *question)
 {
-    const bdb_view *peers = &series->views[BDB_VIEW_PEERS];
+    const bdb_view *peers = &series->views[BDB_VIEW_PEERS], *alone = &series->views[BDB_VIEW_PLAIN];
     standard plain = series_standard(series, budget, question->side, 1);
     bdb_grade grade = BDB_GRADE_NONE;
 
@@ -226,10 +236,11 @@ bdb_grade bdb_grade_series(const bdb_series_model *series, const bdb_budget *bud
     if (peers->tails) {
         standard bar =
             series_standard(series, budget, question->side, first_stretch(peers, question->trials));
-        grade = grade_view(peers, question, &bar);
+        grade = grade_view(peers, peers_lately(series), question, &bar);
         plain.otherwise = FALLBACK_SHARE;
     }
-    return higher(grade, grade_view(&series->views[BDB_VIEW_PLAIN], question, &plain));
+    grade = higher(grade, grade_view(alone, alone->noise.lately, question, &plain));
+    return grade == BDB_GRADE_AMBIGUOUS && alone->noise.streak > 1 ? BDB_GRADE_INHERITED : grade;
 }
 
 bdb_grade bdb_grade_group(const bdb_group_model *group, size_t groups, const bdb_question *question)
@@ -244,5 +255,5 @@ bdb_grade bdb_grade_group(const bdb_group_model *group, size_t groups, const bdb
         .least_at_once = SLOW_MACHINE,
         .used = group->used,
     };
-    return grade_view(&group->view, question, &bar);
+    return grade_view(&group->view, group->view.noise.lately, question, &bar);
 }

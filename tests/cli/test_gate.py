@@ -384,3 +384,11 @@ def test_many_times_slower_needs_no_rerun_however_noisy(project):
     propose(project, slowed(a=8))
     verdict = project.compare(code=1)
     assert (statuses(verdict)["a"], verdict["rerun"]) == ("regressed", False)
+
+
+@pytest.mark.parametrize("commits, status", [(1, "unsure"), (2, "same"), (3, "same")])
+def test_a_huge_step_that_main_took_on_an_odd_machine_is_not_the_candidates(main, commits, status):
+    odd = slowed(a=1000, b=1.05, c=0.95, d=1.04)
+    main.ingest(history(commits, odd, first=40))
+    propose(main, slowed(a=1000))
+    assert statuses(main.compare())["a"] == status
