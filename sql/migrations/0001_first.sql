@@ -1,4 +1,4 @@
--- A record is stored as its run, its case and a point. docs/storage.md gives the reasons.
+-- A record is stored as its run, its case and a point. docs/architecture.md gives the reasons.
 
 PRAGMA application_id = 1650745970; -- "bdbr"
 
@@ -37,7 +37,7 @@ CREATE TABLE points (
 );
 
 -- The case and the median of consecutive points again, packed, since that is all that a comparison
--- reads and one row for hundreds of points is far quicker to read than a row for each.
+-- reads and one row for many points is far quicker to read than a row for each.
 CREATE TABLE summaries (
     first  INTEGER PRIMARY KEY, -- a point's id
     packed BLOB NOT NULL        -- for each point a uint32 and a double, little-endian

@@ -131,6 +131,15 @@ const char *bdb_arena_printf(bdb_arena *arena, const char *format, ...)
     return text;
 }
 
+const char *bdb_arena_take(bdb_arena *arena, bdb_buf *buf)
+{
+    const char *text = bdb_arena_copy(arena, bdb_buf_view(buf));
+
+    arena->failed |= buf->failed;
+    bdb_buf_release(buf);
+    return text;
+}
+
 void bdb_strings_add(bdb_strings *list, bdb_arena *arena, const char *text)
 {
     const char **slot = BDB_PUSH(arena, list->items, list->count);
@@ -145,16 +154,6 @@ bool bdb_strings_has(const bdb_strings *list, const char *text)
         if (bdb_same(list->items[i], text))
             return true;
     return false;
-}
-
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-void bdb_strings_sort(bdb_strings *list)
-{
-    bdb_sort(list->items, list->count, sizeof *list->items, by_text);
 }
 
 void bdb_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))

@@ -4,6 +4,7 @@
  * NULL. So code may build many strings and check once, before it acts on them. */
 #ifndef BDB_BASE_ARENA_H
 #define BDB_BASE_ARENA_H
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/str.h"
 
@@ -28,6 +29,9 @@ const char *bdb_arena_copy(bdb_arena *arena, bdb_str text);
 const char *bdb_arena_dup(bdb_arena *arena, const char *text); /* NULL gives "" */
 const char *bdb_arena_printf(bdb_arena *arena, const char *format, ...) BDB_PRINTF(2, 3);
 
+/* Copies the buffer's text and releases it. A buffer that had failed fails the arena. */
+const char *bdb_arena_take(bdb_arena *arena, bdb_buf *buf);
+
 typedef struct {
     const char **items;
     size_t count;
@@ -36,7 +40,6 @@ typedef struct {
 /* Keeps the pointer, not a copy. */
 void bdb_strings_add(bdb_strings *list, bdb_arena *arena, const char *text);
 bool bdb_strings_has(const bdb_strings *list, const char *text);
-void bdb_strings_sort(bdb_strings *list);
 
 /* qsort that accepts an empty array. */
 void bdb_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -36,7 +36,7 @@ const char *bdb_path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-const char *bdb_path_folder(bdb_arena *arena, const char *path)
+static const char *folder_of(bdb_arena *arena, const char *path)
 {
     size_t length = (size_t)(bdb_path_name(path) - path);
 
@@ -191,8 +191,8 @@ bool bdb_output_open(bdb_output *output, const char *path, bdb_arena *arena, bdb
 
     *output = (bdb_output){ .path = path };
     if (lstat(path, &info) != 0 || S_ISREG(info.st_mode))
-        output->draft = bdb_arena_printf(arena, "%s/.benchdb-%016" PRIx64,
-                                         bdb_path_folder(arena, path), bdb_unique());
+        output->draft = bdb_arena_printf(arena, "%s/.benchdb-%016" PRIx64, folder_of(arena, path),
+                                         bdb_unique());
     if (!bdb_arena_check(arena, err) || !bdb_make_parent_folders(path, err))
         return false;
     output->stream = fopen(output->draft ? output->draft : path, "we");

@@ -47,10 +47,7 @@ static const char *quoted(const char *text, bdb_arena *arena)
     bdb_buf json = { 0 };
 
     bdb_emit_string(&json, NULL, text ? text : "");
-
-    const char *copy = bdb_arena_copy(arena, bdb_buf_view(&json));
-    bdb_buf_release(&json);
-    return copy;
+    return bdb_arena_take(arena, &json);
 }
 
 static const char *advice_for(const difference *found, bdb_arena *arena)

@@ -127,13 +127,11 @@ static void read_machine(bdb_context *context, const bdb_overrides *overrides, b
     machine.hostname = first_of(overrides->node, machine.hostname);
     bdb_machine_write(&machine, &runners);
     context->job.node = machine.hostname;
-    context->job.runners = bdb_arena_copy(arena, bdb_buf_view(&runners));
+    context->job.runners = bdb_arena_take(arena, &runners);
     context->device = machine.device;
     context->arch = is_cpu ? machine.architecture : machine.type;
     context->cpu_arch = machine.architecture;
     context->runner_type = machine.type;
-    arena->failed |= runners.failed;
-    bdb_buf_release(&runners);
 }
 
 static const char *overrides_text(const bdb_overrides *o, bdb_arena *arena)

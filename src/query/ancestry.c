@@ -28,9 +28,11 @@ bool bdb_chain_of(bdb_catalog *catalog, const char *sha, bdb_chain *chain, bdb_e
         catalog->use_git ? bdb_git_chain(arena, sha, LONGEST_CHAIN) : (bdb_strings){ 0 };
 
     /* A record's sha may be short, or by chance the name of a branch. */
-    *chain = (bdb_chain){ .in_git = from_git.count && bdb_starts_with(from_git.items[0], sha) };
+    bool in_git = from_git.count && bdb_starts_with(from_git.items[0], sha);
+
+    *chain = (bdb_chain){ 0 };
     add_commit(chain, arena, sha);
-    if (chain->in_git && from_git.items) {
+    if (in_git && from_git.items) {
         for (size_t i = 1; i < from_git.count; i++)
             add_commit(chain, arena, from_git.items[i]);
 

@@ -7,7 +7,6 @@ typedef struct {
     bdb_strings shas;     /* the commit itself, then its ancestors */
     bdb_map depths;       /* from a sha to its place in `shas` */
     bdb_map short_depths; /* the same for its first digits, counted from 1 */
-    bool in_git;          /* git has the commit */
     bool complete;        /* it reaches the root, so a commit that is not in it is no ancestor */
 } bdb_chain;
 

@@ -208,10 +208,13 @@ bool bdb_baseline_choose(bdb_catalog *catalog, const char *name, bdb_candidate *
         return true;
 
     bool own_commit = may_use_own_commit(job, baseline);
-    if (!list_runs(catalog, candidate, own_commit, baseline, err) ||
-        !shares_hardware(catalog, candidate->newest, &baseline->lineage.picks, &found, err))
+    if (!list_runs(catalog, candidate, own_commit, baseline, err))
         return false;
-    if (found || own_commit || !job->local || !bdb_same_commit(baseline->anchor, job->sha))
+    if (own_commit || !job->local || !bdb_same_commit(baseline->anchor, job->sha))
+        return true;
+    if (!shares_hardware(catalog, candidate->newest, &baseline->lineage.picks, &found, err))
+        return false;
+    if (found)
         return true;
     return bdb_candidate_narrow(catalog, candidate, err) &&
            list_runs(catalog, candidate, true, baseline, err);

@@ -9,14 +9,13 @@ static const bdb_run *newer(const bdb_run *best, const bdb_run *run)
 }
 
 /* NULL matches any. Runs with a flag of `avoid` are taken only if there are no others. */
-static const bdb_run *newest_with(const bdb_catalog *catalog, const char *repo, const char *branch,
-                                  const char *sha, unsigned avoid)
+static const bdb_run *newest_with(const bdb_catalog *catalog, const char *branch, const char *sha,
+                                  unsigned avoid)
 {
     const bdb_run *best = NULL, *second_best = NULL;
 
     for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
-        if ((repo && !bdb_same(run->repo, repo)) || (branch && !bdb_same(run->branch, branch)) ||
-            (sha && !bdb_same_commit(run->sha, sha)))
+        if ((branch && !bdb_same(run->branch, branch)) || (sha && !bdb_same_commit(run->sha, sha)))
             continue;
         if (run->flags & avoid)
             second_best = newer(second_best, run);
@@ -32,13 +31,13 @@ static bool find_named(bdb_catalog *catalog, const char *name, bdb_candidate *ca
     const char *branch = bdb_branch_name(name), *sha;
 
     if (!bdb_same(name, "HEAD") && bdb_catalog_has_branch(catalog, branch)) {
-        candidate->newest = newest_with(catalog, NULL, branch, NULL, 0);
+        candidate->newest = newest_with(catalog, branch, NULL, 0);
         return true;
     }
     if (!bdb_catalog_resolve(catalog, name, &sha, err))
         return false;
     if (*sha)
-        candidate->newest = newest_with(catalog, NULL, NULL, sha, BDB_RUN_DIRTY);
+        candidate->newest = newest_with(catalog, NULL, sha, BDB_RUN_DIRTY);
     candidate->why = bdb_arena_printf(catalog->arena,
                                       "no results for the candidate '%s'; 'benchdb list runs' "
                                       "shows what is stored",
@@ -143,7 +142,7 @@ bool bdb_candidate_choose(bdb_catalog *catalog, const bdb_candidate_request *req
                    : "no results are stored yet; add some with 'benchdb ingest', 'record' or 'run'",
     };
     if (!request->name && !request->job)
-        candidate->newest = newest_with(catalog, NULL, NULL, NULL, 0);
+        candidate->newest = newest_with(catalog, NULL, NULL, 0);
     else if (request->name ? !find_named(catalog, request->name, candidate, err)
                            : !find_ci_job(catalog, request->job, candidate, err))
         return false;

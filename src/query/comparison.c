@@ -23,7 +23,7 @@ static void say(gatherer *g, bdb_strings *list, const char *text)
 
 static const char *job_key(const bdb_job *job, bdb_arena *arena)
 {
-    return job->local ? NULL : bdb_arena_printf(arena, "\n%s", job->name);
+    return bdb_arena_printf(arena, "\n%s", job->name);
 }
 
 static bool list_what_ran(gatherer *g, bdb_error *err)

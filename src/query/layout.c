@@ -24,9 +24,14 @@ typedef struct {
     double *repeats;   /* room for any one series' values */
 } arranger;
 
+static const bdb_table *baseline_of(const arranger *a)
+{
+    return a->layout == BDB_AS_CANDIDATE ? a->other : a->table;
+}
+
 static size_t values_per_job(const arranger *a, size_t index)
 {
-    const bdb_table *baseline = a->layout == BDB_AS_CANDIDATE ? a->other : a->table;
+    const bdb_table *baseline = baseline_of(a);
 
     if (index >= baseline->row_count || baseline->rows[index].runs < ENOUGH_JOBS)
         return SIZE_MAX;
@@ -43,7 +48,7 @@ static int by_value(const void *a, const void *b)
  * median of those means anything, but their geometric mean does. */
 static bool holds_several_cases(const arranger *a, size_t index)
 {
-    const bdb_table *baseline = a->layout == BDB_AS_CANDIDATE ? a->other : a->table;
+    const bdb_table *baseline = baseline_of(a);
 
     return index < baseline->row_count && baseline->rows[index].is_mixed;
 }

@@ -71,14 +71,10 @@ static int line_of(const chart *c, double value)
 
 static const char *show(const chart *c, double value)
 {
-    bdb_buf safe = { 0 };
+    bdb_arena *arena = c->page->arena;
+    const bdb_unit *unit = bdb_series_unit(c->row->line->series);
 
-    bdb_put_plain(&safe, bdb_show_value(c->page->arena, value, c->high,
-                                        bdb_series_unit(c->row->line->series)));
-
-    const char *text = bdb_arena_copy(c->page->arena, bdb_buf_view(&safe));
-    bdb_buf_release(&safe);
-    return text;
+    return bdb_show_plain(arena, bdb_show_value(arena, value, c->high, unit));
 }
 
 static void draw_line(const chart *c, int y)

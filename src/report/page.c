@@ -20,24 +20,12 @@ void bdb_page_ink(bdb_page *page, bdb_ink ink, const char *text)
         bdb_buf_puts(&page->out, text);
 }
 
-static const char *plain(bdb_page *page, const char *text)
-{
-    bdb_buf safe = { 0 };
-
-    bdb_put_plain(&safe, text);
-
-    const char *copy = bdb_arena_copy(page->arena, bdb_buf_view(&safe));
-    page->out.failed |= safe.failed;
-    bdb_buf_release(&safe);
-    return copy;
-}
-
 /* On a terminal, breaks at spaces and indents what follows. */
 static void put_wrapped(bdb_page *page, bdb_ink ink, const char *text, size_t indent)
 {
     size_t room = page->width > indent + 20 ? page->width - indent : SIZE_MAX;
 
-    text = plain(page, text);
+    text = bdb_show_plain(page->arena, text);
     while (strlen(text) > room) {
         const char *space = memrchr(text, ' ', room + 1);
 
@@ -107,8 +95,10 @@ static void add_cell(bdb_grid *grid, bdb_cell cell)
 void bdb_grid_inked(bdb_grid *grid, bdb_ink ink, const char *text)
 {
     text = text ? text : "";
-    add_cell(grid, (bdb_cell){ grid->page->style == BDB_TEXT ? plain(grid->page, text) : text, ink,
-                               false });
+    add_cell(
+        grid,
+        (bdb_cell){ grid->page->style == BDB_TEXT ? bdb_show_plain(grid->page->arena, text) : text,
+                    ink, false });
 }
 
 void bdb_grid_text(bdb_grid *grid, const char *text)

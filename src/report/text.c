@@ -38,6 +38,14 @@ void bdb_put_plain(bdb_buf *out, const char *text)
     }
 }
 
+const char *bdb_show_plain(bdb_arena *arena, const char *text)
+{
+    bdb_buf safe = { 0 };
+
+    bdb_put_plain(&safe, text);
+    return bdb_arena_take(arena, &safe);
+}
+
 static bool is_alphanumeric(char c)
 {
     return isalnum((unsigned char)c) != 0;

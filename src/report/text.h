@@ -7,6 +7,7 @@
 
 /* One line, with nothing that a terminal or a CI runner would obey. */
 void bdb_put_plain(bdb_buf *out, const char *text);
+const char *bdb_show_plain(bdb_arena *arena, const char *text);
 
 /* Shows as it is in GitHub's Markdown, in a table too: no tag, link, mention or formula. */
 void bdb_put_markdown(bdb_buf *out, const char *text);

@@ -90,12 +90,6 @@ void bdb_emit_bool(bdb_buf *out, const char *key, bool value)
     bdb_buf_puts(out, value ? "true" : "false");
 }
 
-void bdb_emit_raw(bdb_buf *out, const char *key, bdb_str json)
-{
-    start(out, key);
-    bdb_minify(out, json);
-}
-
 void bdb_minify(bdb_buf *out, bdb_str json)
 {
     bool quoted = false, escaped = false;

@@ -19,7 +19,6 @@ void bdb_emit_count(bdb_buf *out, const char *key, uint64_t value);
 void bdb_emit_bool(bdb_buf *out, const char *key, bool value);
 
 /* Valid JSON text, less the white space between its tokens. */
-void bdb_emit_raw(bdb_buf *out, const char *key, bdb_str json);
 void bdb_minify(bdb_buf *out, bdb_str json);
 
 #endif

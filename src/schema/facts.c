@@ -41,11 +41,7 @@ const char *bdb_fact_value(const cJSON *item, bdb_arena *arena)
     if (!cJSON_IsArray(item) && !cJSON_IsObject(item))
         return bdb_json_text(item, arena);
     write_value(item, arena, &text);
-
-    const char *value = bdb_arena_copy(arena, bdb_buf_view(&text));
-    arena->failed |= text.failed;
-    bdb_buf_release(&text);
-    return value;
+    return bdb_arena_take(arena, &text);
 }
 
 static const char *join_key(bdb_arena *arena, const char *parent, const char *name)

@@ -4,9 +4,8 @@
 #include "schema/split.h"
 
 #define CHUNK ((size_t)256 << 10)
-#define LONGEST_TOKEN                                                          \
-    16 /* a fault this near the end of the window may only be the window's end \
-        */
+/* A fault this near the end of the window may only be the window's end. */
+#define LONGEST_TOKEN 16
 
 typedef struct {
     bdb_stream *stream;

@@ -55,11 +55,6 @@ static bool read_part(bdb_store *store, const char *sql, int64_t id, bdb_buf *te
             bdb_fail(err, BDB_STORAGE, "part of a record cannot be read; run 'benchdb db check'"));
 }
 
-bool bdb_store_job_text(bdb_store *store, int64_t run, bdb_buf *text, int64_t *time, bdb_error *err)
-{
-    return read_part(store, bdb_sql_run_job, run, text, time, err);
-}
-
 bool bdb_store_case_text(bdb_store *store, int64_t case_id, bdb_buf *text, bdb_error *err)
 {
     return read_part(store, bdb_sql_case_json, case_id, text, NULL, err);
@@ -68,7 +63,7 @@ bool bdb_store_case_text(bdb_store *store, int64_t case_id, bdb_buf *text, bdb_e
 bool bdb_store_job(bdb_store *store, int64_t run, bdb_arena *arena, bdb_job *job, bdb_error *err)
 {
     bdb_buf text = { 0 };
-    bool ok = bdb_store_job_text(store, run, &text, NULL, err) &&
+    bool ok = read_part(store, bdb_sql_run_job, run, &text, NULL, err) &&
               bdb_job_read(bdb_buf_view(&text), arena, job, err);
 
     bdb_buf_release(&text);
@@ -211,7 +206,8 @@ bool bdb_store_lines(bdb_store *store, bdb_span span, bdb_line_visitor *visit, v
                      bdb_error *err)
 {
     line_maker maker = { .store = store, .visit = visit, .user = user };
-    bool ok = bdb_store_job_text(store, bdb_run_of(span.first), &maker.job, &maker.run_time, err) &&
+    bool ok = read_part(store, bdb_sql_run_job, bdb_run_of(span.first), &maker.job, &maker.run_time,
+                        err) &&
               bdb_store_points(store, span, true, make_line, &maker, err);
 
     bdb_buf_release(&maker.job);

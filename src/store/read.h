@@ -57,9 +57,7 @@ bool bdb_store_runs(bdb_store *store, bdb_arena *arena, bdb_run **runs, size_t *
                     bdb_error *err);
 bool bdb_store_job(bdb_store *store, int64_t run, bdb_arena *arena, bdb_job *job, bdb_error *err);
 
-/* Both replace the contents of `text`. */
-bool bdb_store_job_text(bdb_store *store, int64_t run, bdb_buf *text, int64_t *time,
-                        bdb_error *err);
+/* Replaces the contents of `text`. */
 bool bdb_store_case_text(bdb_store *store, int64_t case_id, bdb_buf *text, bdb_error *err);
 
 /* The visitor must not ask for more points. */

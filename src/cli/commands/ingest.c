@@ -3,9 +3,8 @@
 #include "schema/emit.h"
 #include "schema/scan.h"
 
-#define RECORDS_EXAMINED                                                    \
-    2000 /* for metrics with no direction: files repeat their metrics early \
-          */
+/* For metrics with no direction: files repeat their metrics early. */
+#define RECORDS_EXAMINED 2000
 
 typedef struct {
     bdb_identifier identifier;
