@@ -83,4 +83,6 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/benchdb.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka) -o $@
 
+include $(sort $(wildcard mk/*.mk))
+
 -include $(OBJECTS:.o=.d) $(BUILD)/obj/src/cli/main.d $(wildcard $(BUILD)/obj/tests/unit/*.d)

@@ -107,6 +107,7 @@ static const bdb_option options[] = {
     { "explain", "SERIES", "draw the history and the limit of these", 0 },
     { "any-hardware", NULL, "compare across machines of different kinds", 0 },
     { "all", NULL, "show unchanged rows too", 0 },
+    { "input-format", "NAME", "the format of OLD and NEW (default: found from their content)", 0 },
     { 0 },
 };
 
