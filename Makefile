@@ -19,13 +19,13 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(if $(WERRO
 
 # Asked when first needed, not now: `make setup` may be about to install the packages.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $$(patsubst -I%,-isystem %,$$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
-LANGUAGE = -std=c11 -D_GNU_SOURCE -DBDB_VERSION='"$(VERSION)"' -Isrc -I$(BUILD)/gen $(PACKAGE_FLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DBDB_VERSION='"$(VERSION)"' -Isrc -Iinclude -I$(BUILD)/gen $(PACKAGE_FLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
 SQL := $(sort $(wildcard sql/migrations/*.sql)) $(sort $(wildcard sql/*.sql))
-SOURCES := $(filter-out src/cli/main.c,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
+SOURCES := $(filter-out src/cli/%main.c,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/sql.o
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(sort $(wildcard tests/unit/test_*.c)))
 

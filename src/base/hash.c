@@ -1,7 +1,5 @@
 #include "base/hash.h"
 
-#include <openssl/sha.h>
-#include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,17 +31,6 @@ uint64_t bdb_hash(bdb_str bytes, uint64_t seed)
     if (at < bytes.len)
         memcpy(words, bytes.ptr + at, bytes.len - at);
     return fold(fold(words[0] ^ K2, words[1] ^ state) ^ K3, K1);
-}
-
-bool bdb_sha256(bdb_str bytes, bdb_digest *digest, bdb_error *err)
-{
-    unsigned char raw[SHA256_DIGEST_LENGTH];
-
-    if (!SHA256((const unsigned char *)bytes.ptr, bytes.len, raw))
-        return bdb_fail(err, BDB_SYSTEM, "OpenSSL could not compute a SHA-256");
-    for (size_t i = 0; i < sizeof raw; i++)
-        snprintf(digest->hex + 2 * i, 3, "%02x", raw[i]);
-    return true;
 }
 
 uint64_t bdb_unique(void)

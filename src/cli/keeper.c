@@ -2,8 +2,15 @@
 
 #include "base/file.h"
 #include "cli/workspace.h"
+#include "context/machine.h"
 
 bool bdb_keeper_open(bdb_keeper *keeper, bdb_cli *cli, bdb_error *err)
+{
+    return bdb_keeper_open_with(keeper, cli, &(bdb_facts){ 0 }, err);
+}
+
+bool bdb_keeper_open_with(bdb_keeper *keeper, bdb_cli *cli, const bdb_facts *inventory,
+                          bdb_error *err)
 {
     const char *output = bdb_cli_value(cli, "output");
 
@@ -14,6 +21,8 @@ bool bdb_keeper_open(bdb_keeper *keeper, bdb_cli *cli, bdb_error *err)
     *keeper = (bdb_keeper){ .cli = cli, .output = output };
     if (!bdb_cli_context(cli, &keeper->context, err))
         return false;
+    keeper->context.job.runners =
+        bdb_runners_with(keeper->context.job.runners, inventory, &cli->arena);
     if (output)
         return (keeper->stamper = bdb_stamper_new(&keeper->context, err)) &&
                bdb_stamper_next_file(keeper->stamper, err);
@@ -54,21 +63,22 @@ static bool refuse(void *user, const bdb_problem *problem, bdb_error *err)
            bdb_fail(err, BDB_USAGE, "%s", problem->message);
 }
 
-bool bdb_keeper_keep(void *keeper, bdb_str line, bdb_error *err)
+bool bdb_keeper_keep(bdb_keeper *keeper, bdb_str line, bdb_error *err)
 {
-    bdb_keeper *k = keeper;
-    bdb_sink sink = { .record = k->output ? append_record : NULL, .problem = refuse, .user = k };
+    bdb_sink sink = { .record = keeper->output ? append_record : NULL,
+                      .problem = refuse,
+                      .user = keeper };
     bdb_stream *stream = bdb_stream_of_text("result", line, err);
     bdb_ingested result;
     bool ok = stream != NULL;
 
-    if (ok && k->output)
+    if (ok && keeper->output)
         ok = bdb_format_v3.read(stream, &sink, err);
     else if (ok)
-        ok = bdb_store_begin_write(k->cli->store, err) &&
-             bdb_ingest_file(k->ingest, &bdb_format_v3, stream, true, &sink, &result, err) &&
-             bdb_store_commit(k->cli->store, err);
-    k->kept += ok;
+        ok = bdb_store_begin_write(keeper->cli->store, err) &&
+             bdb_ingest_file(keeper->ingest, &bdb_format_v3, stream, true, &sink, &result, err) &&
+             bdb_store_commit(keeper->cli->store, err);
+    keeper->kept += ok;
     bdb_stream_close(stream);
     return ok;
 }

@@ -16,10 +16,13 @@ typedef struct {
 
 /* Close it even if this fails. */
 bool bdb_keeper_open(bdb_keeper *keeper, bdb_cli *cli, bdb_error *err);
+
+/* The same, with more about the machine to stamp on each result. */
+bool bdb_keeper_open_with(bdb_keeper *keeper, bdb_cli *cli, const bdb_facts *inventory,
+                          bdb_error *err);
 void bdb_keeper_close(bdb_keeper *keeper);
 
-/* `keeper` is untyped so that this can be a launcher's callback. */
-bool bdb_keeper_keep(void *keeper, bdb_str line, bdb_error *err);
+bool bdb_keeper_keep(bdb_keeper *keeper, bdb_str line, bdb_error *err);
 
 /* Says where the results went. */
 void bdb_keeper_describe(const bdb_keeper *keeper);

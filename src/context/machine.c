@@ -1,15 +1,16 @@
 #include "context/machine.h"
 
 #include "base/file.h"
+#include "base/isolate.h"
+#include "context/nvml.h"
 #include "schema/emit.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* The value of the first line "key : value". */
-static const char *cpuinfo_field(const char *text, const char *key, bdb_arena *arena)
+const char *bdb_cpuinfo_field(const char *cpuinfo, const char *key, bdb_arena *arena)
 {
-    for (const char *line = text; *line; line += strspn(line, "\n")) {
+    for (const char *line = cpuinfo; *line; line += strspn(line, "\n")) {
         const char *end = line + strcspn(line, "\n");
 
         if (bdb_starts_with(line, key)) {
@@ -29,22 +30,50 @@ static const char *cpuinfo_field(const char *text, const char *key, bdb_arena *a
 
 const char *bdb_cpu_model(const char *cpuinfo, bdb_arena *arena)
 {
-    const char *name = cpuinfo_field(cpuinfo, "model name", arena);
-    const char *family = cpuinfo_field(cpuinfo, "cpu family", arena);
-    const char *model = cpuinfo_field(cpuinfo, "model", arena);
-    const char *maker = cpuinfo_field(cpuinfo, "CPU implementer", arena);
-    const char *part = cpuinfo_field(cpuinfo, "CPU part", arena);
+    const char *name = bdb_cpuinfo_field(cpuinfo, "model name", arena);
+    const char *family = bdb_cpuinfo_field(cpuinfo, "cpu family", arena);
+    const char *model = bdb_cpuinfo_field(cpuinfo, "model", arena);
+    const char *maker = bdb_cpuinfo_field(cpuinfo, "CPU implementer", arena);
+    const char *part = bdb_cpuinfo_field(cpuinfo, "CPU part", arena);
 
     if (maker && part) /* Arm cores give only numbers */
         return bdb_arena_printf(arena, "Arm implementer %s part %s", maker, part);
     if (!name)
-        return cpuinfo_field(cpuinfo, "cpu", arena);
+        return bdb_cpuinfo_field(cpuinfo, "cpu", arena);
 
     /* Some hypervisors cut the name down to "AMD EPYC" or "Intel(R) Xeon(R) CPU @ 2.20GHz", which
      * would put several generations in one hardware class. */
     if (family && model && strcspn(name, "0123456789") >= strcspn(name, "@"))
         return bdb_arena_printf(arena, "%s, family %s model %s", name, family, model);
     return name;
+}
+
+typedef struct {
+    bdb_nvml nvml;
+    bdb_board first;
+} glance;
+
+static void look_at_gpus(void *state)
+{
+    glance *seen = state;
+
+    seen->nvml = bdb_nvml_open();
+    seen->first = bdb_board_at(&seen->nvml, 0);
+}
+
+static bdb_gpus read_gpus(bdb_arena *arena)
+{
+    glance seen = { 0 };
+    bdb_error ignored;
+
+    if (!bdb_nvml_is_installed() ||
+        !bdb_isolate(look_at_gpus, &seen, sizeof seen, BDB_DRIVER_PATIENCE, &ignored) ||
+        !*seen.first.name)
+        return (bdb_gpus){ 0 };
+    return (bdb_gpus){ .name = bdb_arena_dup(arena, seen.first.name),
+                       .driver = bdb_arena_dup(arena, seen.nvml.driver),
+                       .count = seen.nvml.count,
+                       .memory = seen.first.memory > 0 ? (uint64_t)seen.first.memory : 0 };
 }
 
 bdb_machine bdb_machine_read(bdb_arena *arena)
@@ -61,7 +90,7 @@ bdb_machine bdb_machine_read(bdb_arena *arena)
         .cpu_model = bdb_cpu_model(cpuinfo ? cpuinfo : "", arena),
         .cpu_count = cpus > 0 ? (unsigned)cpus : 1,
         .memory = pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : 0,
-        .gpus = bdb_nvidia_gpus(arena),
+        .gpus = read_gpus(arena),
         .device = bdb_env("DEVICE_NAME"),
         .type = bdb_env("DEVICE_TYPE"),
     };
@@ -100,4 +129,18 @@ void bdb_machine_write(const bdb_machine *machine, bdb_buf *out)
     bdb_emit_close(out, '}');
     bdb_emit_close(out, '}');
     bdb_emit_close(out, ']');
+}
+
+const char *bdb_runners_with(const char *runners, const bdb_facts *details, bdb_arena *arena)
+{
+    static const char ending[] = "}}]";
+    bdb_buf out = { 0 };
+
+    if (!runners || !bdb_ends_with(runners, ending))
+        return runners;
+    bdb_buf_add(&out, runners, strlen(runners) - strlen(ending));
+    for (size_t i = 0; i < details->count; i++)
+        bdb_emit_string(&out, details->items[i].key, details->items[i].value);
+    bdb_buf_puts(&out, ending);
+    return bdb_arena_take(arena, &out);
 }

@@ -3,6 +3,10 @@
 #define BDB_CONTEXT_MACHINE_H
 #include "base/arena.h"
 #include "base/buf.h"
+#include "schema/result.h"
+
+/* Seconds for a driver to describe its GPUs. Waking eight that were idle can take most of it. */
+#define BDB_DRIVER_PATIENCE 60
 
 typedef struct {
     const char *name; /* of the first; NULL if there is no GPU */
@@ -29,10 +33,13 @@ bdb_machine bdb_machine_read(bdb_arena *arena);
 /* Appends v3's `runners` array. */
 void bdb_machine_write(const bdb_machine *machine, bdb_buf *out);
 
+/* That array with more in its `extra_info`, as strings or nulls, which is all that v3 allows. */
+const char *bdb_runners_with(const char *runners, const bdb_facts *details, bdb_arena *arena);
+
 /* The processor's name, from the text of /proc/cpuinfo; NULL if it gives none. */
 const char *bdb_cpu_model(const char *cpuinfo, bdb_arena *arena);
 
-/* Asks NVIDIA's management library, if the machine has one. */
-bdb_gpus bdb_nvidia_gpus(bdb_arena *arena);
+/* The value of the first line "key : value" there, or NULL. */
+const char *bdb_cpuinfo_field(const char *cpuinfo, const char *key, bdb_arena *arena);
 
 #endif

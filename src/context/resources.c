@@ -3,11 +3,9 @@
 #include "base/file.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MOST_CPUS 8192
 #define CACHE_INDEXES 8
 
 static const char *peek(bdb_arena *arena, const char *folder, const char *name)
@@ -90,15 +88,15 @@ static void add_cache(const char *cpu, bdb_strings *counted, bdb_cpus *cpus, bdb
 
 bdb_cpus bdb_cpus_read(const char *root, bdb_arena *arena)
 {
-    cpu_set_t mask[MOST_CPUS / CPU_SETSIZE] = { 0 };
-    bdb_cpus cpus = { .cpus = BDB_NEW(arena, int, MOST_CPUS) };
-    int *siblings = BDB_NEW(arena, int, MOST_CPUS);
+    cpu_set_t mask[BDB_MOST_CPUS / CPU_SETSIZE] = { 0 };
+    bdb_cpus cpus = { .cpus = BDB_NEW(arena, int, BDB_MOST_CPUS) };
+    int *siblings = BDB_NEW(arena, int, BDB_MOST_CPUS);
     bdb_strings cores = { 0 }, caches = { 0 };
     size_t sibling_count = 0;
 
     if (!cpus.cpus || !siblings || sched_getaffinity(0, sizeof mask, mask) != 0)
         return cpus;
-    for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
+    for (int cpu = 0; cpu < BDB_MOST_CPUS; cpu++) {
         if (!CPU_ISSET_S((size_t)cpu, sizeof mask, mask))
             continue;
 
@@ -133,4 +131,31 @@ uint64_t bdb_free_memory(const char *root, bdb_arena *arena)
     bytes = fmin(bytes, number_in(peek(arena, old, "memory.limit_in_bytes")) -
                             fmax(number_after(peek(arena, old, "memory.stat"), "total_rss "), 0));
     return (uint64_t)fmax(bytes, 0);
+}
+
+bdb_affinity bdb_move_near_device(const char *root, const char *pci)
+{
+    bdb_affinity before = { 0 }, near = { 0 };
+    bdb_arena arena = { 0 };
+    const char *list = peek(
+        &arena, bdb_arena_printf(&arena, "%s/sys/bus/pci/devices/%s", root, pci), "local_cpulist");
+
+    sched_getaffinity(0, sizeof before.mask, before.mask);
+    for (char *end; bdb_is_digit(*list); list = end + (*end == ',')) { /* "0-23,48-71" */
+        unsigned long cpu = strtoul(list, &end, 10),
+                      last = *end == '-' ? strtoul(end + 1, &end, 10) : cpu;
+
+        for (; cpu <= last && cpu < BDB_MOST_CPUS; cpu++)
+            if (CPU_ISSET_S(cpu, sizeof before.mask, before.mask))
+                CPU_SET_S(cpu, sizeof near.mask, near.mask);
+    }
+    sched_setaffinity(0, sizeof near.mask,
+                      near.mask); /* an empty set is refused, and changes nothing */
+    bdb_arena_release(&arena);
+    return before;
+}
+
+void bdb_affinity_restore(const bdb_affinity *before)
+{
+    sched_setaffinity(0, sizeof before->mask, before->mask);
 }

@@ -5,7 +5,6 @@
 #include "compare/changes.h"
 #include "query/listing.h"
 #include "report/page.h"
-#include "runners/launcher.h"
 #include "upload/send.h"
 
 /* For people, long lists are cut short and unchanged rows folded, unless `all` is set. */
@@ -27,9 +26,6 @@ typedef struct {
     const bdb_hardware *hardware;
 } bdb_listed_run;
 void bdb_report_runs(bdb_page *page, const bdb_listed_run *runs, size_t count);
-
-void bdb_report_suites(bdb_page *page, const bdb_suites *suites);
-void bdb_report_cases(bdb_page *page, const bdb_case_reports *reports);
 
 void bdb_report_deliveries(bdb_page *page, const bdb_deliveries *deliveries,
                            const char *before_key);

@@ -1,54 +1,72 @@
-/* runners/harness.h: what every suite measures with: settings, outcomes and test data.
+/* runners/harness.h: what every suite measures with: its settings, its cases and their results.
  *
- * Each case ends as ok, skipped or failed, and only an ok case gives values. */
+ *     if (bdb_harness_begin(harness, &result)) {
+ *         ...measure and check, noting any problem in harness->trial...
+ *         bdb_harness_report(harness, &result);
+ *     }
+ *
+ * A suite does its work only inside such cases, and meets the same ones whenever it is called: it
+ * is called once just to count them, and again in a new process after one that crashed. */
 #ifndef BDB_RUNNERS_HARNESS_H
 #define BDB_RUNNERS_HARNESS_H
 #include "runners/suite.h"
+#include "runners/trial.h"
 #include "schema/result.h"
 
 #include <stdio.h>
 
 struct bdb_harness {
     const bdb_suite *suite;
+    const void *user; /* for a suite that is made at run time */
     bool quick;
-    bdb_strings assignments;
+    bdb_strings assignments, options;
     FILE *out, *log;
+    bdb_buf *collected; /* if set, results go here in place of `out` */
     bdb_arena arena;
-    bool failed;
+    bdb_trial trial;
+
+    bool launched; /* by `benchdb run`, which reads `out` */
+    bool counting; /* no case will begin */
+    size_t first_case, next_case, cases;
+    bool measured, failed, wants_new_process;
 };
 
-/* The whole of a suite's process: gives its exit status. */
-int bdb_harness_main(const bdb_suite *suite, const bdb_strings *arguments, FILE *out, FILE *log);
+/* The whole of a suite's process. `harness` needs only `suite` and `log`. Libraries print on
+ * stdout, so that is sent to stderr, and `out` takes its place. Gives the exit status. */
+int bdb_harness_main(bdb_harness *harness, void (*run)(bdb_harness *harness),
+                     const bdb_strings *arguments);
 
-uint64_t bdb_harness_setting(const bdb_harness *harness, const char *name, uint64_t otherwise);
+/* What was last given for a setting, or else `otherwise`, which for a list is written as a user
+ * would write it, or NULL for none. */
+uint64_t bdb_harness_setting(bdb_harness *harness, const char *name, uint64_t otherwise);
+const char *bdb_harness_word(bdb_harness *harness, const char *name, const char *otherwise);
+bdb_strings bdb_harness_list(bdb_harness *harness, const char *name, const char *otherwise);
+uint64_t bdb_harness_number(const char *item); /* of a list of numbers */
+
+/* Is this index among `devices`, or is that not set? */
+bool bdb_harness_wants_device(bdb_harness *harness, size_t index);
+
 void bdb_harness_log(const bdb_harness *harness, const char *format, ...) BDB_PRINTF(2, 3);
 
-/* Each prints one line, at once, with the suite as its benchmark. */
-void bdb_harness_ok(bdb_harness *harness, const bdb_result *result);
-void bdb_harness_skip(bdb_harness *harness, const bdb_result *result, const char *reason);
-void bdb_harness_fail(bdb_harness *harness, const bdb_result *result, const char *reason);
+/* Starts a case with a clean trial, unless it is to be passed over. `result` names its first
+ * series, which is the one that fails if the process dies. */
+bool bdb_harness_begin(bdb_harness *harness, const bdb_result *result);
 
-/* Element `index` of SplitMix64's sequence, so that any element can be recomputed on its own. */
-#define BDB_DEFAULT_SEED 42
-static inline uint64_t bdb_random_bits(uint64_t seed, uint64_t index)
-{
-    uint64_t z = seed + (index + 1) * 0x9E3779B97F4A7C15U;
+/* Prints one result at once: with its values if the trial is OK, which it gives, and else with the
+ * reason. So check first. A case may report many. */
+bool bdb_harness_report(bdb_harness *harness, const bdb_result *result);
 
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
-    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
-    return z ^ z >> 31;
-}
+/* A setting tells series apart. An observation is only kept. Neither changes an earlier copy of
+ * `result`. */
+void bdb_result_set(bdb_result *result, bdb_arena *arena, const char *key, const char *format, ...)
+    BDB_PRINTF(4, 5);
+void bdb_result_observe(bdb_result *result, bdb_arena *arena, const char *key, const char *format,
+                        ...) BDB_PRINTF(4, 5);
 
-/* In [0, 1). */
-static inline double bdb_uniform(uint64_t seed, uint64_t index)
-{
-    return (double)(bdb_random_bits(seed, index) >> 11) * 0x1p-53;
-}
-
-/* Within `tolerance` of `expected`, relative to it. NaN never is. */
-static inline bool bdb_is_close(double got, double expected, double tolerance)
-{
-    return __builtin_fabs(got - expected) <= tolerance * __builtin_fabs(expected);
-}
+/* Observations that the final table understands. */
+#define BDB_LABEL "label"         /* follows the name: what tells this case from its neighbours */
+#define BDB_SHARE "share_of_peak" /* a fraction */
+#define BDB_REMARK "remark"
+#define BDB_DETAIL "detail" /* if it is there, the row is shown only on request */
 
 #endif

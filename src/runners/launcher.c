@@ -1,175 +1,145 @@
 #include "runners/launcher.h"
 
+#include "base/clock.h"
 #include "base/process.h"
-#include "schema/identity.h"
-#include "schema/scan.h"
-#include "schema/v3.h"
-#include "stats/summary.h"
 
-#include <math.h>
-#include <unistd.h>
+#include <stdlib.h>
 
-typedef struct {
-    const bdb_suite *suite;
-    const bdb_launch *launch;
-    bdb_arena *arena;
-    bdb_identifier identifier;
-    bdb_case_reports *reports;
-    bool any_failed;
-} follower;
+#define NOT_BUILT "benchdb was built without CUDA; put nvcc on PATH and run make again"
+#define BAD_USAGE 2
 
-static void add_report(follower *f, bdb_case_report report)
-{
-    bdb_case_report *slot = BDB_PUSH(f->arena, f->reports->items, f->reports->count);
-
-    if (slot)
-        *slot = report;
-    f->any_failed |= report.outcome == BDB_CASE_FAILED;
-}
-
-static void fail_suite(follower *f, const char *reason)
-{
-    add_report(f, (bdb_case_report){ .outcome = BDB_CASE_FAILED,
-                                     .name = f->suite->name,
-                                     .reason = bdb_arena_dup(f->arena, reason),
-                                     .value = NAN,
-                                     .low = NAN,
-                                     .high = NAN });
-}
-
-static bool is_skipped(const bdb_record *record, const char **reason, bdb_arena *arena)
-{
-    bdb_str info = bdb_scan_get(bdb_scan_get(record->case_text, "metric"), "extra_info");
-
-    *reason = bdb_arena_copy(arena, bdb_scan_unquote(bdb_scan_get(info, "error")));
-    return bdb_str_equal(bdb_scan_get(info, "status"), BDB_STR("\"skipped\""));
-}
-
-static bool take_record(void *user, bdb_record *record, bdb_error *err)
-{
-    follower *f = user;
-    double *samples = BDB_NEW(f->arena, double, record->sample_count);
-    bdb_case_report report = { .samples = record->sample_count, .low = NAN, .high = NAN };
-    bdb_buf line = { 0 };
-    bdb_case what;
-
-    if (!samples)
-        return bdb_no_memory(err);
-    if (!bdb_case_read(&f->identifier, record->case_text, &what, err))
-        return false;
-    for (size_t i = 0; i < record->sample_count; i++) {
-        samples[i] = record->samples[i];
-        report.low = fmin(report.low, samples[i]);
-        report.high = fmax(report.high, samples[i]);
-    }
-    report.value = bdb_median(samples, record->sample_count);
-    report.name = what.name;
-    report.unit = what.measure->unit;
-    if (is_skipped(record, &report.reason, f->arena)) {
-        report.outcome = BDB_CASE_SKIPPED;
-    } else if (what.failure || (isnan(report.value) && !what.text)) {
-        report.outcome = BDB_CASE_FAILED;
-        report.reason = what.failure ? what.failure : "no finite value";
-    }
-    add_report(f, report);
-    bdb_record_write(record, &line);
-
-    bool ok =
-        report.outcome == BDB_CASE_SKIPPED ||
-        (bdb_buf_check(&line, err) && f->launch->keep(f->launch->user, bdb_buf_view(&line), err));
-    bdb_buf_release(&line);
-    return ok;
-}
-
-static bool take_problem(void *user, const bdb_problem *problem, bdb_error *err)
-{
-    (void)err;
-    if (problem->kind != BDB_PROBLEM_DROPPED_VALUE)
-        fail_suite(user, problem->message);
-    return true;
-}
-
-static bool take_line(void *user, bdb_str line, bdb_error *err)
-{
-    bdb_sink sink = { .record = take_record, .problem = take_problem, .user = user };
-    bdb_stream *stream = bdb_stream_of_text("a line of its output", line, err);
-    bool ok = stream && bdb_v3_read(stream, &sink, err);
-
-    bdb_stream_close(stream);
-    if (ok || err->code != BDB_INPUT)
-        return ok;
-    fail_suite(user, err->message);
-    return true;
-}
-
+/* NULL if the suite's program was not built. */
 static const char *const *arguments_for(const bdb_suite *suite, const bdb_launch *launch,
                                         bdb_arena *arena)
 {
+    const char *program = suite->program ? suite->program
+                          : suite->run   ? bdb_own_path(arena)
+                                         : bdb_part_path("benchdb-cuda", arena);
+    const char *in_process[] = { "run", "--" BDB_IN_PROCESS, suite->name, "--" };
     bdb_strings argv = { 0 };
-    char self[4096] = "";
 
-    if (suite->program) {
-        bdb_strings_add(&argv, arena, suite->program);
-    } else {
-        const char *words[] = { "run", "--" BDB_IN_PROCESS, suite->name, "--" };
-        bool known = readlink("/proc/self/exe", self, sizeof self - 1) > 0;
-
-        bdb_strings_add(&argv, arena, known ? bdb_arena_dup(arena, self) : "benchdb");
-        for (size_t i = 0; i < BDB_COUNT(words); i++)
-            bdb_strings_add(&argv, arena, words[i]);
-    }
+    if (!program)
+        return NULL;
+    bdb_strings_add(&argv, arena, program);
+    for (size_t i = 0; suite->run && i < BDB_COUNT(in_process); i++)
+        bdb_strings_add(&argv, arena, in_process[i]);
+    if (!suite->run && !suite->program)
+        bdb_strings_add(&argv, arena, suite->name);
     if (launch->quick)
         bdb_strings_add(&argv, arena, "--quick");
-    for (size_t i = 0; i < launch->assignments.count; i++)
-        if (!suite->settings || bdb_suite_setting(suite, launch->assignments.items[i]))
-            bdb_strings_add(&argv, arena, launch->assignments.items[i]);
+    for (size_t i = 0; i < launch->assignments.count; i++) {
+        const char *assignment = bdb_suite_assignment(suite, launch->assignments.items[i]);
+
+        if (assignment)
+            bdb_strings_add(&argv, arena, assignment);
+    }
+    for (size_t i = 0; suite->takes_options && i < launch->options.count; i++)
+        bdb_strings_add(&argv, arena, launch->options.items[i]);
     bdb_strings_add(&argv, arena, NULL);
     return argv.items;
 }
 
-static void judge_exit(follower *f, const bdb_exit *ended, double time_limit, bool said_nothing)
+/* Why the process did not end as one that had run its course would; NULL if it did. */
+static const char *mishap(const bdb_follower *f, const bdb_launch *launch, const bdb_exit *ended,
+                          double time_limit)
 {
     if (ended->timed_out)
-        fail_suite(f, bdb_arena_printf(f->arena,
-                                       "stopped at its time limit of %g s; --time-limit "
-                                       "sets another",
-                                       time_limit));
-    else if (f->launch->cancel && *f->launch->cancel)
-        fail_suite(f, "interrupted");
-    else if (ended->signal)
-        fail_suite(f, bdb_arena_printf(f->arena, "crashed: %s", strsignal(ended->signal)));
-    else if (ended->status != 0 && !f->any_failed)
-        fail_suite(f, bdb_arena_printf(f->arena, "exited with status %d", ended->status));
-    else if (said_nothing)
-        fail_suite(f, "printed no results");
+        return bdb_arena_printf(
+            f->arena, "stopped at its time limit of %g s; --time-limit sets another", time_limit);
+    if (*launch->cancel)
+        return "interrupted";
+    if (ended->signal == SIGALRM)
+        return bdb_arena_printf(f->arena,
+                                "hung: the device gave no answer in %u s; --patience sets another",
+                                launch->patience);
+    if (ended->signal)
+        return bdb_arena_printf(f->arena, "crashed: %s", strsignal(ended->signal));
+    if (f->running || (ended->status != 0 && !f->any_failed))
+        return bdb_arena_printf(f->arena, "exited with status %d", ended->status);
+    return NULL;
+}
+
+static bool run_process(bdb_follower *f, const bdb_process *process, bdb_exit *ended,
+                        bdb_error *err)
+{
+    bdb_buf rest = { 0 };
+
+    setenv(BDB_FIRST_CASE, bdb_arena_printf(f->arena, "%zu", f->announced), 1);
+
+    bool ok = bdb_arena_check(f->arena, err) && bdb_process_run(process, &rest, ended, err) &&
+              (ended->status != 0 || bdb_follower_take(f, bdb_buf_view(&rest), err));
+    unsetenv(BDB_FIRST_CASE);
+    bdb_buf_release(&rest);
+    return ok;
+}
+
+/* Starts the suite again for as long as it stops early and gets further each time. */
+static bool run_to_end(bdb_follower *f, const bdb_launch *launch, bdb_process process,
+                       bdb_error *err)
+{
+    double time_limit = process.time_limit, deadline = bdb_monotonic() + time_limit;
+
+    for (;;) {
+        size_t before = f->announced;
+        bdb_exit ended;
+
+        if (!run_process(f, &process, &ended, err))
+            return false;
+        if (ended.status == BAD_USAGE && !f->announced && f->suite->takes_options &&
+            launch->options.count)
+            return bdb_fail(err, BDB_USAGE,
+                            "%s refused its options; see 'benchdb run %s -- --help'",
+                            f->suite->name, f->suite->name);
+
+        bool asked = ended.status == BDB_EXIT_START_AGAIN && f->announced > before && !f->running;
+        const char *reason = asked ? NULL : mishap(f, launch, &ended, time_limit);
+        if (*launch->cancel)
+            f->running = NULL; /* which is no fault of that case */
+        if (reason && !bdb_follower_fail(f, reason, err))
+            return false;
+        if ((!asked && !reason) || f->announced == before || ended.timed_out || *launch->cancel)
+            return true;
+        process.time_limit = deadline > bdb_monotonic() ? deadline - bdb_monotonic() : 1e-3;
+    }
 }
 
 bool bdb_suite_launch(const bdb_suite *suite, const bdb_launch *launch, bdb_arena *arena,
                       bdb_case_reports *reports, bdb_error *err)
 {
-    bdb_identity_rules no_rules = { 0 };
-    follower f = { .suite = suite,
-                   .launch = launch,
-                   .arena = arena,
-                   .reports = reports,
-                   .identifier = { .rules = &no_rules, .arena = arena } };
+    bdb_follower f = {
+        .suite = suite, .listener = &launch->listener, .arena = arena, .reports = reports
+    };
     bdb_process process = {
         .argv = arguments_for(suite, launch, arena),
         .time_limit = launch->time_limit > 0 ? launch->time_limit : suite->time_limit,
         .show_stderr = !launch->quiet,
         .hide_secrets = true,
         .cancel = launch->cancel,
-        .on_line = take_line,
+        .on_line = bdb_follower_take,
         .user = &f,
     };
     size_t before = reports->count;
-    bdb_buf rest = { 0 };
-    bdb_exit ended;
-    bool ok = bdb_arena_check(arena, err) && bdb_process_run(&process, &rest, &ended, err) &&
-              (ended.status != 0 || take_line(&f, bdb_buf_view(&rest), err));
 
-    if (ok)
-        judge_exit(&f, &ended, process.time_limit, reports->count == before);
-    bdb_buf_release(&rest);
-    return ok && bdb_arena_check(arena, err);
+    setenv(BDB_PATIENCE, bdb_arena_printf(arena, "%u", launch->patience), 1);
+    if (!process.argv)
+        bdb_follower_skip_suite(&f, NOT_BUILT);
+    else if (!run_to_end(&f, launch, process, err))
+        return false;
+    return (reports->count > before || bdb_follower_fail(&f, "printed no results", err)) &&
+           bdb_arena_check(arena, err);
+}
+
+bool bdb_suite_ask(const bdb_suite *suite, const bdb_launch *launch, bdb_arena *arena,
+                   bdb_buf *answer, bdb_error *err)
+{
+    bdb_process process = { .argv = arguments_for(suite, launch, arena),
+                            .time_limit = BDB_DEFAULT_PATIENCE,
+                            .show_stderr = true,
+                            .hide_secrets = true };
+    bdb_exit ended;
+
+    if (!process.argv)
+        return bdb_fail(err, BDB_NO_EVIDENCE, "%s: " NOT_BUILT, suite->name);
+    return bdb_arena_check(arena, err) && bdb_process_run(&process, answer, &ended, err) &&
+           (ended.status == 0 || bdb_fail(err, BDB_USAGE, "%s refused its options", suite->name));
 }

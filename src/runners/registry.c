@@ -3,15 +3,14 @@
 #include "base/file.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <strings.h>
 #include <unistd.h>
 
-#define PREFIX "benchdb-suite-"
 #define OUTSIDE_TIME_LIMIT 3600
 
-static const bdb_suite *const built_in[] = {
-    &bdb_suite_cpustream,
-};
+#define ADDRESS(name) &bdb_suite_##name,
+static const bdb_suite *const built_in[] = { BDB_SUITES(ADDRESS, ADDRESS) };
 
 static void add_suite(bdb_suites *suites, bdb_arena *arena, const bdb_suite *suite)
 {
@@ -26,16 +25,17 @@ static void add_programs(bdb_suites *suites, bdb_arena *arena, bdb_str folder)
 {
     glob_t found;
 
-    if (glob(bdb_arena_printf(arena, "%.*s/" PREFIX "?*", (int)folder.len, folder.ptr), 0, NULL,
-             &found) != 0)
+    if (glob(bdb_arena_printf(arena, "%.*s/" BDB_SUITE_PREFIX "?*", (int)folder.len, folder.ptr), 0,
+             NULL, &found) != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = bdb_arena_dup(arena, found.gl_pathv[i]);
 
         if (access(path, X_OK) == 0)
             add_suite(suites, arena,
-                      &(bdb_suite){ .name = bdb_path_name(path) + strlen(PREFIX),
+                      &(bdb_suite){ .name = bdb_path_name(path) + strlen(BDB_SUITE_PREFIX),
                                     .summary = path,
+                                    .takes_options = true,
                                     .time_limit = OUTSIDE_TIME_LIMIT,
                                     .program = path });
     }
@@ -62,31 +62,31 @@ const bdb_suite *bdb_suite_find(const bdb_suites *suites, const char *name)
     return NULL;
 }
 
-const bdb_setting *bdb_suite_setting(const bdb_suite *suite, const char *assignment)
+const char *bdb_suite_assignment(const bdb_suite *suite, const char *assignment)
 {
-    bdb_str name = { assignment, strcspn(assignment, "=") };
+    size_t length = strlen(suite->name);
 
-    for (const bdb_setting *setting = suite->settings; setting && setting->name; setting++)
-        if (assignment[name.len] && bdb_str_equal(name, bdb_str_of(setting->name)))
-            return setting;
-    return NULL;
+    if (strncasecmp(assignment, suite->name, length) == 0 && assignment[length] == '.')
+        assignment += length + 1;
+    else if (assignment[strcspn(assignment, ".=")] == '.')
+        return NULL;
+    return !suite->settings || bdb_setting_find(suite->settings, assignment) ? assignment : NULL;
 }
 
-bool bdb_setting_parse(const bdb_setting *setting, const char *assignment, uint64_t *value,
-                       bdb_error *err)
+const char *bdb_own_path(bdb_arena *arena)
 {
-    const char *text = assignment + strlen(setting->name) + 1;
-    bdb_str digits = { text, strspn(text, "0123456789") };
-    const char *suffix = text + digits.len;
-    int shift = bdb_is_one_of(suffix, "k K") ? 10
-                : bdb_same(suffix, "M")      ? 20
-                : bdb_same(suffix, "G")      ? 30
-                                             : 0;
+    char path[PATH_MAX] = "";
 
-    if (bdb_parse_u64(digits, value) && (shift || !*suffix) && *value <= setting->most >> shift &&
-        (*value <<= shift) >= setting->least)
-        return true;
-    return bdb_fail(err, BDB_USAGE, "%s: expected a whole number from %llu to %llu, found '%s'",
-                    setting->name, (unsigned long long)setting->least,
-                    (unsigned long long)setting->most, text);
+    return readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? bdb_arena_dup(arena, path)
+                                                                 : "./benchdb";
+}
+
+const char *bdb_part_path(const char *name, bdb_arena *arena)
+{
+    const char *folder = bdb_env("BENCHDB_PARTS"), *self = bdb_own_path(arena);
+    const char *path =
+        folder ? bdb_arena_printf(arena, "%s/%s", folder, name)
+               : bdb_arena_printf(arena, "%.*s%s", (int)(bdb_path_name(self) - self), self, name);
+
+    return bdb_path_exists(path) ? path : NULL;
 }

@@ -1,31 +1,61 @@
-/* runners/suite.h: a set of hardware measurements. A suite is one folder here and one row in
- * registry.c, or a program of the user's own.
+/* runners/suite.h: a set of hardware measurements. A suite is one folder here and one row below, or
+ * a program of the user's own.
  *
  * Every suite runs as a child process. Its arguments are `--quick` and settings as NAME=VALUE. It
- * prints one v3 line for each result on stdout, and progress on stderr. A case that was skipped or
- * that failed is a line with no values, and with `status` and `error` in metric.extra_info. */
+ * prints one v3 line for each result on stdout, and remarks on stderr. A case that was skipped or
+ * that failed is a line with no values, and with `status` and `error` in metric.extra_info.
+ *
+ * It may announce each case with such a line whose status is "running". If it then crashes or
+ * hangs, that case fails and the suite is started again, to go on from the next. */
 #ifndef BDB_RUNNERS_SUITE_H
 #define BDB_RUNNERS_SUITE_H
-#include "base/arena.h"
+#include "runners/setting.h"
+
+#define BDB_SUITE_PREFIX "benchdb-suite-" /* of a user's program */
+
+/* The environment of a suite's process. */
+#define BDB_FIRST_CASE "BENCHDB_FIRST_CASE" /* how many announced cases to pass over */
+#define BDB_PATIENCE "BENCHDB_PATIENCE"     /* seconds that a device may take to answer */
+#define BDB_DEFAULT_PATIENCE 120
+
+#define BDB_EXIT_START_AGAIN 75 /* the next case needs a fresh process */
+
+/* In the order in which the guide runs them. The code of a CUDA one is in the program
+ * benchdb-cuda, as the function bdb_run_NAME. */
+#define BDB_SUITES(HOST, CUDA) \
+    HOST(specs)                \
+    HOST(golden)               \
+    CUDA(gemm)                 \
+    CUDA(nccl)                 \
+    HOST(cpustream)            \
+    CUDA(hbm)                  \
+    CUDA(nv)                   \
+    CUDA(fa)                   \
+    CUDA(axes)
 
 typedef struct bdb_harness bdb_harness;
-
-/* A whole number; k, M and G after it are powers of 1024. */
-typedef struct {
-    const char *name, *help;
-    uint64_t least, most;
-} bdb_setting;
 
 typedef struct {
     const char *name, *summary;
     const bdb_setting *settings; /* ends with an unnamed one; NULL if they are not known */
+    bool takes_options;          /* of its own, after the settings */
     double time_limit;           /* seconds */
 
-    void (*run)(bdb_harness *harness); /* for one that is built in */
-    const char *program;               /* for one that is not */
+    /* One of these, or neither for a CUDA suite. */
+    void (*run)(bdb_harness *harness);
+    const char *program;
 } bdb_suite;
 
-extern const bdb_suite bdb_suite_cpustream;
+#define BDB_DECLARE_HOST_SUITE(name) extern const bdb_suite bdb_suite_##name;
+#define BDB_DECLARE_CUDA_SUITE(name) \
+    BDB_DECLARE_HOST_SUITE(name) void bdb_run_##name(bdb_harness *harness);
+BDB_SUITES(BDB_DECLARE_HOST_SUITE, BDB_DECLARE_CUDA_SUITE)
+
+/* The row of every suite that runs on GPUs. */
+#define BDB_DEVICES_SETTING                                                                        \
+    {                                                                                              \
+        "devices", "the devices to use, such as 0,1 (default: all)", .most = 1023, .several = true \
+    }
 
 typedef struct {
     bdb_suite *items;
@@ -37,9 +67,12 @@ typedef struct {
 bdb_suites bdb_suites_list(bdb_arena *arena);
 const bdb_suite *bdb_suite_find(const bdb_suites *suites, const char *name); /* in any case */
 
-/* For "NAME=VALUE": the suite's setting of that name, or NULL. */
-const bdb_setting *bdb_suite_setting(const bdb_suite *suite, const char *assignment);
-bool bdb_setting_parse(const bdb_setting *setting, const char *assignment, uint64_t *value,
-                       bdb_error *err);
+/* "NAME=VALUE" if the suite takes the assignment, which may begin with "SUITE."; else NULL. */
+const char *bdb_suite_assignment(const bdb_suite *suite, const char *assignment);
+
+/* A part of benchdb that needs a toolchain of its own: beside the running program, or in
+ * BENCHDB_PARTS. NULL if it was not built. */
+const char *bdb_part_path(const char *name, bdb_arena *arena);
+const char *bdb_own_path(bdb_arena *arena);
 
 #endif

@@ -1,18 +1,11 @@
 #include "runners/triad.h"
 
-#include "runners/harness.h"
+#include "runners/trial.h"
 
 #include <float.h>
-#include <math.h>
 
 #define ELEMENT_TOLERANCE (100 * DBL_EPSILON)
 #define DOT_TOLERANCE (1e7 * DBL_EPSILON)
-
-typedef struct {
-    double a, b, c;
-} element;
-
-static const element uniform_start = { 0.1, 0.2, 0 };
 
 const char *bdb_kernel_name(bdb_kernel kernel)
 {
@@ -27,37 +20,28 @@ double bdb_kernel_bytes(bdb_kernel kernel, size_t elements)
            (double)elements;
 }
 
-static element pattern_start(size_t index)
+static bdb_element final_element(const bdb_stream_check *check, size_t index)
 {
-    return (element){ 0.5 + bdb_uniform(BDB_DEFAULT_SEED, index), NAN, NAN };
-}
+    bdb_element e = bdb_element_start(check->patterned, index);
 
-static element iterate(element e)
-{
-    e.c = e.a;
-    e.b = BDB_STREAM_SCALAR * e.c;
-    e.c = e.a + e.b;
-    e.a = e.b + BDB_STREAM_SCALAR * e.c;
+    for (size_t i = 0; i < check->iterations; i++) {
+        e.c = e.a;
+        e.b = BDB_STREAM_SCALAR * e.c;
+        e.c = e.a + e.b;
+        e.a = e.b + BDB_STREAM_SCALAR * e.c;
+    }
     return e;
 }
 
-static void set_element(const bdb_arrays *arrays, size_t index, element e)
+void bdb_arrays_fill(const bdb_arrays *arrays, bool patterned, size_t from, size_t to)
 {
-    arrays->a[index] = e.a;
-    arrays->b[index] = e.b;
-    arrays->c[index] = e.c;
-}
+    for (size_t i = from; i < to; i++) {
+        bdb_element e = bdb_element_start(patterned, i);
 
-void bdb_arrays_fill_uniform(const bdb_arrays *arrays, size_t from, size_t to)
-{
-    for (size_t i = from; i < to; i++)
-        set_element(arrays, i, uniform_start);
-}
-
-void bdb_arrays_fill_pattern(const bdb_arrays *arrays, size_t from, size_t to)
-{
-    for (size_t i = from; i < to; i++)
-        set_element(arrays, i, pattern_start(i));
+        arrays->a[i] = e.a;
+        arrays->b[i] = e.b;
+        arrays->c[i] = e.c;
+    }
 }
 
 static inline bool check_value(char name, size_t index, double got, double expected, bdb_error *err)
@@ -67,43 +51,29 @@ static inline bool check_value(char name, size_t index, double got, double expec
                     expected);
 }
 
-static inline bool check_element(const bdb_arrays *arrays, size_t index, element e, bdb_error *err)
+bool bdb_stream_check_part(bdb_stream_check *check, const bdb_arrays *part, bdb_error *err)
 {
-    return check_value('a', index, arrays->a[index], e.a, err) &&
-           check_value('b', index, arrays->b[index], e.b, err) &&
-           check_value('c', index, arrays->c[index], e.c, err);
-}
+    bdb_element e = final_element(check, 0);
+    double dot = 0;
 
-static bool check_dot(double got, double expected, bdb_error *err)
-{
-    return bdb_is_close(got, expected, DOT_TOLERANCE) ||
-           bdb_fail(err, BDB_SYSTEM, "wrong result: the dot product is %.17g, not %.17g", got,
-                    expected);
-}
-
-bool bdb_arrays_check_uniform(const bdb_arrays *arrays, size_t iterations, double dot,
-                              bdb_error *err)
-{
-    element expected = uniform_start;
-
-    while (iterations--)
-        expected = iterate(expected);
-    for (size_t i = 0; i < arrays->count; i++)
-        if (!check_element(arrays, i, expected, err))
+    for (size_t i = 0, index = check->checked; i < part->count; i++, index++) {
+        if (check->patterned) {
+            e = final_element(check, index);
+            dot += e.a * e.b;
+        }
+        if (!check_value('a', index, part->a[i], e.a, err) ||
+            !check_value('b', index, part->b[i], e.b, err) ||
+            !check_value('c', index, part->c[i], e.c, err))
             return false;
-    return check_dot(dot, (double)arrays->count * expected.a * expected.b, err);
-}
-
-bool bdb_arrays_check_pattern(const bdb_arrays *arrays, double dot, bdb_error *err)
-{
-    double sum = 0;
-
-    for (size_t i = 0; i < arrays->count; i++) {
-        element expected = iterate(pattern_start(i));
-
-        if (!check_element(arrays, i, expected, err))
-            return false;
-        sum += expected.a * expected.b;
     }
-    return check_dot(dot, sum, err);
+    check->checked += part->count;
+    check->dot += check->patterned ? dot : (double)part->count * e.a * e.b;
+    return true;
+}
+
+bool bdb_stream_check_dot(const bdb_stream_check *check, double dot, bdb_error *err)
+{
+    return bdb_is_close(dot, check->dot, DOT_TOLERANCE) ||
+           bdb_fail(err, BDB_SYSTEM, "wrong result: the dot product is %.17g, not %.17g", dot,
+                    check->dot);
 }

@@ -3,10 +3,15 @@
 #ifndef BDB_RUNNERS_TRIAD_H
 #define BDB_RUNNERS_TRIAD_H
 #include "base/error.h"
+#include "runners/random.h"
 
+#include <math.h>
 #include <stddef.h>
 
 #define BDB_STREAM_SCALAR 0.4
+#define BDB_CACHES_PER_ARRAY                                            \
+    4 /* an array this many times the caches is mostly read from memory \
+       */
 
 /* In the order of one iteration: c = a; b = s c; c = a + b; a = b + s c; the sum of a b. */
 typedef enum { BDB_COPY, BDB_MUL, BDB_ADD, BDB_TRIAD, BDB_DOT, BDB_KERNELS } bdb_kernel;
@@ -21,14 +26,32 @@ typedef struct {
     size_t count;
 } bdb_arrays;
 
-/* Each works on the elements [from, to). The uniform start is for timing. Equal elements would
- * hide a wrong index, so the patterned start gives each its own value, and NaN to b and c. */
-void bdb_arrays_fill_uniform(const bdb_arrays *arrays, size_t from, size_t to);
-void bdb_arrays_fill_pattern(const bdb_arrays *arrays, size_t from, size_t to);
+typedef struct {
+    double a, b, c;
+} bdb_element;
 
-/* After `iterations` from the uniform start, or one from the patterned; `dot` is the last sum. */
-bool bdb_arrays_check_uniform(const bdb_arrays *arrays, size_t iterations, double dot,
-                              bdb_error *err);
-bool bdb_arrays_check_pattern(const bdb_arrays *arrays, double dot, bdb_error *err);
+/* The uniform start is for timing. Equal elements would hide a wrong index, so the patterned start
+ * gives each its own value, and NaN to b and c. */
+BDB_ANYWHERE bdb_element bdb_element_start(bool patterned, size_t index)
+{
+    bdb_element uniform = { 0.1, 0.2, 0 },
+                own = { 0.5 + bdb_uniform(BDB_DEFAULT_SEED, index), NAN, NAN };
+
+    return patterned ? own : uniform;
+}
+
+void bdb_arrays_fill(const bdb_arrays *arrays, bool patterned, size_t from, size_t to);
+
+/* Holds the arrays against what the iterations must give. Set the first two and zero the rest; pass
+ * the arrays in one or more parts, in order, and then the last Dot's result. */
+typedef struct {
+    bool patterned;
+    size_t iterations;
+    size_t checked;
+    double dot;
+} bdb_stream_check;
+
+bool bdb_stream_check_part(bdb_stream_check *check, const bdb_arrays *part, bdb_error *err);
+bool bdb_stream_check_dot(const bdb_stream_check *check, double dot, bdb_error *err);
 
 #endif

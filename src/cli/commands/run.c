@@ -1,6 +1,12 @@
 #include "cli/keeper.h"
-#include "report/report.h"
+#include "cli/progress.h"
+#include "context/inventory.h"
+#include "report/suites.h"
+#include "runners/guide.h"
 #include "runners/harness.h"
+
+#include <math.h>
+#include <stdlib.h>
 
 static volatile sig_atomic_t interrupted;
 
@@ -21,17 +27,23 @@ static void catch_signals(void)
             sigaction(numbers[i], &action, NULL);
 }
 
-static bool choose_suites(bdb_cli *cli, const bdb_suites *all, bdb_suites *chosen, bdb_error *err)
+static bool choose_suites(bdb_cli *cli, const bdb_suites *all, bdb_suites *chosen,
+                          bdb_strings *options, bdb_error *err)
 {
     const char *names = "";
+    bool takes_options = false;
 
     for (size_t i = 0; i < all->count; i++)
         names = bdb_arena_printf(&cli->arena, "%s%s%s", names, i ? ", " : "", all->items[i].name);
-    if (!cli->operands.count)
+    if (!cli->operands.count || *cli->operands.items[0] == '-')
         return bdb_fail(err, BDB_USAGE, "usage: benchdb run SUITE...; the suites are: %s", names);
     for (size_t i = 0; i < cli->operands.count; i++) {
         const bdb_suite *suite = bdb_suite_find(all, cli->operands.items[i]);
 
+        if (options->count || *cli->operands.items[i] == '-') {
+            bdb_strings_add(options, &cli->arena, cli->operands.items[i]);
+            continue;
+        }
         if (!suite)
             return bdb_fail(err, BDB_USAGE, "unknown suite '%s'; the suites are: %s",
                             cli->operands.items[i], names);
@@ -40,27 +52,66 @@ static bool choose_suites(bdb_cli *cli, const bdb_suites *all, bdb_suites *chose
         if (!slot)
             return bdb_no_memory(err);
         *slot = *suite;
+        takes_options |= suite->takes_options;
     }
-    return true;
+    return !options->count || takes_options ||
+           bdb_fail(err, BDB_USAGE,
+                    "none of these suites takes options such as '%s'; see 'benchdb run --list'",
+                    options->items[0]);
 }
 
-static bool check_setting(const bdb_suites *suites, const char *assignment, bdb_error *err)
+static bool check_setting(const bdb_suites *suites, const char *assignment, bdb_arena *arena,
+                          bdb_error *err)
 {
     bool wanted = false;
-    uint64_t value;
 
-    for (size_t i = 0; i < suites->count; i++) {
-        const bdb_setting *setting = bdb_suite_setting(&suites->items[i], assignment);
+    for (const bdb_suite *suite = suites->items; suite < suites->items + suites->count; suite++) {
+        const char *own = bdb_suite_assignment(suite, assignment);
+        bdb_strings items;
 
-        if (setting && !bdb_setting_parse(setting, assignment, &value, err))
-            return bdb_wrap(err, "--set");
-        wanted |= setting || !suites->items[i].settings;
+        if (own && suite->settings &&
+            !bdb_setting_parse(bdb_setting_find(suite->settings, own), own, arena, &items, err))
+            return bdb_wrap(err,
+                            suites->count > 1
+                                ? "--set, for %s (SUITE.NAME=VALUE sets one suite alone)"
+                                : "--set, for %s",
+                            suite->name);
+        wanted |= own != NULL;
     }
     return wanted ||
            bdb_fail(
                err, BDB_USAGE,
                "--set: none of these suites takes '%s'; 'benchdb run --list' shows their settings",
                assignment);
+}
+
+/* The guide's file comes first, so that --set wins. */
+static bool read_launch(bdb_cli *cli, const bdb_suites *suites, bdb_launch *launch, bdb_error *err)
+{
+    const char *guide = bdb_cli_value(cli, "config"), *path = bdb_env("LD_LIBRARY_PATH");
+    bdb_strings given = bdb_cli_values(cli, "set"), folders = bdb_cli_values(cli, "library-path");
+    double patience = BDB_DEFAULT_PATIENCE;
+
+    launch->quick = bdb_cli_flag(cli, "quick");
+    launch->quiet = bdb_cli_flag(cli, "quiet");
+    launch->cancel = &interrupted;
+    if (!bdb_cli_seconds(cli, "time-limit", &launch->time_limit, err) ||
+        !bdb_cli_seconds(cli, "patience", &patience, err) ||
+        (guide &&
+         !bdb_guide_read(guide, suites, launch->quick, &cli->arena, &launch->assignments, err)))
+        return false;
+    launch->patience = (unsigned)ceil(fmin(patience, 1e9));
+    for (size_t i = 0; i < given.count; i++) {
+        if (!check_setting(suites, given.items[i], &cli->arena, err))
+            return false;
+        bdb_strings_add(&launch->assignments, &cli->arena, given.items[i]);
+    }
+    for (size_t i = folders.count; i--;) {
+        path = path ? bdb_arena_printf(&cli->arena, "%s:%s", folders.items[i], path)
+                    : folders.items[i];
+        setenv("LD_LIBRARY_PATH", path, 1);
+    }
+    return true;
 }
 
 static int status_of(const bdb_case_reports *reports)
@@ -73,58 +124,87 @@ static int status_of(const bdb_case_reports *reports)
     return status;
 }
 
-static bool launch_all(bdb_cli *cli, const bdb_suites *suites, bdb_error *err)
-{
-    bdb_keeper keeper = { .cli = cli };
-    bdb_case_reports reports = { 0 };
-    bdb_launch launch = {
-        .quick = bdb_cli_flag(cli, "quick"),
-        .quiet = bdb_cli_flag(cli, "quiet"),
-        .assignments = bdb_cli_values(cli, "set"),
-        .cancel = &interrupted,
-        .keep = bdb_keeper_keep,
-        .user = &keeper,
-    };
-    bool ok = bdb_cli_seconds(cli, "time-limit", &launch.time_limit, err);
+typedef struct {
+    bdb_keeper keeper;
+    bdb_progress progress;
+} audience;
 
-    for (size_t i = 0; ok && i < launch.assignments.count; i++)
-        ok = check_setting(suites, launch.assignments.items[i], err);
-    ok = ok && bdb_keeper_open(&keeper, cli, err);
+static bool keep(void *user, bdb_str line, bdb_error *err)
+{
+    audience *a = user;
+
+    if (bdb_same(a->keeper.output, "-"))
+        bdb_progress_clear(&a->progress);
+    return bdb_keeper_keep(&a->keeper, line, err);
+}
+
+static void show_progress(void *user, const char *name, size_t number, size_t of)
+{
+    bdb_progress_show(&((audience *)user)->progress, name, number, of);
+}
+
+static bool launch_all(bdb_cli *cli, const bdb_suites *suites, bdb_launch *launch, bdb_error *err)
+{
+    bdb_facts inventory = bdb_inventory_read(&cli->arena);
+    audience a = { .progress = bdb_progress_start(cli) };
+    bdb_case_reports reports = { 0 };
+    bool ok = bdb_keeper_open_with(&a.keeper, cli, &inventory, err);
+
+    launch->listener = (bdb_listener){ .keep = keep, .begun = show_progress, .user = &a };
     catch_signals();
     for (size_t i = 0; ok && i < suites->count && !interrupted; i++)
-        ok = bdb_suite_launch(&suites->items[i], &launch, &cli->arena, &reports, err);
-    bdb_keeper_describe(&keeper);
-    if (!bdb_same(keeper.output, "-"))
-        bdb_report_cases(&cli->page, &reports);
+        ok = bdb_suite_launch(&suites->items[i], launch, &cli->arena, &reports, err);
+    bdb_progress_clear(&a.progress);
+    bdb_keeper_describe(&a.keeper);
+    if (!bdb_same(a.keeper.output, "-"))
+        bdb_report_cases(&cli->page,
+                         bdb_suite_find(suites, bdb_suite_specs.name) ? &inventory : NULL, &reports,
+                         bdb_cli_flag(cli, "all"));
     cli->status = interrupted ? BDB_EXIT_TROUBLE : status_of(&reports);
-    bdb_keeper_close(&keeper);
+    bdb_keeper_close(&a.keeper);
     return ok;
+}
+
+static bool run_in_process(bdb_cli *cli, const bdb_suite *suite, bdb_error *err)
+{
+    if (!suite || !suite->run)
+        return bdb_fail(err, BDB_USAGE, "that suite is not part of this program");
+
+    cli->status = bdb_harness_main(&(bdb_harness){ .suite = suite, .log = stderr }, suite->run,
+                                   &cli->operands);
+    return true;
 }
 
 static bool run(bdb_cli *cli, bdb_error *err)
 {
     bdb_suites all = bdb_suites_list(&cli->arena), chosen = { 0 };
-    const char *child = bdb_cli_value(cli, BDB_IN_PROCESS);
+    bdb_launch launch = { 0 };
+    bool list = bdb_cli_flag(cli, "list");
 
-    if (child) {
-        const bdb_suite *suite = bdb_suite_find(&all, child);
-
-        if (!suite || !suite->run)
-            return bdb_fail(err, BDB_USAGE, "'%s' is not a built-in suite", child);
-        cli->status = bdb_harness_main(suite, &cli->operands, stdout, stderr);
+    if (bdb_cli_flag(cli, BDB_IN_PROCESS))
+        return run_in_process(cli, bdb_suite_find(&all, bdb_cli_value(cli, BDB_IN_PROCESS)), err);
+    if ((!list || cli->operands.count) && !choose_suites(cli, &all, &chosen, &launch.options, err))
+        return false;
+    if (list) {
+        bdb_report_suites(&cli->page, chosen.count ? &chosen : &all);
         return true;
     }
-    if (bdb_cli_flag(cli, "list")) {
-        bdb_report_suites(&cli->page, &all);
-        return true;
-    }
-    return choose_suites(cli, &all, &chosen, err) && launch_all(cli, &chosen, err);
+    if (!read_launch(cli, &chosen, &launch, err))
+        return false;
+    if (chosen.count == 1 && launch.options.count &&
+        bdb_is_one_of(launch.options.items[0], "--list -l --help -h"))
+        return bdb_suite_ask(chosen.items, &launch, &cli->arena, &cli->page.out, err);
+    return launch_all(cli, &chosen, &launch, err);
 }
 
 static const bdb_option options[] = {
     { "list", NULL, "show the suites and their settings", 0 },
     { "quick", NULL, "take seconds, not minutes", 0 },
-    { "set", "NAME=N", "change a suite's setting; may be repeated", 0 },
+    { "set", "[SUITE.]NAME=VALUE", "change a setting; may be repeated", 0 },
+    { "all", NULL, "show every result, not only the main ones", 0 },
+    { "library-path", "DIR", "look there first for cuBLASLt, cuDNN, NCCL and the like", 0 },
+    { "patience", "SECONDS", "fail a case whose GPU gives no answer for so long (default: 120)",
+      0 },
     { "time-limit", "SECONDS", "stop a suite that takes longer", 0 },
     { "output", "FILE", "append to FILE (as .json or .jsonl), or '-', in place of storing", 'o' },
     { BDB_IN_PROCESS, "SUITE", NULL, 0 },
@@ -133,12 +213,13 @@ static const bdb_option options[] = {
 
 const bdb_command bdb_command_run = {
     .name = "run",
-    .operands = "SUITE...",
+    .operands = "SUITE... [-- SUITE OPTIONS]",
     .summary = "measure this machine's hardware",
     .details =
         "Runs each suite as a process of its own, checks its results, and stores each as it\n"
-        "finishes. Exits 1 if a case failed, and 3 if every case was skipped.",
-    .example = "benchdb run cpustream --quick",
+        "finishes. Exits 1 if a case failed, and 3 if every case was skipped.\n"
+        "--config takes the config.json of the Azure AI Benchmarking Guide.",
+    .example = "benchdb run golden gemm hbm --quick --set dtype=bf16",
     .most_operands = SIZE_MAX,
     .options = options,
     .shared_options = bdb_context_options,

@@ -18,6 +18,7 @@ typedef struct {
     const bdb_stream_plan *plan;
     bdb_arrays arrays;
     bool patterned;
+    size_t iterations;
     lap *laps;
     double *seconds, dot;
 } pass;
@@ -52,8 +53,8 @@ static void work(bdb_team *team, size_t member, void *user)
     lap *own = &p->laps[member];
 
     /* The first write puts each page on the memory node of the thread that will use it. */
-    (p->patterned ? bdb_arrays_fill_pattern : bdb_arrays_fill_uniform)(&p->arrays, from, to);
-    for (size_t iteration = 0; iteration < (p->patterned ? 1 : p->plan->iterations); iteration++) {
+    bdb_arrays_fill(&p->arrays, p->patterned, from, to);
+    for (size_t iteration = 0; iteration < p->iterations; iteration++) {
         for (bdb_kernel kernel = 0; kernel < BDB_KERNELS; kernel++) {
             bdb_team_meet(team);
             own->start = bdb_monotonic();
@@ -66,20 +67,19 @@ static void work(bdb_team *team, size_t member, void *user)
     }
 }
 
-static bool run_passes(pass *p, bdb_error *err)
+static bool run_pass(pass *p, bool patterned, bdb_error *err)
 {
-    const bdb_stream_plan *plan = p->plan;
+    bdb_stream_check check = { .patterned = patterned,
+                               .iterations = patterned ? 1 : p->plan->iterations };
 
-    p->patterned = true;
-    if (!bdb_team_run(plan->cpus, plan->threads, work, p, err) ||
-        !bdb_arrays_check_pattern(&p->arrays, p->dot, err))
-        return false;
-    p->patterned = false;
-    return bdb_team_run(plan->cpus, plan->threads, work, p, err) &&
-           bdb_arrays_check_uniform(&p->arrays, plan->iterations, p->dot, err);
+    p->patterned = patterned;
+    p->iterations = check.iterations;
+    return bdb_team_run(p->plan->cpus, p->plan->threads, work, p, err) &&
+           bdb_stream_check_part(&check, &p->arrays, err) &&
+           bdb_stream_check_dot(&check, p->dot, err);
 }
 
-bdb_stream_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *seconds, bdb_error *err)
+bdb_case_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *seconds, bdb_error *err)
 {
     size_t stride = (plan->elements * sizeof(double) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     double *memory =
@@ -87,7 +87,7 @@ bdb_stream_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *secon
     pass p = { .plan = plan,
                .seconds = seconds,
                .laps = aligned_alloc(_Alignof(lap), plan->threads * sizeof(lap)) };
-    bdb_stream_outcome outcome = BDB_STREAM_NO_MEMORY;
+    bdb_case_outcome outcome = BDB_CASE_SKIPPED;
 
     if (memory == MAP_FAILED || !p.laps) {
         bdb_fail(err, BDB_SYSTEM, "cannot get %zu MiB of memory", 3 * stride >> 20);
@@ -96,7 +96,8 @@ bdb_stream_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *secon
 
         madvise(memory, 3 * stride, MADV_HUGEPAGE); /* only advice: small pages work too */
         p.arrays = (bdb_arrays){ memory, memory + step, memory + 2 * step, plan->elements };
-        outcome = run_passes(&p, err) ? BDB_STREAM_OK : BDB_STREAM_FAILED;
+        outcome =
+            run_pass(&p, true, err) && run_pass(&p, false, err) ? BDB_CASE_OK : BDB_CASE_FAILED;
     }
     if (memory != MAP_FAILED)
         munmap(memory, 3 * stride);

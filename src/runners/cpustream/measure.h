@@ -2,6 +2,7 @@
 #ifndef BDB_RUNNERS_CPUSTREAM_MEASURE_H
 #define BDB_RUNNERS_CPUSTREAM_MEASURE_H
 #include "runners/cpustream/kernels.h"
+#include "runners/trial.h"
 
 typedef struct {
     bdb_kernel_set kernels;
@@ -9,10 +10,8 @@ typedef struct {
     size_t threads, elements, iterations;
 } bdb_stream_plan;
 
-typedef enum { BDB_STREAM_OK, BDB_STREAM_NO_MEMORY, BDB_STREAM_FAILED } bdb_stream_outcome;
-
 /* Fills `seconds[kernel * iterations + iteration]`: from the first thread's start to the last
  * thread's end. */
-bdb_stream_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *seconds, bdb_error *err);
+bdb_case_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *seconds, bdb_error *err);
 
 #endif

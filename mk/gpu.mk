@@ -1,0 +1,76 @@
+# The GPU suites. Each part is built if its toolchain is found; `make NVCC= HIPCC=` leaves them out.
+#
+#   benchdb-cuda            gemm, nccl, hbm, nv, fa and axes
+#   libbenchdb-axes.a       for users' own kernels
+#   benchdb-golden-*.so     golden's CUDA and HIP backends
+
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
+HIPCC ?= $(shell command -v hipcc)
+
+# Later GPUs compile the last of these when they first run it.
+CUDA_ARCHITECTURES ?= 75 80 90
+HIP_ARCHITECTURES ?= gfx908 gfx90a
+
+# Kernels are slow to compile and no sanitizer reaches them, so a sanitized build shares them.
+KERNELS ?= $(patsubst %/sanitize,%,$(BUILD))/kernels
+
+.PHONY: gpu
+all test: gpu
+
+gpu:
+	$(if $(NVCC),,@echo "no nvcc: left out gemm, nccl, hbm, nv, fa, axes and golden's CUDA backend")
+	$(if $(NVCC),$(if $(CUDNN_INCLUDE),,@echo "no cuDNN 9: left out fa's cudnn backend; CUDNN_HOME=DIR names its folder"))
+	$(if $(HIPCC),,@echo "no hipcc: left out golden's HIP backend")
+	@:
+
+ifneq ($(NVCC),)
+CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
+CUDA_INCLUDE := $(dir $(firstword $(wildcard $(CUDA_ROOT)/include/cuda_runtime_api.h $(CUDA_ROOT)/targets/*/include/cuda_runtime_api.h)))
+CUDNN_INCLUDE := $(dir $(firstword $(shell grep -ls 'define CUDNN_MAJOR 9' /dev/null \
+	$(addsuffix /cudnn_version.h,$(CUDNN_HOME:%=%/include) $(CUDA_ROOT)/include /usr/include /usr/include/*-linux-gnu))))
+CUDA_FLAGS := $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(CUDNN_INCLUDE)))
+
+COMPILE_CUDA = $(NVCC) -std=c++17 -O3 -Isrc -Iinclude -MMD -MP $(if $(WERROR),-Werror all-warnings) \
+	$(addprefix -Xcompiler=,-fPIC -Wall -Wextra -Wconversion $(if $(WERROR),-Werror)) \
+	$(foreach arch,$(CUDA_ARCHITECTURES),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode=arch=compute_$(lastword $(CUDA_ARCHITECTURES)),code=compute_$(lastword $(CUDA_ARCHITECTURES)) $(NVCCFLAGS)
+
+CUDA_HOST_SOURCES := $(filter-out $(if $(CUDNN_INCLUDE),%/no_cudnn.c,%/cudnn.c %/graph.c),$(wildcard src/runners/*/cuda/*.c))
+CUDA_OBJECTS := $(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o) \
+	$(patsubst src/runners/%.cu,$(KERNELS)/%.o,$(wildcard src/runners/*/cuda/*.cu))
+
+gpu: $(BUILD)/benchdb-cuda $(BUILD)/libbenchdb-axes.a $(BUILD)/benchdb-golden-cuda.so
+
+$(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o): CPPFLAGS += $(CUDA_FLAGS)
+
+$(KERNELS)/%.o: src/runners/%.cu mk/gpu.mk | $(filter setup,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	@echo "compiling $<"
+	@$(COMPILE_CUDA) -c $< -o $@
+
+# The runtime is linked in, and the other libraries are loaded when a suite needs them.
+$(BUILD)/benchdb-cuda: $(BUILD)/obj/src/cli/cuda_main.o $(CUDA_OBJECTS) $(BUILD)/benchdb.a
+	@$(NVCC) -Wno-deprecated-gpu-targets $(addprefix -Xcompiler=,$(SANITIZERS)) $^ -lm -o $@
+
+# A linker takes only the members that are used, and those need no other library.
+$(BUILD)/libbenchdb-axes.a: $(CUDA_OBJECTS) $(OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/benchdb-golden-cuda.so: $(KERNELS)/golden/module.o
+	@$(NVCC) -Wno-deprecated-gpu-targets -shared $< -o $@
+
+-include $(CUDA_OBJECTS:.o=.d) $(KERNELS)/golden/module.d
+endif
+
+ifneq ($(HIPCC),)
+gpu: $(BUILD)/benchdb-golden-hip.so
+
+# Told its platform and targets, hipcc does not go looking for a GPU, or for nvcc.
+$(BUILD)/benchdb-golden-hip.so: src/runners/golden/module.cu src/runners/golden/backend.h | $(filter setup,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	@HIP_PLATFORM=amd $(HIPCC) -std=c++17 -O2 -Isrc -fPIC -shared -Wall -Wextra -Wconversion $(if $(WERROR),-Werror) \
+		$(HIP_ARCHITECTURES:%=--offload-arch=%) $< -o $@
+endif
+
+-include $(BUILD)/obj/src/cli/cuda_main.d

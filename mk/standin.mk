@@ -1,0 +1,28 @@
+# Stand-ins for devices, which the tests run the GPU suites on. They need no toolkit.
+
+STANDIN := $(BUILD)/standin
+SHARED_STANDIN = $(CC) -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra $(if $(WERROR),-Werror) $(SANITIZERS) $(CFLAGS) -fPIC -shared
+
+test: $(addprefix $(STANDIN)/,benchdb-cuda libcuda.so.1 libnccl.so.2 ascend/libascendcl.so)
+
+$(STANDIN)/benchdb-cuda: $(addprefix $(BUILD)/obj/,src/cli/cuda_main.o src/runners/fa/cuda/no_cudnn.o \
+		tests/standin/gpu.o tests/standin/kernels.o) $(BUILD)/benchdb.a
+	@mkdir -p $(@D)
+	@$(LINK) $^ -lm -ldl -o $@
+
+$(STANDIN)/libcuda.so.1: tests/standin/driver.c tests/standin/standin.h | $(BUILD)/gen/sql.h
+	@mkdir -p $(@D)
+	@$(SHARED_STANDIN) $< -o $@
+	@ln -sf $(@F) $(@D)/libnvidia-ml.so.1
+
+$(STANDIN)/libnccl.so.2: tests/standin/nccl.c tests/standin/standin.h | $(BUILD)/gen/sql.h
+	@mkdir -p $(@D)
+	@$(SHARED_STANDIN) $< -o $@
+
+$(STANDIN)/ascend/libascendcl.so: tests/standin/ascend.c src/runners/dtype.c tests/standin/standin.h | $(BUILD)/gen/sql.h
+	@mkdir -p $(@D)
+	@$(SHARED_STANDIN) $(filter %.c,$^) -lm -o $@
+	@ln -sf $(@F) $(@D)/libnnopbase.so
+	@ln -sf $(@F) $(@D)/libopapi.so
+
+-include $(wildcard $(BUILD)/obj/tests/standin/*.d)

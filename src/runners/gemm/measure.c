@@ -1,0 +1,186 @@
+#include "runners/gemm/measure.h"
+
+#include "runners/figure.h"
+#include "runners/gpu/matmul.h"
+#include "runners/random.h"
+
+#include <math.h>
+
+#define CHECKED_ELEMENTS 256
+#define CORNERS 4
+#define ROUNDS 3
+#define TRIAL_SHARE 0.25 /* of a sample's length, for each candidate in each round */
+#define CLEAR_LEAD 0.995
+
+static const struct {
+    bdb_dtype b, d;
+    int capability;
+    double limit; /* of the relative L2 error */
+} recipes[BDB_DTYPES] = {
+    [BDB_FP8E4M3] = { BDB_FP8E4M3, BDB_FP16, 89, 5e-2 },
+    [BDB_FP8E5M2] = { BDB_FP8E4M3, BDB_FP16, 89, 5e-2 },
+    [BDB_FP16] = { BDB_FP16, BDB_FP16, 0, 2e-3 },
+    [BDB_BF16] = { BDB_BF16, BDB_BF16, 80, 1e-2 },
+    [BDB_TF32] = { BDB_TF32, BDB_FP32, 80, 3e-3 },
+    [BDB_FP32] = { BDB_FP32, BDB_FP32, 0, 1e-4 },
+    [BDB_FP64] = { BDB_FP64, BDB_FP64, 0, 1e-12 },
+    [BDB_INT8] = { BDB_INT8, BDB_INT32, 0, 0 },
+};
+
+typedef struct {
+    bdb_gpu *gpu;
+    bdb_product product;
+    bdb_matmul *plan;
+    size_t candidate;
+    bool supported;
+    char *a, *b, *d;
+} job;
+
+double bdb_gemm_operations(const bdb_gemm *gemm)
+{
+    return 2.0 * (double)gemm->m * (double)gemm->n * (double)gemm->k * (double)gemm->batch;
+}
+
+double bdb_gemm_bytes(const bdb_gemm *gemm)
+{
+    return (double)gemm->batch *
+           (double)((gemm->m + gemm->n) * gemm->k * bdb_dtype_size(gemm->dtype) +
+                    gemm->m * gemm->n * bdb_dtype_size(recipes[gemm->dtype].d));
+}
+
+static size_t bytes_of(const job *j, const bdb_matrix *matrix)
+{
+    return matrix->batch_stride * j->product.batch * bdb_dtype_size(matrix->dtype);
+}
+
+static void prepare(job *j, const bdb_gemm *gemm)
+{
+    const bdb_product *p = &j->product;
+    int needed = recipes[gemm->dtype].capability;
+    bdb_gpu *gpu = j->gpu;
+
+    j->product = (bdb_product){
+        .m = gemm->m,
+        .n = gemm->n,
+        .k = gemm->k,
+        .batch = gemm->batch,
+        .scale = 1,
+        .a = { gemm->dtype, gemm->k, gemm->k * gemm->m, true },
+        .b = { recipes[gemm->dtype].b, gemm->k, gemm->k * gemm->n, false },
+        .d = { recipes[gemm->dtype].d, gemm->m, gemm->m * gemm->n, false },
+    };
+    if (gpu->device->capability < needed)
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "%s needs compute capability %d.%d",
+                      bdb_dtype_name(gemm->dtype), needed / 10, needed % 10);
+    if (bdb_gemm_bytes(gemm) > (double)gpu->device->memory)
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "needs %.0f GiB, which the GPU does not have",
+                      bdb_gemm_bytes(gemm) / 0x1p30);
+    j->a = bdb_gpu_alloc(gpu, bytes_of(j, &p->a));
+    j->b = bdb_gpu_alloc(gpu, bytes_of(j, &p->b));
+    j->d = bdb_gpu_alloc(gpu, bytes_of(j, &p->d));
+    j->plan = bdb_matmul_plan(gpu, p, gemm->candidates);
+
+    /* Constants would draw less power, and so run faster than real data does. */
+    bdb_gpu_fill(gpu, j->a, p->a.batch_stride * p->batch, p->a.dtype, BDB_FILL_UNIFORM,
+                 BDB_DEFAULT_SEED);
+    bdb_gpu_fill(gpu, j->b, p->b.batch_stride * p->batch, p->b.dtype, BDB_FILL_UNIFORM,
+                 BDB_DEFAULT_SEED + 1);
+}
+
+static void queue_product(void *user)
+{
+    job *j = user;
+
+    j->supported = bdb_matmul_run(j->plan, j->candidate, j->a, j->b, j->d);
+}
+
+/* Candidates take turns on a warm device, since its clock drifts while they are tried. The
+ * library's favourite stays unless another is clearly ahead, so that reruns choose alike. */
+static void tune(job *j, const bdb_work *work, const bdb_pace *pace)
+{
+    size_t count = bdb_matmul_candidates(j->plan), best = 0;
+    double seconds[BDB_MOST_CANDIDATES][ROUNDS], least = INFINITY;
+
+    if (count < 2)
+        return;
+
+    size_t calls = bdb_calls_lasting(
+        TRIAL_SHARE * pace->sample, bdb_warm_up(work, &(bdb_pace){ .warm_up = pace->warm_up / 2 }));
+    for (size_t round = 0; round < ROUNDS; round++) {
+        for (j->candidate = 0; j->candidate < count; j->candidate++) {
+            double *times = seconds[j->candidate],
+                   once = round ? times[round - 1] : bdb_time_calls(work, 1, 0);
+            bool hopeless = round ? once > 1.5 * least : !j->supported;
+
+            times[round] = hopeless ? INFINITY : bdb_time_calls(work, calls, 0);
+            least = fmin(least, times[round]);
+        }
+    }
+    least = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double total = 0;
+
+        for (size_t round = 0; round < ROUNDS; round++)
+            total += seconds[i][round];
+        if (total < least) {
+            best = i;
+            least = i ? total : CLEAR_LEAD * total;
+        }
+    }
+    j->candidate = best;
+}
+
+static const char *element_of(const char *data, const bdb_matrix *matrix, size_t member, size_t row,
+                              size_t column)
+{
+    return data + (member * matrix->batch_stride + column * matrix->column_stride + row) *
+                      bdb_dtype_size(matrix->dtype);
+}
+
+/* The corners and some random elements, against dot products in doubles of the inputs as stored. */
+static double check(job *j, double limit)
+{
+    const bdb_product *p = &j->product;
+    size_t column_bytes = p->k * bdb_dtype_size(p->a.dtype);
+    char *a = bdb_gpu_alloc_plain(j->gpu, column_bytes, 1),
+         *b = bdb_gpu_alloc_plain(j->gpu, column_bytes, 1);
+    double *got = bdb_gpu_alloc_plain(j->gpu, 1, sizeof *got);
+    bdb_deviation deviation = { 0 };
+
+    bdb_gpu_set(j->gpu, j->d, BDB_POISON, bytes_of(j, &p->d));
+    queue_product(j);
+    for (size_t i = 0; i < CORNERS + CHECKED_ELEMENTS && bdb_trial_ok(j->gpu->trial); i++) {
+        bool corner = i < CORNERS;
+        size_t row = corner ? i % 2 * (p->m - 1) : bdb_random_bits(1, i) % p->m;
+        size_t column = corner ? i / 2 * (p->n - 1) : bdb_random_bits(2, i) % p->n;
+        size_t member = corner ? i / 2 * (p->batch - 1) : bdb_random_bits(3, i) % p->batch;
+        double expected = 0;
+
+        bdb_gpu_copy(j->gpu, a, element_of(j->a, &p->a, member, 0, row), column_bytes);
+        bdb_gpu_copy(j->gpu, b, element_of(j->b, &p->b, member, 0, column), column_bytes);
+        if (!bdb_gpu_read(j->gpu, got, element_of(j->d, &p->d, member, row, column),
+                          bdb_dtype_size(p->d.dtype)))
+            break;
+        for (size_t l = 0; l < p->k; l++)
+            expected += bdb_dtype_get(p->a.dtype, a, l) * bdb_dtype_get(p->b.dtype, b, l);
+        bdb_deviation_add(&deviation, bdb_dtype_get(p->d.dtype, got, 0), expected);
+    }
+    return bdb_trial_check(j->gpu->trial, "the product", &deviation, limit);
+}
+
+bdb_timings bdb_gemm_measure(bdb_harness *harness, bdb_gpu *gpu, const bdb_board *board,
+                             const bdb_gemm *gemm, bdb_result *result)
+{
+    job j = { .gpu = gpu };
+    bdb_work work = { gpu, queue_product, &j };
+
+    prepare(&j, gemm);
+    tune(&j, &work, &gemm->pace);
+
+    bdb_timings timings = bdb_time_sustained(&work, &gemm->pace, board);
+    bdb_result_observe(result, &harness->arena, "error", "%.2g",
+                       check(&j, recipes[gemm->dtype].limit));
+    bdb_result_observe(result, &harness->arena, "algorithm", "%zu of %zu", j.candidate + 1,
+                       bdb_matmul_candidates(j.plan));
+    return timings;
+}

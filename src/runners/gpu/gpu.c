@@ -1,0 +1,47 @@
+/* The part of gpu.h that is the same on every device. */
+#include "runners/gpu/gpu.h"
+
+void *bdb_gpu_own(bdb_gpu *gpu, void *thing, void (*release)(void *thing))
+{
+    bdb_belonging *slot =
+        thing ? BDB_PUSH(&gpu->arena, gpu->belongings, gpu->belonging_count) : NULL;
+
+    if (slot) {
+        *slot = (bdb_belonging){ thing, release };
+        return thing;
+    }
+    if (thing)
+        release(thing);
+    bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "the host is out of memory");
+    return NULL;
+}
+
+void bdb_gpu_close(bdb_gpu *gpu)
+{
+    bdb_gpu_release(gpu);
+    /* After an error the device may never answer again, and the process is about to end. */
+    for (size_t i = gpu->belonging_count; i-- && !gpu->trial->spoiled;)
+        gpu->belongings[i].release(gpu->belongings[i].thing);
+    bdb_arena_release(&gpu->arena);
+}
+
+void *bdb_gpu_alloc_plain(bdb_gpu *gpu, size_t count, size_t size)
+{
+    void *memory = bdb_trial_ok(gpu->trial) ? bdb_arena_alloc(&gpu->arena, count, size) : NULL;
+
+    if (!memory)
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "the host is out of memory");
+    return memory;
+}
+
+bool bdb_gpu_read(bdb_gpu *gpu, void *to, const void *from, size_t bytes)
+{
+    bdb_gpu_copy(gpu, to, from, bytes);
+    return bdb_gpu_wait(gpu);
+}
+
+bool bdb_gpu_spoil(bdb_gpu *gpu, const char *what, const char *why)
+{
+    gpu->trial->spoiled = true;
+    return bdb_trial_fail(gpu->trial, "%s: %s", what, why);
+}

@@ -1,0 +1,82 @@
+#include "runners/gpu/rig.h"
+
+#include <stdarg.h>
+
+static void report_absence(bdb_harness *harness, const char *model, bdb_case_outcome outcome,
+                           const char *reason)
+{
+    bdb_result result = { .device = "cuda", .model = model, .metric = "present" };
+
+    if (!bdb_harness_begin(harness, &result))
+        return;
+    bdb_trial_end(&harness->trial, outcome, "%s", reason);
+    bdb_harness_report(harness, &result);
+}
+
+bdb_rig bdb_rig_find(bdb_harness *harness)
+{
+    bdb_strings wanted = bdb_harness_list(harness, "devices", NULL);
+    bdb_cuda_devices devices;
+    bdb_rig rig = { 0 };
+    bdb_error err;
+
+    bdb_trial_heartbeat(&harness->trial);
+    if (!bdb_cuda_devices_read(&harness->arena, &devices, &err)) {
+        report_absence(harness, "gpu",
+                       err.code == BDB_NO_EVIDENCE ? BDB_CASE_SKIPPED : BDB_CASE_FAILED,
+                       err.message);
+        return rig;
+    }
+    for (size_t i = 0; i < wanted.count; i++)
+        if (bdb_harness_number(wanted.items[i]) >= devices.count)
+            report_absence(harness, bdb_arena_printf(&harness->arena, "gpu%s", wanted.items[i]),
+                           BDB_CASE_SKIPPED,
+                           bdb_arena_printf(&harness->arena, "the last GPU here is number %zu",
+                                            devices.count - 1));
+
+    bdb_nvml nvml = bdb_nvml_open();
+    for (size_t i = 0; i < devices.count; i++) {
+        bdb_card *card = bdb_harness_wants_device(harness, i)
+                             ? BDB_PUSH(&harness->arena, rig.cards, rig.count)
+                             : NULL;
+
+        if (card)
+            *card = (bdb_card){ devices.items[i], bdb_board_find(&nvml, devices.items[i].pci) };
+    }
+    return rig;
+}
+
+bdb_result bdb_gpu_result(bdb_harness *harness, const bdb_card *card, const char *model,
+                          const char *metric, const char *unit)
+{
+    bdb_result result = {
+        .device = "cuda", .model = model, .metric = metric, .unit = unit, .better = "higher"
+    };
+    bdb_arena *arena = &harness->arena;
+
+    bdb_result_observe(&result, arena, "toolkit", "%s", bdb_gpu_toolkit());
+    if (!card)
+        return result;
+    result.arch = card->device.name;
+    bdb_result_set(&result, arena, "gpu", "%d", card->device.index);
+    bdb_result_observe(&result, arena, "uuid", "%s", card->device.uuid);
+    bdb_result_observe(&result, arena, "pci", "%s", card->device.pci);
+    bdb_result_label(&result, arena, "gpu %d", card->device.index);
+    return result;
+}
+
+void bdb_result_label(bdb_result *result, bdb_arena *arena, const char *format, ...)
+{
+    const char *rest = NULL;
+    char words[512];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(words, sizeof words, format, args);
+    va_end(args);
+    for (size_t i = 0; i < result->observed.count; i++)
+        if (bdb_same(result->observed.items[i].key, BDB_LABEL))
+            rest = result->observed.items[i].value;
+    bdb_result_observe(result, arena, BDB_LABEL, "%s%s%s", words, rest ? ", " : "",
+                       rest ? rest : "");
+}

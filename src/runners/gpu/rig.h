@@ -1,0 +1,29 @@
+/* runners/gpu/rig.h: the GPUs that a suite was asked to measure. */
+#ifndef BDB_RUNNERS_GPU_RIG_H
+#define BDB_RUNNERS_GPU_RIG_H
+#include "context/nvml.h"
+#include "runners/gpu/gpu.h"
+#include "runners/harness.h"
+
+typedef struct {
+    bdb_cuda_device device;
+    bdb_board board;
+} bdb_card;
+
+typedef struct {
+    bdb_card *cards;
+    size_t count;
+} bdb_rig;
+
+/* If there is no GPU, or one that was asked for is absent, that is reported as a case. */
+bdb_rig bdb_rig_find(bdb_harness *harness);
+
+/* A result of one GPU, or of several if `card` is NULL. A rate, unless `better` is changed. */
+bdb_result bdb_gpu_result(bdb_harness *harness, const bdb_card *card, const char *model,
+                          const char *metric, const char *unit);
+
+/* Puts words before those that label the result. */
+void bdb_result_label(bdb_result *result, bdb_arena *arena, const char *format, ...)
+    BDB_PRINTF(3, 4);
+
+#endif

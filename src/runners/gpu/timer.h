@@ -1,0 +1,62 @@
+/* runners/gpu/timer.h: timing work on a GPU by the device's own clock. */
+#ifndef BDB_RUNNERS_GPU_TIMER_H
+#define BDB_RUNNERS_GPU_TIMER_H
+#include "runners/gpu/rig.h"
+
+/* Queues one call of what is measured. */
+typedef struct {
+    bdb_gpu *gpu;
+    void (*queue)(void *user);
+    void *user;
+} bdb_work;
+
+/* Queues `calls` back to back between the stopwatch's marks, the first `held` of them behind a
+ * hold. */
+void bdb_queue_timed(const bdb_work *work, size_t calls, size_t held);
+
+/* The same, and gives the seconds for one call; NaN unless the trial is OK. */
+double bdb_time_calls(const bdb_work *work, size_t calls, size_t held);
+
+/* How a sustained rate is taken. A count of calls, if it is not 0, stands in for the time. */
+typedef struct {
+    double warm_up, sample; /* seconds */
+    size_t warm_up_calls, calls;
+    size_t samples;
+} bdb_pace;
+
+// clang-format off
+#define BDB_PACE_SETTINGS(samples, sample_ms) \
+    { "warmup_ms", "of work before the samples (default: 1000)", .most = 3600000 }, \
+    { "samples", "to take (default: " samples ")", .least = 1, .most = 100000 }, \
+    { "sample_ms", "of calls in each sample, at least one (default: " sample_ms ")", .most = 60000 }, \
+    { "warmup_calls", "in place of warmup_ms", .least = 1, .most = 1 << 24 }, \
+    { "calls", "in place of sample_ms", .least = 1, .most = 1 << 24 }
+// clang-format on
+
+/* `usual`, as changed by those settings. A burst is faster than a long run, so the pace is made one
+ * of the result's settings. */
+bdb_pace bdb_pace_read(bdb_harness *harness, bdb_pace usual, bdb_result *result);
+
+/* Gives the seconds for one call, at its end. */
+double bdb_warm_up(const bdb_work *work, const bdb_pace *pace);
+size_t bdb_calls_lasting(double seconds, double one_call);
+
+/* In the handle's memory, and NULL unless the trial was OK. */
+typedef struct {
+    double *seconds;      /* for one call */
+    bdb_sensors *sensors; /* read while each sample ran */
+    size_t count;
+} bdb_timings;
+
+/* Warms up, and takes the samples. */
+bdb_timings bdb_time_sustained(const bdb_work *work, const bdb_pace *pace, const bdb_board *board);
+
+/* One sensor's readings, less those that the board did not give. Pass an offsetof(bdb_sensors,
+ * ...). */
+size_t bdb_timings_readings(const bdb_timings *timings, size_t sensor, bdb_arena *arena,
+                            double **values);
+
+/* Observes the clock, the power, the temperature and what throttled the device. */
+void bdb_observe_sensors(bdb_harness *harness, bdb_result *result, const bdb_timings *timings);
+
+#endif

@@ -1,0 +1,140 @@
+/* group.h on NCCL. The few calls that it takes have not changed since 2.7, and are declared here,
+ * so that a library that came with a Python package will do. */
+#include "runners/nccl/group.h"
+
+#include "context/library.h"
+
+#include <stdlib.h>
+
+typedef struct ncclComm *comm;
+typedef struct CUstream_st *queue;
+enum { FLOAT = 7, SUM = 0, ROOT = 0 };
+enum { INVALID_USAGE = 5 };
+
+int ncclCommInitAll(comm *comms, int count, const int *devices);
+int ncclCommDestroy(comm own);
+const char *ncclGetErrorString(int code);
+int ncclGroupStart(void);
+int ncclGroupEnd(void);
+int ncclAllReduce(const void *send, void *receive, size_t count, int type, int op, comm own,
+                  queue stream);
+int ncclAllGather(const void *send, void *receive, size_t count, int type, comm own, queue stream);
+int ncclReduceScatter(const void *send, void *receive, size_t count, int type, int op, comm own,
+                      queue stream);
+int ncclBroadcast(const void *send, void *receive, size_t count, int type, int root, comm own,
+                  queue stream);
+int ncclReduce(const void *send, void *receive, size_t count, int type, int op, int root, comm own,
+               queue stream);
+int ncclSend(const void *send, size_t count, int type, int peer, comm own, queue stream);
+int ncclRecv(void *receive, size_t count, int type, int peer, comm own, queue stream);
+
+// clang-format off
+#define CALLS(X) X(ncclCommInitAll) X(ncclCommDestroy) X(ncclGetErrorString) X(ncclGroupStart) \
+    X(ncclGroupEnd) X(ncclAllReduce) X(ncclAllGather) X(ncclReduceScatter) X(ncclBroadcast) \
+    X(ncclReduce) X(ncclSend) X(ncclRecv)
+// clang-format on
+
+struct bdb_group {
+    CALLS(BDB_POINTER_TO)
+    const char *algorithm;
+    int count;
+    comm comms[];
+};
+
+static bool check(const bdb_group *group, bdb_gpu *gpu, int code, const char *what)
+{
+    if (code == INVALID_USAGE && group->algorithm)
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "NCCL cannot use %s on these GPUs",
+                      group->algorithm);
+    return !code || bdb_gpu_spoil(gpu, what, group->ncclGetErrorString(code));
+}
+
+bdb_group *bdb_group_open(bdb_rank *ranks, size_t count, const char *algorithm)
+{
+    bdb_gpu *gpu = &ranks->gpu;
+    int *devices = bdb_gpu_alloc_plain(gpu, count, sizeof *devices);
+    bdb_group *api = devices ? calloc(1, sizeof *api + count * sizeof(comm)) : NULL;
+    bdb_error problem, *err = &problem;
+
+    if (!api) {
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "the host is out of memory");
+        return NULL;
+    }
+    if (algorithm)
+        setenv("NCCL_ALGO", algorithm, 1);
+    for (size_t i = 0; i < count; i++)
+        devices[i] = ranks[i].gpu.device->index;
+    api->algorithm = algorithm;
+    api->count = (int)count;
+
+    void *library = bdb_library_open("libnccl.so.2", err);
+    if (!(library CALLS(BDB_AND_BIND)))
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "%s; --library-path names its folder",
+                      err->message);
+    else if (check(api, gpu, api->ncclCommInitAll(api->comms, api->count, devices),
+                   "ncclCommInitAll"))
+        return api;
+    free(api);
+    return NULL;
+}
+
+void bdb_group_close(bdb_group *group)
+{
+    for (int i = 0; group && i < group->count; i++)
+        group->ncclCommDestroy(group->comms[i]);
+    free(group);
+}
+
+static int swap(const bdb_group *api, const float *send, int to, float *receive, int from,
+                size_t count, comm own, queue stream)
+{
+    int code = api->ncclSend(send, count, FLOAT, to, own, stream);
+
+    return code ? code : api->ncclRecv(receive, count, FLOAT, from, own, stream);
+}
+
+static int call_on(const bdb_group *api, int index, const bdb_rank *rank,
+                   const bdb_exchange *exchange)
+{
+    const float *send = rank->send;
+    float *receive = rank->receive;
+    size_t count = exchange->count;
+    queue stream = rank->gpu.stream;
+    comm own = api->comms[index];
+    int code = 0;
+
+    switch (exchange->collective) {
+    case BDB_ALL_REDUCE:
+        return api->ncclAllReduce(send, receive, count, FLOAT, SUM, own, stream);
+    case BDB_ALL_GATHER:
+        return api->ncclAllGather(send, receive, count, FLOAT, own, stream);
+    case BDB_REDUCE_SCATTER:
+        return api->ncclReduceScatter(send, receive, count, FLOAT, SUM, own, stream);
+    case BDB_BROADCAST:
+        return api->ncclBroadcast(send, receive, count, FLOAT, ROOT, own, stream);
+    case BDB_REDUCE:
+        return api->ncclReduce(send, receive, count, FLOAT, SUM, ROOT, own, stream);
+    case BDB_SENDRECV:
+        return swap(api, send, (index + 1) % api->count, receive,
+                    (index + api->count - 1) % api->count, count, own, stream);
+    default:
+        for (int peer = 0; !code && peer < api->count; peer++)
+            code = swap(api, send + (size_t)peer * count, peer, receive + (size_t)peer * count,
+                        peer, count, own, stream);
+        return code;
+    }
+}
+
+/* In one group, or the first rank's call would wait for the second's for ever. */
+void bdb_group_call(bdb_group *group, bdb_rank *ranks, const bdb_exchange *exchange)
+{
+    if (!bdb_gpu_use(&ranks->gpu))
+        return;
+
+    int code = group->ncclGroupStart();
+    for (int i = 0; !code && i < group->count; i++)
+        code = call_on(group, i, &ranks[i], exchange);
+
+    int ended = group->ncclGroupEnd();
+    check(group, &ranks->gpu, code ? code : ended, bdb_collective_name(exchange->collective));
+}

@@ -1,0 +1,19 @@
+/* runners/nccl/measure.h: one collective at one size: checked, then timed. */
+#ifndef BDB_RUNNERS_NCCL_MEASURE_H
+#define BDB_RUNNERS_NCCL_MEASURE_H
+#include "runners/gpu/rig.h"
+#include "runners/nccl/group.h"
+
+typedef struct {
+    bdb_exchange exchange;
+    bool in_place;
+    size_t calls, samples;
+    const char *algorithm; /* NULL for NCCL's choice */
+} bdb_round;
+
+/* Opens `*group` if it is NULL. Fills `seconds[rank * samples + sample]` with the time of one call.
+ */
+void bdb_round_measure(const bdb_round *round, const bdb_card *cards, bdb_group **group,
+                       double *seconds, bdb_trial *trial);
+
+#endif

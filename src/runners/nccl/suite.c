@@ -1,0 +1,182 @@
+/* nccl: the time and the bandwidth of each collective, from the smallest message to the largest. */
+#include "runners/figure.h"
+#include "runners/gpu/peak.h"
+#include "runners/nccl/measure.h"
+
+#include <math.h>
+
+typedef struct {
+    bdb_harness *harness;
+    bdb_rig rig;
+    size_t ranks, start, end, factor;
+    bdb_group *group;
+} session;
+
+static bdb_result describe(const session *s, const bdb_round *round, const bdb_card *card)
+{
+    const bdb_exchange *exchange = &round->exchange;
+    const char *algorithm = round->algorithm ? round->algorithm : bdb_env("NCCL_ALGO");
+    bdb_result result =
+        bdb_gpu_result(s->harness, card, bdb_collective_name(exchange->collective), "time", "us");
+    bdb_arena *arena = &s->harness->arena;
+    bdb_buf gpus = { 0 };
+
+    for (size_t i = 0; i < s->ranks && i < s->rig.count; i++)
+        bdb_buf_printf(&gpus, "%s%d", i ? "," : "", s->rig.cards[i].device.index);
+    result.dtype = "fp32";
+    result.better = "lower";
+    result.mode = round->in_place ? "in_place" : "out_of_place";
+    bdb_result_set(&result, arena, "ranks", "%zu", s->ranks);
+    bdb_result_set(&result, arena, "gpus", "%s", bdb_arena_take(arena, &gpus));
+    bdb_result_set(&result, arena, "bytes", "%zu", exchange->total * sizeof(float));
+    bdb_result_set(&result, arena, "calls", "%zu", round->calls);
+    bdb_result_set(&result, arena, "algorithm", "%s", algorithm ? algorithm : "auto");
+    if (algorithm)
+        bdb_result_label(&result, arena, "%s", algorithm);
+    bdb_result_label(&result, arena, "%s%s", bdb_size_text(exchange->total * sizeof(float), arena),
+                     round->in_place ? ", in place" : "");
+    return result;
+}
+
+static void report(bdb_harness *harness, bdb_result result, bool is_detail)
+{
+    if (is_detail)
+        bdb_result_observe(&result, &harness->arena, BDB_DETAIL, "true");
+    bdb_harness_report(harness, &result);
+}
+
+/* From the mean of `count` ranks' times. */
+static bdb_result in_microseconds(bdb_result result, const double *seconds, size_t count,
+                                  size_t samples, bdb_arena *arena)
+{
+    double *times = BDB_NEW(arena, double, samples);
+
+    for (size_t i = 0; times && i < count * samples; i++)
+        times[i % samples] += 1e6 * seconds[i] / (double)count;
+    result.samples = times;
+    result.sample_count = times ? samples : 0;
+    return result;
+}
+
+static bdb_result as_bandwidth(bdb_result time, const char *metric, double bytes, bdb_arena *arena)
+{
+    double *rates = BDB_NEW(arena, double, time.sample_count);
+
+    if (rates)
+        memcpy(rates, time.samples, time.sample_count * sizeof *rates);
+    bdb_set_rates(&time, bytes / 1e3, rates, time.sample_count);
+    time.metric = metric;
+    time.unit = "GB/s";
+    time.better = "higher";
+    return time;
+}
+
+/* One GPU has no bus: out of place it makes a local copy, and in place it moves nothing. */
+static void report_round(const session *s, const bdb_round *round, const double *seconds,
+                         bool is_first, bool is_last)
+{
+    bdb_harness *harness = s->harness;
+    bdb_arena *arena = &harness->arena;
+    const bdb_card *cards = s->rig.cards;
+    bdb_collective collective = round->exchange.collective;
+    bool shown = round->in_place == (s->ranks > 1 && bdb_collective_works_in_place(collective));
+    double bytes = (double)(round->exchange.total * sizeof(float));
+    bdb_result time =
+        in_microseconds(describe(s, round, NULL), seconds, s->ranks, round->samples, arena);
+    bdb_result algorithm = as_bandwidth(time, "algbw", bytes, arena);
+    bdb_result bus =
+        as_bandwidth(time, "busbw", bytes * bdb_bus_factor(collective, s->ranks), arena);
+
+    report(harness, time, !(shown && is_first));
+    if (!bdb_trial_ok(&harness->trial) || (s->ranks == 1 && round->in_place))
+        return;
+    bdb_observe_peak(harness, &algorithm,
+                     s->ranks == 1 && is_last ? bdb_peak_memory(&cards->device) / 2 : NAN);
+    report(harness, algorithm, !(shown && is_last && s->ranks == 1));
+    if (s->ranks == 1)
+        return;
+    bdb_observe_peak(harness, &bus, bdb_peak_peer_link(&cards->device, &cards->board));
+    report(harness, bus, !(shown && is_last));
+    for (size_t i = 0; is_last && i < s->ranks; i++)
+        report(harness,
+               in_microseconds(describe(s, round, &cards[i]), seconds + i * round->samples, 1,
+                               round->samples, arena),
+               true);
+}
+
+static void rule_out(const session *s, const char *algorithm, bdb_trial *trial)
+{
+    if (s->ranks > s->rig.count)
+        bdb_trial_end(trial, BDB_CASE_SKIPPED,
+                      "needs %zu GPUs, and has %zu; --set ranks=N sets another number", s->ranks,
+                      s->rig.count);
+    if (algorithm && s->ranks == 1)
+        bdb_trial_end(trial, BDB_CASE_SKIPPED, "one GPU has no algorithm to choose");
+    /* Before 2.24 NCCL would use Ring in its place, and say nothing. */
+    if (algorithm && bdb_starts_with(algorithm, "NVLS") && !s->rig.cards->device.multicast)
+        bdb_trial_end(trial, BDB_CASE_SKIPPED, "NVLS needs GPUs that an NVSwitch can reduce for");
+}
+
+/* It ends at the first size that does not fit or goes wrong. */
+static void run_case(session *s, bdb_collective collective, const char *algorithm)
+{
+    bdb_harness *harness = s->harness;
+    bdb_round round = { .exchange = bdb_exchange_of(collective, s->ranks, s->end),
+                        .algorithm = algorithm,
+                        .calls = bdb_harness_setting(harness, "calls", 40),
+                        .samples = bdb_harness_setting(harness, "samples", 1) };
+    bdb_result announced = describe(s, &round, NULL);
+    double *seconds = BDB_NEW(&harness->arena, double, s->ranks *round.samples);
+    bool is_first = true;
+
+    harness->trial.spoiled |= algorithm && s->group;
+    if (!seconds || !bdb_harness_begin(harness, &announced))
+        return;
+    rule_out(s, algorithm, &harness->trial);
+    for (size_t bytes = s->start; bytes <= s->end && bdb_trial_ok(&harness->trial);
+         bytes *= s->factor) {
+        round.exchange = bdb_exchange_of(collective, s->ranks, bytes);
+        if (!round.exchange.count)
+            continue;
+        for (int in_place = 0;
+             in_place <= bdb_collective_works_in_place(collective) && bdb_trial_ok(&harness->trial);
+             in_place++) {
+            round.in_place = in_place;
+            bdb_round_measure(&round, s->rig.cards, &s->group, seconds, &harness->trial);
+            report_round(s, &round, seconds, is_first, bytes * s->factor > s->end);
+        }
+        is_first = false;
+    }
+    if (is_first) {
+        bdb_trial_end(&harness->trial, BDB_CASE_SKIPPED,
+                      "no size from 'start' to 'end' gives each rank an element");
+        bdb_harness_report(harness, &announced);
+    }
+}
+
+void bdb_run_nccl(bdb_harness *harness)
+{
+    session s = { .harness = harness,
+                  .rig = bdb_rig_find(harness),
+                  .start = bdb_harness_setting(harness, "start", 8),
+                  .end = bdb_harness_setting(harness, "end",
+                                             harness->quick ? 128ULL << 20 : 8ULL << 30),
+                  .factor = bdb_harness_setting(harness, "factor", harness->quick ? 256 : 2) };
+
+    if (!s.rig.count)
+        return;
+    s.ranks = bdb_harness_setting(harness, "ranks", s.rig.count);
+
+    bdb_strings collectives = bdb_harness_list(harness, "collectives", "all");
+    bdb_strings algorithms =
+        bdb_harness_list(harness, "algorithms", harness->quick || s.ranks == 1 ? "auto" : "all");
+    for (bdb_collective collective = 0; collective < BDB_COLLECTIVES; collective++)
+        if (bdb_strings_has(&collectives, bdb_collective_name(collective)) &&
+            (collective != BDB_ALL_REDUCE || bdb_strings_has(&algorithms, "auto")))
+            run_case(&s, collective, NULL);
+    for (size_t i = 0; bdb_strings_has(&collectives, "all_reduce") && i < algorithms.count; i++)
+        if (!bdb_same(algorithms.items[i], "auto"))
+            run_case(&s, BDB_ALL_REDUCE, algorithms.items[i]);
+    if (!harness->trial.spoiled)
+        bdb_group_close(s.group);
+}

@@ -1,0 +1,34 @@
+/* What nv is, and its settings. */
+#include "runners/nv/cases.h"
+#include "runners/suite.h"
+
+#include <stdbool.h>
+
+#define NAME(name, ...) " " #name
+
+static bool check_bytes(const char *text, bdb_error *err)
+{
+    uint64_t bytes = 0;
+
+    return (bdb_size_parse(bdb_str_of(text), &bytes) && bytes % 16 == 0) ||
+           bdb_fail(err, BDB_USAGE, "expected a multiple of 16, found '%s'", text);
+}
+
+static const bdb_setting settings[] = {
+    { "cases", "to run (default: all)", .choices = &(BDB_NV_CASES(NAME))[1], .several = true },
+    { "bytes", "in each copy (default: 512M; quick: 64M)", .least = 16, .most = 1ULL << 40,
+      .check = check_bytes },
+    { "copies", "in each sample (default: 16)", .least = 1, .most = 128 },
+    { "samples", "in each run (default: 3)", .least = 1, .most = 1000 },
+    { "runs", "times to do it all, on fresh memory (default: 1)", .least = 1, .most = 100 },
+    { "interval", "seconds between runs (default: 5)", .most = 600 },
+    BDB_DEVICES_SETTING,
+    { 0 },
+};
+
+const bdb_suite bdb_suite_nv = {
+    .name = "nv",
+    .summary = "transfers between the host and each GPU, and between GPUs",
+    .settings = settings,
+    .time_limit = 86400,
+};

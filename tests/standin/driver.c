@@ -1,0 +1,165 @@
+/* libcuda.so.1 and libnvidia-ml.so.1. NVML numbers the boards in the opposite order to CUDA. */
+#include "standin.h"
+
+#include <stdint.h>
+
+static int gpus(void)
+{
+    return standin_number("STANDIN_GPUS", 1);
+}
+
+int cuInit(unsigned flags)
+{
+    return standin_errs("init", 0) ? 999 : gpus() && !flags ? 0 : 100;
+}
+
+int cuGetErrorString(int code, const char **text)
+{
+    *text = code == 999 ? "unknown error" : "no error";
+    return 0;
+}
+
+int cuDriverGetVersion(int *version)
+{
+    *version = 12040;
+    return 0;
+}
+
+int cuDeviceGetCount(int *count)
+{
+    *count = standin_number("STANDIN_VISIBLE", gpus());
+    return 0;
+}
+
+int cuDeviceGet(int *device, int index)
+{
+    *device = index;
+    return 0;
+}
+
+int cuDeviceGetName(char *text, int size, int device)
+{
+    return snprintf(text, (size_t)size, "Stand-in GPU") < 0 || device < 0;
+}
+
+int cuDeviceGetPCIBusId(char *text, int size, int device)
+{
+    return snprintf(text, (size_t)size, "0000:%02X:00.0", 0xA0 + device) < 0;
+}
+
+int cuDeviceGetUuid(unsigned char *bytes, int device)
+{
+    memset(bytes, device, 16);
+    return 0;
+}
+
+int cuDeviceTotalMem_v2(size_t *bytes, int device)
+{
+    *bytes = STANDIN_BYTES;
+    return device < 0;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device)
+{
+    int capability = standin_number("STANDIN_CAPABILITY", 90);
+    const int values[133] = { [13] = 1000,
+                              [16] = 2,
+                              [36] = 1000,
+                              [37] = 8000,
+                              [38] = 4096,
+                              [75] = capability / 10,
+                              [76] = capability % 10,
+                              [132] = standin_number("STANDIN_MULTICAST", 0) };
+
+    *value = values[attribute];
+    return device < 0;
+}
+
+static char boards[64];
+
+static unsigned number_of(const char *board)
+{
+    return (unsigned)(board - boards);
+}
+
+int nvmlInit_v2(void)
+{
+    return standin_errs("nvml", 0);
+}
+
+int nvmlSystemGetDriverVersion(char *text, unsigned size)
+{
+    return snprintf(text, size, "550.1") < 0;
+}
+
+int nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = (unsigned)gpus();
+    return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, char **board)
+{
+    if ((int)index < gpus())
+        *board = boards + (gpus() - 1 - (int)index);
+    return (int)index >= gpus();
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char *pci, char **board)
+{
+    *board = boards + (strtol(pci + strlen("0000:"), NULL, 16) - 0xA0);
+    return 0;
+}
+
+int nvmlDeviceGetName(char *board, char *text, unsigned size)
+{
+    return cuDeviceGetName(text, (int)size, (int)number_of(board));
+}
+
+int nvmlDeviceGetVbiosVersion(char *board, char *text, unsigned size)
+{
+    return snprintf(text, size, "96.00.0%u", number_of(board)) < 0;
+}
+
+int nvmlDeviceGetPciInfo_v3(char *board, unsigned *words)
+{
+    words[5] = 0xA0 + number_of(board); /* after 16 bytes of text, and the domain */
+    return 0;
+}
+
+int nvmlDeviceGetPowerUsage(char *board, unsigned *milliwatts)
+{
+    *milliwatts = 1000 * (300 + number_of(board));
+    return 0;
+}
+
+int nvmlDeviceGetClockInfo(char *board, unsigned which, unsigned *megahertz)
+{
+    *megahertz = 1000 * which + number_of(board);
+    return 0;
+}
+
+int nvmlDeviceGetMaxPcieLinkGeneration(char *board, unsigned *generation)
+{
+    *generation = 3;
+    return !board;
+}
+
+int nvmlDeviceGetMaxPcieLinkWidth(char *board, unsigned *width)
+{
+    *width = 16;
+    return !board;
+}
+
+int nvmlDeviceGetNvLinkState(char *board, unsigned link, unsigned *up)
+{
+    *up = link < 2;
+    return link >= 4 || !board;
+}
+
+/* By its older name alone. The idle bit is set too. */
+int nvmlDeviceGetCurrentClocksThrottleReasons(char *board, unsigned long long *reasons)
+{
+    *reasons = standin_fault("throttle", "sensors", (int)number_of(board)) ? 0x45 : 0x1;
+    return 0;
+}

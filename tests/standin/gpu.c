@@ -1,0 +1,217 @@
+/* runners/gpu/gpu.h on the processor. */
+#include "runners/random.h"
+#include "work.h"
+
+#include <math.h>
+
+#define HOST (-1)
+
+struct bdb_gpu_clockwork {
+    double marks[2];
+    bool held;
+    uint64_t peers;
+};
+
+/* Where each allocation is, to know which link a copy crosses. */
+static struct place {
+    char *start;
+    size_t bytes;
+    int device;
+} places[256];
+
+static int device_of(const void *memory)
+{
+    for (const struct place *p = places; p < places + BDB_COUNT(places); p++)
+        if (p->start && (uintptr_t)memory - (uintptr_t)p->start < p->bytes)
+            return p->device;
+    return HOST;
+}
+
+static void release(void *place)
+{
+    struct place *p = place;
+
+    free(p->start);
+    *p = (struct place){ 0 };
+}
+
+static void *allocate(bdb_gpu *gpu, size_t bytes, int device)
+{
+    struct place *p = places;
+
+    if (device != HOST && bytes > bdb_gpu_free_memory(gpu))
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "the GPU has no room");
+    if (!bdb_trial_ok(gpu->trial))
+        return NULL;
+    while (p->start)
+        p++;
+    *p = (struct place){ calloc(bytes + !bytes, 1), bytes, device };
+    return bdb_gpu_own(gpu, p, release) ? p->start : NULL;
+}
+
+void *bdb_gpu_alloc(bdb_gpu *gpu, size_t bytes)
+{
+    return allocate(gpu, bytes, gpu->device->index);
+}
+
+void *bdb_gpu_alloc_pinned(bdb_gpu *gpu, size_t bytes)
+{
+    return allocate(gpu, bytes, HOST);
+}
+
+size_t bdb_gpu_free_memory(bdb_gpu *gpu)
+{
+    size_t room = (size_t)standin_number("STANDIN_FREE_MIB", STANDIN_BYTES >> 20) << 20;
+
+    for (const struct place *p = places; p < places + BDB_COUNT(places); p++)
+        room -= p->device == gpu->device->index ? p->bytes : 0;
+    return room;
+}
+
+void bdb_gpu_open(bdb_gpu *gpu, const bdb_cuda_device *device, bdb_trial *trial)
+{
+    *gpu = (bdb_gpu){ .device = device, .trial = trial };
+    gpu->stream = BDB_NEW(&gpu->arena, struct CUstream_st, 1);
+    gpu->clockwork = BDB_NEW(&gpu->arena, struct bdb_gpu_clockwork, 1);
+    gpu->stream->device = device->index;
+    bdb_trial_heartbeat(trial);
+    puts("a library's chatter on stdout");
+}
+
+bool standin_begin(bdb_gpu *gpu, const char *step, double seconds)
+{
+    int device = gpu->device->index;
+
+    if (!bdb_trial_ok(gpu->trial))
+        return false;
+    if (standin_errs(step, device))
+        return bdb_gpu_spoil(gpu, step, "an illegal memory access was encountered");
+    gpu->stream->now +=
+        seconds * (standin_fault("instant", step, device)  ? 1e-3
+                   : standin_fault("slow", step, device)   ? 3
+                   : standin_fault("fading", step, device) ? 1 + gpu->stream->now / 4
+                                                           : 1);
+    return !standin_fault("idle", step, device);
+}
+
+void standin_spoil(const bdb_gpu *gpu, const char *step, bdb_dtype dtype, void *array, size_t index)
+{
+    double value = bdb_dtype_get(dtype, array, index);
+
+    if (standin_fault("wrong", step, gpu->device->index))
+        bdb_dtype_put(dtype, array, index, value + (dtype == BDB_INT32 ? 1 : 100));
+}
+
+bool bdb_gpu_use(bdb_gpu *gpu)
+{
+    return bdb_trial_ok(gpu->trial);
+}
+
+bool bdb_gpu_launched(bdb_gpu *gpu, const char *kernel)
+{
+    return !standin_errs("launch", gpu->device->index) ||
+           bdb_gpu_spoil(gpu, kernel, "invalid configuration");
+}
+
+void bdb_gpu_reach(bdb_gpu *gpu, const bdb_cuda_device *peer)
+{
+    if (standin_fault("absent", "peer", gpu->device->index))
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "these GPUs have no peer access");
+    gpu->clockwork->peers |= 1ULL << peer->index;
+}
+
+/* Each GPU issues peer copies a little faster than the one before, and reads faster than it writes.
+ */
+void bdb_gpu_copy(bdb_gpu *gpu, void *to, const void *from, size_t bytes)
+{
+    int own = gpu->device->index, source = device_of(from), destination = device_of(to);
+    int other = source == own ? destination : source;
+    double rate = other == own    ? STANDIN_MEMORY / 2
+                  : other == HOST ? STANDIN_HOST_LINK
+                                  : STANDIN_PEER_LINK + 1e9 * own + (source == own ? 0 : 1e8);
+    const char *step = gpu->clockwork->held ? "transfer" : "copy";
+
+    if (other != own && other != HOST && !(gpu->clockwork->peers >> other & 1))
+        bdb_trial_end(gpu->trial, BDB_CASE_FAILED, "the copy passed through the host");
+    if (!standin_begin(gpu, step, (double)bytes / rate))
+        return;
+    memcpy(to, from, bytes);
+    if (standin_fault("wrong", step, own))
+        ((char *)to)[bytes - 1] ^= 1;
+}
+
+void bdb_gpu_set(bdb_gpu *gpu, void *to, int byte, size_t bytes)
+{
+    if (standin_begin(gpu, "set", (double)bytes / STANDIN_MEMORY))
+        memset(to, byte, bytes);
+}
+
+void bdb_gpu_fill(bdb_gpu *gpu, void *to, size_t count, bdb_dtype dtype, bdb_fill fill,
+                  uint64_t seed)
+{
+    for (size_t i = 0; i < count && bdb_trial_ok(gpu->trial); i++) {
+        double u = bdb_uniform(seed, i);
+
+        if (fill == BDB_FILL_BITS)
+            ((uint64_t *)to)[i] = bdb_random_bits(seed, i);
+        else /* what stands for a normal value has its variance */
+            bdb_dtype_put(dtype, to, i,
+                          dtype == BDB_INT8
+                              ? floor(256 * u) - 128
+                              : (2 * u - 1) * (fill == BDB_FILL_NORMAL ? sqrt(3) : 1));
+    }
+}
+
+bool bdb_gpu_wait(bdb_gpu *gpu)
+{
+    bdb_trial_heartbeat(gpu->trial);
+    return gpu->clockwork->held ? bdb_trial_fail(gpu->trial, "waited for a stream that is held")
+                                : bdb_trial_ok(gpu->trial);
+}
+
+bool bdb_gpu_wait_for_device(bdb_gpu *gpu)
+{
+    return bdb_gpu_wait(gpu);
+}
+
+void bdb_gpu_mark(bdb_gpu *gpu, bdb_mark mark)
+{
+    gpu->clockwork->marks[mark] = gpu->stream->now;
+}
+
+double bdb_gpu_elapsed(bdb_gpu *gpu)
+{
+    return bdb_gpu_wait(gpu) ? gpu->clockwork->marks[BDB_STOP] - gpu->clockwork->marks[BDB_START]
+                             : NAN;
+}
+
+void bdb_gpu_hold(bdb_gpu *gpu)
+{
+    gpu->clockwork->held = true;
+}
+
+void bdb_gpu_release(bdb_gpu *gpu)
+{
+    if (gpu->clockwork)
+        gpu->clockwork->held = false;
+}
+
+static unsigned stamps;
+
+void bdb_gpu_stamp(bdb_gpu *gpu, bdb_mark mark)
+{
+    stamps += mark == BDB_STOP && bdb_trial_ok(gpu->trial);
+}
+
+double bdb_gpu_stamped_clock(const bdb_gpu *gpu)
+{
+    bool slow = standin_fault("throttle", "always", gpu->device->index) ||
+                (standin_fault("throttle", "at_first", gpu->device->index) && stamps <= 2);
+
+    return gpu->device->sm_clock * (slow ? 0.5 : 1);
+}
+
+const char *bdb_gpu_toolkit(void)
+{
+    return "stand-in";
+}

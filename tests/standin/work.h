@@ -1,0 +1,15 @@
+/* What the stand-in GPU's own files share. */
+#ifndef BDB_TESTS_STANDIN_WORK_H
+#define BDB_TESTS_STANDIN_WORK_H
+#include "runners/gpu/gpu.h"
+#include "standin.h"
+
+/* Moves the clock, and gives whether to do the work. Beside crash, hang and error, the faults are
+ * `idle`, which does nothing, `instant`, `slow` and `fading`. */
+bool standin_begin(bdb_gpu *gpu, const char *step, double seconds);
+
+/* Under the fault `wrong`, changes the element. */
+void standin_spoil(const bdb_gpu *gpu, const char *step, bdb_dtype dtype, void *array,
+                   size_t index);
+
+#endif
