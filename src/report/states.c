@@ -70,7 +70,7 @@ static void list_columns(const bdb_state_summary *s, column out[COLUMNS])
         { .key = "cpu_median_us", .value = s->cpu.median },
         { .key = "cpu_q3_us", .value = s->cpu.upper_quartile },
         { .key = "cpu_max_us", .value = s->cpu.most },
-        { "items_per_s", "items", "items/s", s->items_per_second, true },
+        { "giga_items_per_s", "items", "G/s", s->items_per_second / 1e9, true },
         { "gb_per_s", "bandwidth", "GB/s", s->gb_per_second, true },
         { "share_of_peak", "of peak", NULL, s->share_of_peak, true },
         { .key = "sm_mhz", .value = s->sm_mhz },

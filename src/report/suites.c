@@ -99,17 +99,26 @@ static void write_inventory(bdb_page *page, const bdb_facts *inventory)
     bdb_page_gap(page);
 }
 
+/* A rate stays in its suite's unit, so that the rows can be compared down the column. */
+static const char *show(const bdb_case_report *report, double value, bdb_arena *arena)
+{
+    if (report->unit.quantity != BDB_QUANTITY_RATE || !isfinite(value))
+        return bdb_show_value(arena, value, report->value, &report->unit);
+    return bdb_arena_printf(
+        arena, "%s %s",
+        bdb_show_value(arena, value, value, &(bdb_unit){ .quantity = BDB_QUANTITY_RATE }),
+        report->unit.name);
+}
+
 static const char *remark_on(const bdb_case_report *report, bdb_arena *arena)
 {
     const char *own = report->remark ? report->remark : "";
 
     if (report->outcome != BDB_CASE_OK || report->samples < 2)
         return report->reason ? report->reason : own;
-    return bdb_arena_printf(arena, "%s samples, %s to %s%s%s",
-                            bdb_show_value(arena, (double)report->samples, 1, &(bdb_unit){ 0 }),
-                            bdb_show_value(arena, report->low, report->value, &report->unit),
-                            bdb_show_value(arena, report->high, report->value, &report->unit),
-                            *own ? "; " : "", own);
+    return bdb_arena_printf(
+        arena, "%s, %s to %s%s%s", bdb_show_count(arena, report->samples, "sample"),
+        show(report, report->low, arena), show(report, report->high, arena), *own ? "; " : "", own);
 }
 
 /* How many cases straight after this one were skipped for the same reason. */
@@ -160,7 +169,7 @@ void bdb_report_cases(bdb_page *page, const bdb_facts *inventory, const bdb_case
         }
         bdb_grid_inked(&grid, inks[report->outcome], outcomes[report->outcome]);
         bdb_grid_text(&grid, report->name);
-        bdb_grid_text(&grid, bdb_show_value(arena, report->value, report->value, &report->unit));
+        bdb_grid_text(&grid, show(report, report->value, arena));
         bdb_grid_text(&grid, bdb_show_percent(arena, report->share));
         bdb_grid_inked(&grid, BDB_DIM,
                        repeats

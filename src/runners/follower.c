@@ -144,17 +144,20 @@ bool bdb_follower_take(void *follower, bdb_str line, bdb_error *err)
 bool bdb_follower_fail(bdb_follower *follower, const char *reason, bdb_error *err)
 {
     const char *running = follower->running;
-    bdb_str status =
-        running ? bdb_scan_get(metric_info(bdb_str_of(running)), "status") : (bdb_str){ 0 };
+    bdb_str info = running ? metric_info(bdb_str_of(running)) : (bdb_str){ 0 };
+    bdb_str status = bdb_scan_get(info, "status");
     bdb_buf line = { 0 };
 
     if (!status.len) {
         report_suite(follower, BDB_CASE_FAILED, reason);
         return true;
     }
-    bdb_buf_printf(&line, "%.*s\"failed\"", (int)(status.ptr - running), running);
+
+    const char *after = status.ptr + status.len, *brace = info.ptr + info.len - 1;
+    bdb_buf_printf(&line, "%.*s\"failed\"%.*s", (int)(status.ptr - running), running,
+                   (int)(brace - after), after);
     bdb_emit_string(&line, "error", reason);
-    bdb_buf_puts(&line, status.ptr + status.len);
+    bdb_buf_puts(&line, brace);
 
     bool ok = bdb_buf_check(&line, err) && bdb_follower_take(follower, bdb_buf_view(&line), err);
     bdb_buf_release(&line);

@@ -9,6 +9,7 @@
  * is called once just to count them, and again in a new process after one that crashed. */
 #ifndef BDB_RUNNERS_HARNESS_H
 #define BDB_RUNNERS_HARNESS_H
+#include "runners/random.h"
 #include "runners/suite.h"
 #include "runners/trial.h"
 #include "schema/result.h"

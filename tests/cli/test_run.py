@@ -1,12 +1,16 @@
 """The launcher, with suites of the test's own, and cpustream."""
 
+import fcntl
 import json
 import os
+import pty
 import signal
+import subprocess
+import termios
 import time
 
 import pytest
-from support import result
+from support import BENCHDB, result
 
 SMALL = ["--set", "elements=100003", "--set", "iterations=4"]
 OK = f"echo '{json.dumps(result('first'))}'"
@@ -70,7 +74,7 @@ def test_cpustream_skips_what_does_not_fit_and_stores_no_rate(project, setting):
 @pytest.mark.parametrize(
     "args, message",
     [
-        ([], "the suites are: cpustream"),
+        ([], "the suites are: specs, golden"),
         (["stream"], "unknown suite 'stream'"),
         (["cpustream", "--set", "size=1"], "none of these suites takes 'size=1'"),
         (["cpustream", "--set", "iterations=1"], "iterations: expected a whole number from 2"),
@@ -114,7 +118,7 @@ def test_a_skipped_case_beside_a_good_one_is_success(project):
     add_suite(project, "some", OK, outcome_line("skipped"))
     assert [case["outcome"] for case in project.json("run", "some")] == ["ok", "skipped"]
     assert len(project.export()) == 1
-    assert [suite["name"] for suite in project.json("run", "--list")] == ["cpustream", "some"]
+    assert [suite["name"] for suite in project.json("run", "--list")][-2:] == ["axes", "some"]
 
 
 def test_results_are_stored_as_they_finish_and_ctrl_c_ends_the_suite(project):
@@ -133,3 +137,31 @@ def test_a_suite_gets_its_arguments_and_no_credentials(project):
     project.run("run", "spy", "--quick", "--set", "a=b c", env={"AWS_SECRET_ACCESS_KEY": "hush"})
     assert (project.path / "arguments").read_text() == "--quick a=b c\n"
     assert "hush" not in (project.path / "environment").read_text()
+
+
+RESUMES = [
+    f'[ "$BENCHDB_FIRST_CASE" = 1 ] && {{ {OK}; exit; }}',
+    outcome_line("running"),
+    "kill -SEGV $$",
+]
+
+
+def test_a_suite_that_announces_its_cases_goes_on_after_one_that_crashed(project):
+    add_suite(project, "resumes", *RESUMES)
+    cases = project.json("run", "resumes", code=1)
+    assert [(case["name"].split("/")[1], case["outcome"]) for case in cases] == [
+        ("second", "failed"),
+        ("first", "ok"),
+    ]
+    assert project.export()[0]["metric"]["extra_info"]["error"] == "crashed: Segmentation fault"
+
+
+def test_a_terminal_gets_a_progress_line_that_is_cleared(project):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, bytes([24, 0, 80, 0, 0, 0, 0, 0]))
+    command = [BENCHDB, "run", "cpustream", *SMALL]
+    subprocess.run(command, cwd=project.path, env=project.env, stderr=theirs, check=True)
+    shown = os.read(ours, 65536).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert " 1/1 cpustream/Copy/bandwidth\r" in shown and "\x1b[Kstored 10" in shown

@@ -89,7 +89,7 @@ bool standin_begin(bdb_gpu *gpu, const char *step, double seconds)
     gpu->stream->now +=
         seconds * (standin_fault("instant", step, device)  ? 1e-3
                    : standin_fault("slow", step, device)   ? 3
-                   : standin_fault("fading", step, device) ? 1 + gpu->stream->now / 4
+                   : standin_fault("fading", step, device) ? 1 + 10 * gpu->stream->now
                                                            : 1);
     return !standin_fault("idle", step, device);
 }

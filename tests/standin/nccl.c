@@ -132,6 +132,9 @@ int ncclGroupEnd(void)
     static float *results[sizeof calls / sizeof *calls];
     struct CUstream_st *last = NULL;
 
+    if (standin_fault("idle", "everything", 0)) /* so that it can stand in on a real GPU */
+        return 0;
+
     for (size_t n = 0; n < call_count; n++) {
         results[n] = calloc(received_by(&calls[n]) + 1, sizeof(float));
         for (size_t i = 0; i < received_by(&calls[n]); i++)

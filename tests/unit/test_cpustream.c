@@ -16,16 +16,16 @@ static double run_honestly(bdb_kernel kernel, const bdb_arrays *slice)
     return sets[0].run(kernel, slice);
 }
 
-static bdb_stream_outcome measure(bdb_kernel_set kernels, size_t threads, bdb_error *err)
+static bdb_case_outcome measure(bdb_kernel_set kernels, size_t threads, bdb_error *err)
 {
     bdb_arena arena = { 0 };
     bdb_cpus usable = bdb_cpus_read("", &arena);
     int cpus[] = { usable.cpus[0], usable.cpus[usable.count - 1], usable.cpus[0] };
     bdb_stream_plan plan = { kernels, cpus, threads, ELEMENTS, ITERATIONS };
     double seconds[BDB_KERNELS * ITERATIONS] = { 0 };
-    bdb_stream_outcome outcome = bdb_stream_measure(&plan, seconds, err);
+    bdb_case_outcome outcome = bdb_stream_measure(&plan, seconds, err);
 
-    for (size_t i = 0; outcome == BDB_STREAM_OK && i < BDB_COUNT(seconds); i++)
+    for (size_t i = 0; outcome == BDB_CASE_OK && i < BDB_COUNT(seconds); i++)
         assert_true(seconds[i] > 0);
     bdb_arena_release(&arena);
     return outcome;
@@ -38,7 +38,7 @@ TEST(test_every_instruction_set_is_right_on_any_number_of_threads)
 
     for (size_t i = bdb_kernel_sets(sets); i--;)
         for (size_t threads = 1; threads <= 3; threads++)
-            if (measure(sets[i], threads, &err) != BDB_STREAM_OK)
+            if (measure(sets[i], threads, &err) != BDB_CASE_OK)
                 fail_msg("%s: %s", sets[i].name, err.message);
 }
 
@@ -47,7 +47,7 @@ TEST(test_known_values)
     double a[1], b[1], c[1];
     bdb_arrays arrays = { a, b, c, 1 };
 
-    bdb_arrays_fill_uniform(&arrays, 0, 1);
+    bdb_arrays_fill(&arrays, false, 0, 1);
     for (size_t i = 0; i < (size_t)100 * BDB_KERNELS; i++)
         run_honestly((bdb_kernel)(i % BDB_KERNELS), &arrays);
     assert_true(bdb_is_close(a[0], 1.68703193588e-3, 1e-11));
@@ -105,7 +105,7 @@ TEST(test_corruption_is_caught)
     bdb_error err;
 
     for (size_t i = 0; i < BDB_COUNT(cases); i++) {
-        assert_int_equal(measure(cases[i].kernels, 1, &err), BDB_STREAM_FAILED);
+        assert_int_equal(measure(cases[i].kernels, 1, &err), BDB_CASE_FAILED);
         if (!strstr(err.message, cases[i].message))
             fail_msg("expected '%s' in '%s'", cases[i].message, err.message);
     }

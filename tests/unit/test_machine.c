@@ -1,6 +1,7 @@
 /* The processor's name and this process's share of the machine, from made-up /proc and /sys. */
 #include "base/file.h"
 #include "check.h"
+#include "context/inventory.h"
 #include "context/machine.h"
 #include "context/resources.h"
 
@@ -77,10 +78,65 @@ TEST(test_limits_of_the_control_group_and_its_parents)
     bdb_arena_release(&arena);
 }
 
+TEST(test_the_hosts_inventory)
+{
+    char root[] = "/tmp/benchdb-test-XXXXXX";
+    bdb_arena arena = { 0 };
+    bdb_facts facts = { 0 };
+    const char *all = "";
+
+    assert_non_null(mkdtemp(root));
+    put(root, "usr/lib/os-release", "NAME=x\nPRETTY_NAME=\"Some Linux 1\"\n", &arena);
+    put(root, "proc/meminfo", "MemTotal:    2097152 kB\n", &arena);
+    put(root, "sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never\n", &arena);
+    for (int i = 0; i < 8; i++) {
+        const char *cpu = bdb_arena_printf(&arena, "%s/sys/devices/system/cpu/cpu%d", root, i);
+
+        put(cpu, "topology/physical_package_id", i % 2 ? "1" : "0", &arena);
+        put(cpu, "topology/thread_siblings_list",
+            bdb_arena_printf(&arena, "%d,%d", i % 4, i % 4 + 4), &arena);
+        put(cpu, "cache/index0/level", "1", &arena);
+        put(cpu, "cache/index0/type", "Data", &arena);
+        put(cpu, "cache/index0/size", "48K", &arena);
+    }
+    bdb_inventory_add_host(root, &arena, &facts);
+    for (const bdb_fact *fact = facts.items; fact < facts.items + facts.count; fact++)
+        if (!bdb_is_one_of(fact->key, "os_kernel cpu_usable"))
+            all = bdb_arena_printf(&arena, "%s%s;", all, fact->value ? fact->value : "-");
+    assert_string_equal(all, "Some Linux 1;-;-;2;4;8;L1d 48K;2048;-;madvise;");
+    assert_int_equal(nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS), 0);
+    bdb_arena_release(&arena);
+}
+
+TEST(test_moving_near_a_device)
+{
+    char root[] = "/tmp/benchdb-test-XXXXXX";
+    bdb_arena arena = { 0 };
+    bdb_cpus all = bdb_cpus_read("", &arena);
+    int last = all.cpus[all.count - 1];
+
+    assert_non_null(mkdtemp(root));
+    put(root, "sys/bus/pci/devices/far/local_cpulist", "8190-8191\n", &arena);
+    put(root, "sys/bus/pci/devices/near/local_cpulist",
+        bdb_arena_printf(&arena, "8000-9000,%d\n", last), &arena);
+
+    bdb_affinity before = bdb_move_near_device(root, "far");
+    assert_int_equal(bdb_cpus_read("", &arena).count, all.count);
+    bdb_move_near_device(root, "near");
+    assert_int_equal(bdb_cpus_read("", &arena).count, 1);
+    assert_int_equal(sched_getcpu(), last);
+    bdb_affinity_restore(&before);
+    assert_int_equal(bdb_cpus_read("", &arena).count, all.count);
+    assert_int_equal(nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS), 0);
+    bdb_arena_release(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_cpu_models),
+        cmocka_unit_test(test_the_hosts_inventory),
+        cmocka_unit_test(test_moving_near_a_device),
         cmocka_unit_test(test_limits_of_the_control_group_and_its_parents),
     };
 

@@ -101,7 +101,7 @@ static void report(const job *j, bdb_result *result, double factor, const bdb_ti
     bdb_observe_sensors(harness, result, timings);
     bdb_hold_to_peak(harness, result, bdb_peak_arithmetic(&j->card->device, j->shape.dtype));
     if (bdb_trial_ok(&harness->trial))
-        bdb_result_observe(result, &harness->arena, "error", "%.2g", error);
+        bdb_result_observe(result, &harness->arena, "relative_error", "%.2g", error);
     bdb_harness_report(harness, result);
 }
 

@@ -178,7 +178,7 @@ bdb_timings bdb_gemm_measure(bdb_harness *harness, bdb_gpu *gpu, const bdb_board
     tune(&j, &work, &gemm->pace);
 
     bdb_timings timings = bdb_time_sustained(&work, &gemm->pace, board);
-    bdb_result_observe(result, &harness->arena, "error", "%.2g",
+    bdb_result_observe(result, &harness->arena, "relative_error", "%.2g",
                        check(&j, recipes[gemm->dtype].limit));
     bdb_result_observe(result, &harness->arena, "algorithm", "%zu of %zu", j.candidate + 1,
                        bdb_matmul_candidates(j.plan));

@@ -39,7 +39,7 @@ static void call_backend(void *state)
     if (!backend && !bdb_library_bind(e->module ? bdb_library_open(e->module, &err) : NULL,
                                       "bdb_golden_module", &backend, &err)) {
         e->job.absent = true;
-        bdb_golden_fail(&e->job, 0, e->kind->module, err.message);
+        snprintf(e->job.problem, sizeof e->job.problem, "%.500s", err.message);
         return;
     }
     (e->counting ? backend->count : backend->multiply)(&e->job);

@@ -133,8 +133,11 @@ static void run_case(bdb_harness *harness, const route *r, const bdb_card *own,
             bdb_result_observe(&results[i], &harness->arena, BDB_DETAIL, "true");
         bdb_harness_report(harness, &results[i]);
     }
-    if (both_count && bdb_trial_ok(&harness->trial))
-        report_sum(harness, first, results, peak_of(r, own));
+    if (!both_count || !bdb_trial_ok(&harness->trial))
+        return;
+    bdb_result_observe(&first, &harness->arena, BDB_LABEL, "gpu %d and gpu %d", own->device.index,
+                       peer->device.index);
+    report_sum(harness, first, results, peak_of(r, own));
 }
 
 void bdb_run_nv(bdb_harness *harness)

@@ -1,12 +1,12 @@
-/* Attention by cuDNN, which has two routes: one operation for all of it, and the steps spelled out,
- * which it recognises and fuses. Every engine of each is tried, and the fastest is kept. */
+/* Attention by cuDNN. Its one operation for the whole forward pass has no mask, and its one for the
+ * backward pass has no engine; but if the steps are spelled out in the order that it expects, it
+ * recognises them and runs the same fused kernels. Each engine is tried, and the fastest kept. */
 #include "runners/fa/attention.h"
 #include "runners/fa/cuda/graph.h"
 #include "runners/gpu/timer.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 
 #define TRIAL_CALLS 5
 
@@ -83,13 +83,10 @@ static void forward_in_steps(bdb_graph *g, const bdb_attention *a)
     bdb_tensor weights =
         apply(g, CUDNN_POINTWISE_EXP, apply(g, CUDNN_POINTWISE_SUB, scores, &most), NULL);
     bdb_tensor sum = bdb_graph_reduce_rows(g, CUDNN_REDUCE_TENSOR_ADD, weights);
+    bdb_tensor logarithm = apply(g, CUDNN_POINTWISE_LOG, sum, NULL);
 
-    if (a->log_sums) {
-        bdb_tensor logarithm = apply(g, CUDNN_POINTWISE_LOG, sum, NULL);
-
-        bdb_graph_pointwise(g, (bdb_pointwise){ CUDNN_POINTWISE_ADD, &most, .b = &logarithm },
-                            bdb_graph_memory(g, rows_shape(a, 1), a->log_sums));
-    }
+    bdb_graph_pointwise(g, (bdb_pointwise){ CUDNN_POINTWISE_ADD, &most, .b = &logarithm },
+                        bdb_graph_memory(g, rows_shape(a, 1), a->log_sums));
 
     bdb_tensor p =
         bdb_graph_pointwise(g, (bdb_pointwise){ CUDNN_POINTWISE_DIV, &weights, .b = &sum },
@@ -125,10 +122,9 @@ static void backward_in_steps(bdb_graph *g, const bdb_attention *a)
     bdb_graph_matmul(g, d_s, bdb_graph_reshape(g, k, head_shape(a)), head(g, a, a->d_q));
 }
 
-/* These operations have no mask. */
 static void forward_at_once(bdb_graph *g, const bdb_attention *a)
 {
-#if CUDNN_VERSION >= 91301
+#if CUDNN_VERSION >= 91301 /* an older one refuses the empty graph */
     bdb_tensor q = head(g, a, a->q), k = head(g, a, a->k), v = head(g, a, a->v),
                o = head(g, a, a->o), scale = scale_of(g, a);
     bdb_tensor log_sums = a->log_sums ? bdb_graph_memory(g, rows_shape(a, 1), a->log_sums) : o;
@@ -147,28 +143,6 @@ static void forward_at_once(bdb_graph *g, const bdb_attention *a)
 #endif
 }
 
-static void backward_at_once(bdb_graph *g, const bdb_attention *a)
-{
-    bdb_tensor q = head(g, a, a->q), k = head(g, a, a->k), v = head(g, a, a->v),
-               o = head(g, a, a->o), scale = scale_of(g, a);
-    bdb_tensor dq = head(g, a, a->d_q), dk = head(g, a, a->d_k), dv = head(g, a, a->d_v),
-               d_o = head(g, a, a->d_o);
-    bdb_tensor log_sums = bdb_graph_memory(g, rows_shape(a, 1), a->log_sums);
-
-    bdb_graph_operation(g, CUDNN_BACKEND_OPERATION_SDPA_BWD_DESCRIPTOR,
-                        (bdb_operand[]){ { CUDNN_ATTR_OPERATION_SDPA_BWD_QDESC, &q },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_KDESC, &k },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_VDESC, &v },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_ODESC, &o },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_DQDESC, &dq },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_DKDESC, &dk },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_DVDESC, &dv },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_DODDESC, &d_o },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_SCALEDESC, &scale },
-                                         { CUDNN_ATTR_OPERATION_SDPA_BWD_STATSDESC, &log_sums },
-                                         { 0 } });
-}
-
 static void queue_route(void *user)
 {
     const route *r = user;
@@ -176,48 +150,49 @@ static void queue_route(void *user)
     bdb_graph_run(r->graph, r->engine);
 }
 
-typedef void (*builder)(bdb_graph *graph, const bdb_attention *attention);
-
+/* Gives one with no graph if no engine takes it. */
 static route fastest(bdb_gpu *gpu, bdb_cudnn *cudnn, const bdb_attention *a,
-                     const builder *builders, size_t count)
+                     void (*build)(bdb_graph *graph, const bdb_attention *attention),
+                     bool last_resort)
 {
-    route best = { 0 }, tried = { 0 };
+    route best = { 0 }, tried = { .graph = bdb_graph_new(cudnn) };
     bdb_work work = { gpu, queue_route, &tried };
-    const char *refusal = "";
     double least = INFINITY;
 
-    for (size_t i = 0; i < count && (tried.graph = bdb_graph_new(cudnn)); i++) {
-        builders[i](tried.graph, a);
+    if (!tried.graph)
+        return best;
+    build(tried.graph, a);
+    for (size_t engines = bdb_graph_plan(tried.graph); tried.engine < engines; tried.engine++) {
+        bdb_time_calls(&work, 1, 0);
 
-        size_t engines = bdb_graph_plan(tried.graph);
-        refusal = i ? refusal : bdb_graph_refusal(tried.graph);
-        fprintf(stderr, "DEBUG route %zu: %zu engines: %s\n", i, engines,
-                bdb_graph_refusal(tried.graph));
-        for (tried.engine = 0; tried.engine < engines; tried.engine++) {
-            bdb_time_calls(&work, 1, 0);
-
-            double seconds = bdb_time_calls(&work, TRIAL_CALLS, 0);
-            fprintf(stderr, "DEBUG   engine %zu: %g ms\n", tried.engine, seconds * 1e3);
-            best = seconds < least ? tried : best;
-            least = fmin(least, seconds);
-        }
+        double seconds = bdb_time_calls(&work, TRIAL_CALLS, 0);
+        best = seconds < least ? tried : best;
+        least = fmin(least, seconds);
     }
-    if (!best.graph)
-        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "cuDNN cannot do this here: %s", refusal);
+    if (!best.graph && last_resort)
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "cuDNN cannot do this here: %s",
+                      bdb_graph_refusal(tried.graph));
     return best;
 }
 
-static void *make_plan(bdb_gpu *gpu, const bdb_attention *a)
+static void *make_plan(bdb_gpu *gpu, const bdb_attention *attention)
 {
-    static const builder forwards[] = { forward_in_steps, forward_at_once },
-                         backwards[] = { backward_in_steps, backward_at_once };
     bdb_cudnn *cudnn = bdb_cudnn_open(gpu);
     plan *p = bdb_gpu_alloc_plain(gpu, 1, sizeof *p);
+    bdb_attention a = *attention;
 
-    if (p)
-        p->forward = fastest(gpu, cudnn, a, forwards, a->causal ? 1 : 2);
-    if (p && a->d_o)
-        p->backward = fastest(gpu, cudnn, a, backwards, a->causal ? 1 : 2);
+    if (!p)
+        return NULL;
+    if (!a.causal)
+        p->forward = fastest(gpu, cudnn, &a, forward_at_once, false);
+    if (!p->forward.graph) {
+        /* The steps are recognised only with this among their outputs. */
+        a.log_sums = a.log_sums ? a.log_sums
+                                : bdb_gpu_alloc(gpu, a.batch * a.heads * a.length * sizeof(float));
+        p->forward = fastest(gpu, cudnn, &a, forward_in_steps, true);
+    }
+    if (a.d_o)
+        p->backward = fastest(gpu, cudnn, &a, backward_in_steps, true);
     return bdb_trial_ok(gpu->trial) ? p : NULL;
 }
 
