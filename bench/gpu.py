@@ -41,13 +41,13 @@ def time_calls(work: Work, calls: int, held: bool = False) -> float:
     return float(start.elapsed_time(stop)) / 1e3 / calls
 
 
-def sustained(work: Work, samples: int, sample_seconds: float) -> float:
-    """The suites' pace: a second of warm-up, then the median of batches."""
+def sustained(work: Work) -> float:
+    """The suites' pace: a second of warm-up, then the median of three batches of a second."""
     time_calls(work, 3)
     one = time_calls(work, round(0.1 / time_calls(work, 3)) or 1)
     one = time_calls(work, round(0.9 / one) or 1)
-    calls = round(sample_seconds / one) or 1
-    return statistics.median(time_calls(work, calls) for _ in range(samples))
+    calls = round(1 / one) or 1
+    return statistics.median(time_calls(work, calls) for _ in range(3))
 
 
 def uniform(size: int, dtype: Any) -> Any:
@@ -64,7 +64,7 @@ def torch_gemm(dtype: str, size: int) -> Figures:
         if fp8
         else partial(torch.mm, a, b.t(), out=out)
     )
-    return {f"gemm {dtype} {size}³": 2 * size**3 / sustained(work, 10, 0.1) / 1e12}
+    return {f"gemm {dtype} {size}³": 2 * size**3 / sustained(work) / 1e12}
 
 
 def torch_hbm() -> Figures:
@@ -106,11 +106,11 @@ def torch_attention(backend: str, backward: bool) -> float:
     teraflops = 4 * BATCH * HEADS * LENGTH**2 * HEAD_SIZE / 1e12
     forward = partial(torch.nn.functional.scaled_dot_product_attention, q, k, v)
     with sdpa.sdpa_kernel(getattr(sdpa.SDPBackend, backend)):
-        seconds = sustained(forward, 30, 0.01)
+        seconds = sustained(forward)
         if not backward:
             return teraflops / seconds
         gradients = partial(torch.autograd.grad, forward(), (q, k, v), d_o, retain_graph=True)
-        return 3.5 * teraflops / (seconds + sustained(gradients, 30, 0.01))
+        return 3.5 * teraflops / (seconds + sustained(gradients))
 
 
 def torch_fa() -> Figures:

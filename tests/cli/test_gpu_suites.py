@@ -138,8 +138,8 @@ def test_gemm_soak_keeps_the_sensors_and_notices_a_fall(machine):
 def test_gemm_paces_itself_by_the_devices_time(machine):
     machine.project.run("run", "gemm", *settings(sizes=16, warmup_ms=1, sample_ms=1, candidates=1))
     (record,) = machine.stored()
-    assert record["benchmark"]["extra_info"]["pace"] == "1 ms, then 10 x 1 ms"
-    assert record["metric"]["benchmark_values"] == approx([4.096e-3] * 10)
+    assert record["benchmark"]["extra_info"]["pace"] == "1 ms, then 3 x 1 ms"
+    assert record["metric"]["benchmark_values"] == approx([4.096e-3] * 3)
 
 
 def test_hbm_counts_its_bytes(machine):

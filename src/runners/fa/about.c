@@ -29,7 +29,7 @@ static const bdb_setting settings[] = {
       .several = true, .check = check_head_size },
     { "batch", "sequences (default: 16384 / length)", .least = 1, .most = 65535 },
     { "heads", "for each sequence (default: 2048 / head size)", .least = 1, .most = 1024 },
-    BDB_PACE_SETTINGS("30", "10"),
+    BDB_PACE_SETTINGS,
     BDB_DEVICES_SETTING,
     { 0 },
 };

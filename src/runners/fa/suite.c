@@ -79,7 +79,7 @@ static bdb_result describe(const job *j, const char *pass, bdb_pace *pace)
     *pace =
         bdb_pace_read(harness,
                       harness->quick ? (bdb_pace){ .warm_up = 0.05, .sample = 0.01, .samples = 5 }
-                                     : (bdb_pace){ .warm_up = 1, .sample = 0.01, .samples = 30 },
+                                     : BDB_SUSTAINED_PACE,
                       &result);
     bdb_result_set(&result, arena, "batch", "%zu", a->batch);
     bdb_result_set(&result, arena, "heads", "%zu", a->heads);

@@ -66,7 +66,7 @@ static const bdb_setting settings[] = {
     { "duration", "of soak, in seconds (default: 120)", .least = 1, .most = 86400 },
     { "candidates", "of cuBLASLt's algorithms to try (default: 8)", .least = 1,
       .most = BDB_MOST_CANDIDATES },
-    BDB_PACE_SETTINGS("10", "100"),
+    BDB_PACE_SETTINGS,
     BDB_DEVICES_SETTING,
     { 0 },
 };

@@ -1,16 +1,10 @@
 #include "runners/gemm/measure.h"
 
-#include "runners/figure.h"
+#include "runners/gemm/tune.h"
 #include "runners/gpu/matmul.h"
-#include "runners/random.h"
-
-#include <math.h>
 
 #define CHECKED_ELEMENTS 256
 #define CORNERS 4
-#define ROUNDS 3
-#define TRIAL_SHARE 0.25 /* of a sample's length, for each candidate in each round */
-#define CLEAR_LEAD 0.995
 
 static const struct {
     bdb_dtype b, d;
@@ -31,8 +25,7 @@ typedef struct {
     bdb_gpu *gpu;
     bdb_product product;
     bdb_matmul *plan;
-    size_t candidate;
-    bool supported;
+    bdb_contest contest;
     char *a, *b, *d;
 } job;
 
@@ -91,43 +84,7 @@ static void queue_product(void *user)
 {
     job *j = user;
 
-    j->supported = bdb_matmul_run(j->plan, j->candidate, j->a, j->b, j->d);
-}
-
-/* Candidates take turns on a warm device, since its clock drifts while they are tried. The
- * library's favourite stays unless another is clearly ahead, so that reruns choose alike. */
-static void tune(job *j, const bdb_work *work, const bdb_pace *pace)
-{
-    size_t count = bdb_matmul_candidates(j->plan), best = 0;
-    double seconds[BDB_MOST_CANDIDATES][ROUNDS], least = INFINITY;
-
-    if (count < 2)
-        return;
-
-    size_t calls = bdb_calls_lasting(
-        TRIAL_SHARE * pace->sample, bdb_warm_up(work, &(bdb_pace){ .warm_up = pace->warm_up / 2 }));
-    for (size_t round = 0; round < ROUNDS; round++) {
-        for (j->candidate = 0; j->candidate < count; j->candidate++) {
-            double *times = seconds[j->candidate],
-                   once = round ? times[round - 1] : bdb_time_calls(work, 1, 0);
-            bool hopeless = round ? once > 1.5 * least : !j->supported;
-
-            times[round] = hopeless ? INFINITY : bdb_time_calls(work, calls, 0);
-            least = fmin(least, times[round]);
-        }
-    }
-    least = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        double total = 0;
-
-        for (size_t round = 0; round < ROUNDS; round++)
-            total += seconds[i][round];
-        if (total < least) {
-            best = i;
-            least = i ? total : CLEAR_LEAD * total;
-        }
-    }
-    j->candidate = best;
+    j->contest.supported = bdb_matmul_run(j->plan, j->contest.candidate, j->a, j->b, j->d);
 }
 
 static const char *element_of(const char *data, const bdb_matrix *matrix, size_t member, size_t row,
@@ -175,12 +132,12 @@ bdb_timings bdb_gemm_measure(bdb_harness *harness, bdb_gpu *gpu, const bdb_board
     bdb_work work = { gpu, queue_product, &j };
 
     prepare(&j, gemm);
-    tune(&j, &work, &gemm->pace);
+    bdb_tune(&work, &j.contest, bdb_matmul_candidates(j.plan), gemm->pace.warm_up);
 
     bdb_timings timings = bdb_time_sustained(&work, &gemm->pace, board);
     bdb_result_observe(result, &harness->arena, "relative_error", "%.2g",
                        check(&j, recipes[gemm->dtype].limit));
-    bdb_result_observe(result, &harness->arena, "algorithm", "%zu of %zu", j.candidate + 1,
+    bdb_result_observe(result, &harness->arena, "algorithm", "%zu of %zu", j.contest.candidate + 1,
                        bdb_matmul_candidates(j.plan));
     return timings;
 }

@@ -169,7 +169,7 @@ static void run_mode(lot *l)
     bool quick = l->harness->quick, fp8 = l->dtype == BDB_FP8E4M3 || l->dtype == BDB_FP8E5M2;
     bdb_pace brief = { .warm_up = 0.1, .sample = 0.02, .samples = 5 };
 
-    l->usual_pace = quick ? brief : (bdb_pace){ .warm_up = 1, .sample = 0.1, .samples = 10 };
+    l->usual_pace = quick ? brief : BDB_SUSTAINED_PACE;
     if (bdb_same(l->mode, "sweep")) {
         l->usual_pace = brief;
         run_sweep(l);

@@ -24,11 +24,15 @@ typedef struct {
     size_t samples;
 } bdb_pace;
 
+/* At its power limit an H100's clock swings by 15% about once a second. A sample of a second holds
+ * a whole swing, where the median of shorter ones depends on where in the swing they fall. */
+#define BDB_SUSTAINED_PACE ((bdb_pace){ .warm_up = 1, .sample = 1, .samples = 3 })
+
 // clang-format off
-#define BDB_PACE_SETTINGS(samples, sample_ms) \
+#define BDB_PACE_SETTINGS \
     { "warmup_ms", "of work before the samples (default: 1000)", .most = 3600000 }, \
-    { "samples", "to take (default: " samples ")", .least = 1, .most = 100000 }, \
-    { "sample_ms", "of calls in each sample, at least one (default: " sample_ms ")", .most = 60000 }, \
+    { "samples", "to take (default: 3)", .least = 1, .most = 100000 }, \
+    { "sample_ms", "of calls in each sample, at least one (default: 1000)", .most = 60000 }, \
     { "warmup_calls", "in place of warmup_ms", .least = 1, .most = 1 << 24 }, \
     { "calls", "in place of sample_ms", .least = 1, .most = 1 << 24 }
 // clang-format on
