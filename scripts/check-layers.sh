@@ -5,7 +5,7 @@ set -eu
 cd "${1:-$(dirname "$0")/../src}"
 
 # shellcheck disable=SC2016 # the program is awk's
-find . -name '*.[ch]' -exec awk '
+find . \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' \) -exec awk '
 BEGIN {
     count = split("base schema stats net context formats store compare runners upload query report serve cli", names)
     for (i = 1; i <= count; i++) rank[names[i]] = i
@@ -24,6 +24,7 @@ FNR == 1 {
     split(header, path, "/")
     if (header in home && home[header] != layer) complain("only " home[header] " may include " header)
     if ($2 ~ /^"/ && path[1] in rank && rank[path[1]] > rank[layer]) complain(layer " may not include " path[1])
+    if (header ~ /^(cuda_|cublas|cudnn)/ && FILENAME !~ /\/cuda\/|\.cu$/) complain("only a cuda folder may include " header)
     if (layer == "compare" && path[1] == "store") complain("compare knows no database")
 }
 layer != "cli" && !/^ *(\/\*|\*)/ && /(^|[^a-z_])((stderr|stdout)[,)]|(printf|puts|perror|exit|abort)\()/ {

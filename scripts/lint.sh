@@ -10,7 +10,7 @@ files() {
 echo "== layers"
 scripts/check-layers.sh
 echo "== clang-format"
-files '*.c' '*.h' | xargs clang-format-14 --dry-run --Werror
+files '*.c' '*.h' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
 echo "== shellcheck"
 files '*.sh' .ci/run | xargs shellcheck
 echo "== actionlint"

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing, and nothing if all is there.
-#   setup.sh [test] [lint]    the build's packages, and those of the tests or the linters
+#   setup.sh [test] [hip] [lint]    the build's packages, and those of the tests, of HIP or of the linters
 set -eu
 
 debian='' fedora='' arch=''
@@ -36,6 +36,9 @@ for group in "$@"; do
         need 'has_module jsonschema' python3-jsonschema python3-jsonschema python-jsonschema
         need 'has_module markdown_it' python3-markdown-it python3-markdown-it-py python-markdown-it-py
         ;;
+    hip)
+        need 'command -v hipcc' 'hipcc libamdhip64-dev rocm-device-libs' rocm-hip-devel hip-runtime-amd
+        ;;
     lint)
         need 'command -v clang-format-14' clang-format-14 clang-tools-extra clang
         need 'command -v clang-tidy-14' clang-tidy-14 clang-tools-extra clang
@@ -44,7 +47,7 @@ for group in "$@"; do
         need 'has_module numpy' python3-numpy python3-numpy python-numpy
         ;;
     *)
-        echo "usage: setup.sh [test] [lint]" >&2
+        echo "usage: setup.sh [test] [hip] [lint]" >&2
         exit 2
         ;;
     esac
