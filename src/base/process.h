@@ -12,6 +12,11 @@ typedef struct {
     bool hide_secrets;                   /* keep credentials out of its environment */
     const volatile sig_atomic_t *cancel; /* stop the program once this is set; may be NULL */
 
+    const char *const *environment; /* NAME=VALUE to set and NAME to remove; NULL-terminated */
+    bdb_str input;                  /* its standard input */
+    bdb_buf *errors;                /* gets the start of its standard error; may be NULL */
+    bool in_foreground;             /* stays in our process group, so it can use the terminal */
+
     /* Gets each complete line of standard output as it comes, without its newline. */
     bool (*on_line)(void *user, bdb_str line, bdb_error *err);
     void *user;
@@ -23,8 +28,8 @@ typedef struct {
     bool timed_out;
 } bdb_exit;
 
-/* Runs the program in a process group of its own, which is ended with it. Standard output that
- * `on_line` did not take is left in `out`. False if it could not start or `on_line` failed. */
+/* Runs the program, by default in a process group of its own that is ended with it. Standard output
+ * that `on_line` did not take is left in `out`. False if it could not start or `on_line` failed. */
 bool bdb_process_run(const bdb_process *process, bdb_buf *out, bdb_exit *ended, bdb_error *err);
 
 #endif
