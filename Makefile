@@ -45,7 +45,7 @@ test: $(BUILD)/benchdb $(UNIT_TESTS)
 	@BENCHDB_BUILD=$(BUILD) $(PYTHON) -m pytest tests $(PYTEST_FLAGS)
 
 lint: $(BUILD)/gen/sql.h
-	@scripts/lint.sh $(LANGUAGE) $(CUDA_FLAGS)
+	@scripts/lint.sh $(LANGUAGE) $(CUDA_FLAGS) $(MPI_FLAGS)
 
 bench: $(BUILD)/benchdb
 	@for name in ingest compare cpustream; do python3 bench/$$name.py $< || exit; echo; done

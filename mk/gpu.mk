@@ -1,8 +1,8 @@
 # The GPU suites. Each part is built if its toolchain is found; `make NVCC= HIPCC=` leaves them out.
 #
-#   benchdb-cuda            gemm, nccl, hbm, nv, fa and axes
+#   benchdb-cuda            gemm, nccl, hbm, nv, fa, llm and axes
 #   libbenchdb-axes.a       for users' own kernels
-#   benchdb-golden-*.so     golden's CUDA and HIP backends
+#   benchdb-SUITE-*.so      golden's and euler's CUDA and HIP backends
 
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 HIPCC ?= $(shell command -v hipcc)
@@ -14,13 +14,15 @@ HIP_ARCHITECTURES ?= gfx908 gfx90a
 # Kernels are slow to compile and no sanitizer reaches them, so a sanitized build shares them.
 KERNELS ?= $(patsubst %/sanitize,%,$(BUILD))/kernels
 
+MODULES := $(patsubst src/runners/%/module.cu,%,$(wildcard src/runners/*/module.cu))
+
 .PHONY: gpu
 all test: gpu
 
 gpu:
-	$(if $(NVCC),,@echo "no nvcc: left out gemm, nccl, hbm, nv, fa, axes and golden's CUDA backend")
+	$(if $(NVCC),,@echo "no nvcc: left out gemm, nccl, hbm, nv, fa, llm, axes and the other suites' CUDA backends")
 	$(if $(NVCC),$(if $(CUDNN_INCLUDE),,@echo "no cuDNN 9: left out fa's cudnn backend; CUDNN_HOME=DIR names its folder"))
-	$(if $(HIPCC),,@echo "no hipcc: left out golden's HIP backend")
+	$(if $(HIPCC),,@echo "no hipcc: left out the HIP backends")
 	@:
 
 ifneq ($(NVCC),)
@@ -39,7 +41,7 @@ CUDA_HOST_SOURCES := $(filter-out $(if $(CUDNN_INCLUDE),%/no_cudnn.c,%/cudnn.c %
 CUDA_OBJECTS := $(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o) \
 	$(patsubst src/runners/%.cu,$(KERNELS)/%.o,$(wildcard src/runners/*/cuda/*.cu))
 
-gpu: $(BUILD)/benchdb-cuda $(BUILD)/libbenchdb-axes.a $(BUILD)/benchdb-golden-cuda.so
+gpu: $(BUILD)/benchdb-cuda $(BUILD)/libbenchdb-axes.a $(MODULES:%=$(BUILD)/benchdb-%-cuda.so)
 
 $(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o): CPPFLAGS += $(CUDA_FLAGS)
 
@@ -57,19 +59,22 @@ $(BUILD)/libbenchdb-axes.a: $(CUDA_OBJECTS) $(OBJECTS)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/benchdb-golden-cuda.so: $(KERNELS)/golden/module.o
+# Euler's cells must round alike wherever they lie; its tolerances leave room for quick division.
+$(KERNELS)/euler/module.o: override NVCCFLAGS += -fmad=false -prec-div=false -prec-sqrt=false -ftz=true
+
+$(BUILD)/benchdb-%-cuda.so: $(KERNELS)/%/module.o
 	@$(NVCC) -Wno-deprecated-gpu-targets -shared $< -o $@
 
--include $(CUDA_OBJECTS:.o=.d) $(KERNELS)/golden/module.d
+-include $(CUDA_OBJECTS:.o=.d) $(MODULES:%=$(KERNELS)/%/module.d)
 endif
 
 ifneq ($(HIPCC),)
-gpu: $(BUILD)/benchdb-golden-hip.so
+gpu: $(MODULES:%=$(BUILD)/benchdb-%-hip.so)
 
 # Told its platform and targets, hipcc does not go looking for a GPU, or for nvcc.
-$(BUILD)/benchdb-golden-hip.so: src/runners/golden/module.cu src/runners/golden/backend.h | $(filter setup,$(MAKECMDGOALS))
+$(BUILD)/benchdb-%-hip.so: src/runners/%/module.cu $(wildcard $(MODULES:%=src/runners/%/*.h)) src/runners/portable.cuh | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
-	@HIP_PLATFORM=amd $(HIPCC) -std=c++17 -O2 -Isrc -fPIC -shared -Wall -Wextra -Wconversion $(if $(WERROR),-Werror) \
+	@HIP_PLATFORM=amd $(HIPCC) -std=c++17 -O2 -ffp-contract=off -Isrc -fPIC -shared -Wall -Wextra -Wconversion $(if $(WERROR),-Werror) \
 		$(HIP_ARCHITECTURES:%=--offload-arch=%) $< -o $@
 endif
 

@@ -6,7 +6,7 @@ SHARED_STANDIN = $(CC) -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra $(if $(WERROR)
 test: $(addprefix $(STANDIN)/,benchdb-cuda libcuda.so.1 libnccl.so.2 ascend/libascendcl.so)
 
 $(STANDIN)/benchdb-cuda: $(addprefix $(BUILD)/obj/,src/cli/cuda_main.o src/runners/fa/cuda/no_cudnn.o \
-		tests/standin/gpu.o tests/standin/kernels.o) $(BUILD)/benchdb.a
+		tests/standin/gpu.o tests/standin/kernels.o tests/standin/llm.o) $(BUILD)/benchdb.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ -lm -ldl -o $@
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing, and nothing if all is there.
-#   setup.sh [test] [hip] [lint]    the build's packages, and those of the tests, of HIP or of the linters
+#   setup.sh [test] [mpi] [hip] [lint]    the build's packages, and those of the tests, euler, HIP or the linters
 set -eu
 
 debian='' fedora='' arch=''
@@ -24,6 +24,7 @@ need 'pkg-config --exists libcjson' libcjson-dev cjson-devel cjson
 need 'pkg-config --exists libcurl' 'libcurl4-openssl-dev ca-certificates' libcurl-devel curl
 need 'pkg-config --exists libcrypto' libssl-dev openssl-devel openssl
 need 'pkg-config --exists zlib' zlib1g-dev zlib-devel zlib
+need 'command -v fio' fio fio fio
 
 for group in "$@"; do
     case $group in
@@ -33,8 +34,14 @@ for group in "$@"; do
         need 'test -e /usr/share/zoneinfo/Europe/Berlin' tzdata tzdata tzdata
         need 'has_module pytest' python3-pytest python3-pytest python-pytest
         need 'has_module boto3' python3-boto3 python3-boto3 python-boto3
+        need 'has_module yaml' python3-yaml python3-pyyaml python-yaml
         need 'has_module jsonschema' python3-jsonschema python3-jsonschema python-jsonschema
         need 'has_module markdown_it' python3-markdown-it python3-markdown-it-py python-markdown-it-py
+        ;;
+    mpi)
+        need 'pkg-config --exists ompi-c || pkg-config --exists mpich' 'libopenmpi-dev openmpi-bin' openmpi-devel openmpi
+        need 'pkg-config --exists netcdf' libnetcdf-dev netcdf-devel netcdf
+        need 'command -v ncdump' netcdf-bin netcdf netcdf
         ;;
     hip)
         need 'command -v hipcc' 'hipcc libamdhip64-dev rocm-device-libs' rocm-hip-devel hip-runtime-amd
@@ -47,7 +54,7 @@ for group in "$@"; do
         need 'has_module numpy' python3-numpy python3-numpy python-numpy
         ;;
     *)
-        echo "usage: setup.sh [test] [hip] [lint]" >&2
+        echo "usage: setup.sh [test] [mpi] [hip] [lint]" >&2
         exit 2
         ;;
     esac

@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -131,31 +132,4 @@ uint64_t bdb_free_memory(const char *root, bdb_arena *arena)
     bytes = fmin(bytes, number_in(peek(arena, old, "memory.limit_in_bytes")) -
                             fmax(number_after(peek(arena, old, "memory.stat"), "total_rss "), 0));
     return (uint64_t)fmax(bytes, 0);
-}
-
-bdb_affinity bdb_move_near_device(const char *root, const char *pci)
-{
-    bdb_affinity before = { 0 }, near = { 0 };
-    bdb_arena arena = { 0 };
-    const char *list = peek(
-        &arena, bdb_arena_printf(&arena, "%s/sys/bus/pci/devices/%s", root, pci), "local_cpulist");
-
-    sched_getaffinity(0, sizeof before.mask, before.mask);
-    for (char *end; bdb_is_digit(*list); list = end + (*end == ',')) { /* "0-23,48-71" */
-        unsigned long cpu = strtoul(list, &end, 10),
-                      last = *end == '-' ? strtoul(end + 1, &end, 10) : cpu;
-
-        for (; cpu <= last && cpu < BDB_MOST_CPUS; cpu++)
-            if (CPU_ISSET_S(cpu, sizeof before.mask, before.mask))
-                CPU_SET_S(cpu, sizeof near.mask, near.mask);
-    }
-    sched_setaffinity(0, sizeof near.mask,
-                      near.mask); /* an empty set is refused, and changes nothing */
-    bdb_arena_release(&arena);
-    return before;
-}
-
-void bdb_affinity_restore(const bdb_affinity *before)
-{
-    sched_setaffinity(0, sizeof before->mask, before->mask);
 }

@@ -4,8 +4,6 @@
 #define BDB_CONTEXT_RESOURCES_H
 #include "base/arena.h"
 
-#include <sched.h>
-
 #define BDB_MOST_CPUS 8192
 
 typedef struct {
@@ -19,14 +17,5 @@ bdb_cpus bdb_cpus_read(const char *root, bdb_arena *arena);
 
 /* Bytes that can be used without swapping or meeting the control group's limit. */
 uint64_t bdb_free_memory(const char *root, bdb_arena *arena);
-
-typedef struct {
-    cpu_set_t mask[BDB_MOST_CPUS / CPU_SETSIZE];
-} bdb_affinity;
-
-/* Keeps this thread to those of its CPUs that are on the PCI device's memory node, if it has any.
- * Gives the CPUs that it had. */
-bdb_affinity bdb_move_near_device(const char *root, const char *pci);
-void bdb_affinity_restore(const bdb_affinity *before);
 
 #endif

@@ -57,6 +57,8 @@ static void write_case_data(bdb_rows *rows, const bdb_case_report *report, const
     bdb_row_number(rows, "max", report->high);
     bdb_row_id(rows, "samples", report->samples);
     bdb_row_number(rows, "share_of_peak", report->share);
+    bdb_row_number(rows, "published", report->published.source ? report->published.value : NAN);
+    bdb_row_text(rows, "published_in", report->published.source);
     bdb_row_text(rows, "text", text);
     bdb_row_text(rows, "reason", report->reason);
     bdb_row_close(rows);
@@ -135,18 +137,28 @@ static size_t count_repeats(const bdb_case_reports *reports, size_t at)
     return count;
 }
 
+static const char *source_of(const bdb_case_reports *reports)
+{
+    for (size_t i = 0; i < reports->count; i++)
+        if (reports->items[i].published.source)
+            return reports->items[i].published.source;
+    return NULL;
+}
+
 void bdb_report_cases(bdb_page *page, const bdb_facts *inventory, const bdb_case_reports *reports,
                       bool all)
 {
     static const bdb_ink inks[] = {
         [BDB_CASE_OK] = BDB_GREEN, [BDB_CASE_SKIPPED] = BDB_YELLOW, [BDB_CASE_FAILED] = BDB_RED
     };
-    static const bdb_heading headings[] = {
+    const char *source = source_of(reports);
+    const bdb_heading remark = { .title = "remark", .is_remark = true }, headings[] = {
         { .title = "outcome" },
         { .title = "case" },
         { .title = "median", .right = true },
         { .title = "of peak", .right = true },
-        { .title = "remark", .is_remark = true },
+        source ? (bdb_heading){ .title = "published", .right = true } : remark,
+        source ? remark : (bdb_heading){ 0 },
         { 0 },
     };
     bdb_grid grid = { .page = page, .headings = headings };
@@ -171,6 +183,10 @@ void bdb_report_cases(bdb_page *page, const bdb_facts *inventory, const bdb_case
         bdb_grid_text(&grid, report->name);
         bdb_grid_text(&grid, show(report, report->value, arena));
         bdb_grid_text(&grid, bdb_show_percent(arena, report->share));
+        if (source)
+            bdb_grid_text(
+                &grid,
+                show(report, report->published.source ? report->published.value : NAN, arena));
         bdb_grid_inked(&grid, BDB_DIM,
                        repeats
                            ? bdb_arena_printf(arena, "and %zu more: %s", repeats, report->reason)
@@ -180,6 +196,8 @@ void bdb_report_cases(bdb_page *page, const bdb_facts *inventory, const bdb_case
     if (!grid.count)
         return;
     bdb_grid_write(&grid);
+    if (source)
+        bdb_page_line(page, BDB_DIM, bdb_arena_printf(arena, "published: %s", source));
     if (hidden)
         bdb_page_line(page, BDB_DIM,
                       bdb_arena_printf(arena, "--all shows %s",

@@ -57,6 +57,16 @@ static double decode(bdb_dtype dtype, int bits)
                             : ldexp(fraction, least_power(f)));
 }
 
+/* It is the top half of a float. */
+static float widen_bf16(uint32_t bits)
+{
+    float value;
+
+    bits <<= 16;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 static int encode(const format *f, double value)
 {
     int power = value == 0 ? least_power(f) : ilogb(value) - f->fraction_bits;
@@ -75,8 +85,9 @@ double bdb_dtype_get(bdb_dtype dtype, const void *array, size_t index)
     case BDB_FP8E5M2:
         return decode(dtype, ((const uint8_t *)array)[index]);
     case BDB_FP16:
-    case BDB_BF16:
         return decode(dtype, ((const uint16_t *)array)[index]);
+    case BDB_BF16:
+        return widen_bf16(((const uint16_t *)array)[index]);
     case BDB_FP64:
         return ((const double *)array)[index];
     case BDB_INT8:

@@ -23,7 +23,7 @@ bdb_figures bdb_figures_of(const double *values, size_t count, bdb_arena *arena)
     double *sorted = count ? BDB_NEW(arena, double, count) : NULL, sum = 0, squares = 0;
 
     if (!sorted)
-        return (bdb_figures){ NAN, NAN, NAN, NAN, NAN, NAN, NAN };
+        return (bdb_figures){ NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN };
     for (size_t i = 0; i < count; i++)
         sum += sorted[i] = values[i];
     for (size_t i = 0; i < count; i++)
@@ -33,6 +33,7 @@ bdb_figures bdb_figures_of(const double *values, size_t count, bdb_arena *arena)
                           .lower_quartile = quantile(sorted, count, 0.25),
                           .median = quantile(sorted, count, 0.5),
                           .upper_quartile = quantile(sorted, count, 0.75),
+                          .p99 = quantile(sorted, count, 0.99),
                           .most = sorted[count - 1],
                           .mean = sum / (double)count,
                           .deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : NAN };

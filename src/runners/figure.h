@@ -4,7 +4,7 @@
 #include "runners/harness.h"
 
 typedef struct {
-    double least, lower_quartile, median, upper_quartile, most;
+    double least, lower_quartile, median, upper_quartile, p99, most;
     double mean, deviation; /* the sample standard deviation; NaN from one value */
 } bdb_figures;
 

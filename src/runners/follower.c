@@ -59,13 +59,15 @@ static bdb_case_report describe(const bdb_case *what, const cJSON *info, bdb_are
     bdb_case_report report = {
         .name = label ? bdb_arena_printf(arena, "%s [%s]", what->name, label) : what->name,
         .unit = what->measure->unit,
+        .published = bdb_published_for(what),
         .share = bdb_json_double(bdb_json_get(observed, BDB_SHARE)),
         .remark = bdb_json_text(bdb_json_get(observed, BDB_REMARK), arena),
-        .is_detail = bdb_json_get(observed, BDB_DETAIL) != NULL,
+
         .outcome = what->failure ? BDB_CASE_FAILED : BDB_CASE_OK,
         .reason = what->failure,
     };
 
+    report.is_detail = bdb_json_get(observed, BDB_DETAIL) && !report.published.source;
     if (bdb_same(bdb_json_string(info, "status"), "skipped")) {
         report.outcome = BDB_CASE_SKIPPED;
         report.reason = bdb_json_text(bdb_json_get(info, "error"), arena);

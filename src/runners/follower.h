@@ -2,6 +2,7 @@
  * show. */
 #ifndef BDB_RUNNERS_FOLLOWER_H
 #define BDB_RUNNERS_FOLLOWER_H
+#include "runners/published.h"
 #include "runners/suite.h"
 #include "runners/trial.h"
 #include "schema/identity.h"
@@ -12,6 +13,7 @@ typedef struct {
     const char *reason;      /* unless it is OK */
     double value, low, high; /* the samples' median and range; NaN if there are none */
     double share;            /* of the device's peak; NaN if that is not known */
+    bdb_published published;
     size_t samples;
     bdb_unit unit;
     const char *remark;

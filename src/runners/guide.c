@@ -38,17 +38,88 @@ static const char *as_text(const cJSON *value, bdb_arena *arena)
     return cJSON_IsArray(value) ? bdb_json_kind(value) : bdb_json_text(value, arena);
 }
 
-static bool add_assignment(const bdb_suite *suite, const mapping *row, const cJSON *value,
+static bool add_assignment(const bdb_suite *suite, const char *setting, const char *value,
                            bdb_arena *arena, bdb_strings *assignments, bdb_error *err)
 {
-    const char *assignment =
-        bdb_arena_printf(arena, "%s.%s=%s", row->suite, row->setting, as_text(value, arena));
+    const char *assignment = bdb_arena_printf(arena, "%s.%s=%s", suite->name, setting, value);
     const char *own = bdb_suite_assignment(suite, assignment);
     bdb_strings items;
 
     bdb_strings_add(assignments, arena, assignment);
     return bdb_arena_check(arena, err) &&
-           bdb_setting_parse(bdb_setting_find(suite->settings, own), own, arena, &items, err);
+           (!own ||
+            bdb_setting_parse(bdb_setting_find(suite->settings, own), own, arena, &items, err));
+}
+
+/* "meta-llama/Llama-3.1-8B" has the shape of Llama-3-8B. NULL for one that there is none for. */
+static const char *shape_for(const char *name)
+{
+    static const char *const shapes[][3] = {
+        { "mistral", "7b", "Mistral-7B" },
+        { "llama", "70b", "Llama-3-70B" },
+        { "llama", "8b", "Llama-3-8B" },
+        { "llama", "7b", "Llama-2-7B" },
+    };
+
+    for (size_t i = 0; i < BDB_COUNT(shapes); i++)
+        if (strcasestr(name, shapes[i][0]) && strcasestr(name, shapes[i][1]))
+            return shapes[i][2];
+    return NULL;
+}
+
+typedef struct {
+    bdb_buf models, batches, tokens, requests;
+} workload;
+
+static void add_item(bdb_buf *list, const char *item)
+{
+    bdb_buf_printf(list, "%s%s", list->len ? "," : "", item);
+}
+
+/* The 2024 edition has strings "IN,OUT", and the 2025 edition two lists. */
+static void add_model(workload *w, const cJSON *model, bdb_arena *arena)
+{
+    const cJSON *item, *outputs = bdb_json_get(model, "output_sizes");
+    int index = 0;
+
+    if (shape_for(model->string))
+        add_item(&w->models, shape_for(model->string));
+    cJSON_ArrayForEach(item, bdb_json_get(model, "batch_sizes"))
+        add_item(&w->batches, bdb_json_text(item, arena));
+    cJSON_ArrayForEach(item, bdb_json_get(model, "input_output_sizes")) {
+        const char *pair = bdb_json_text(item, arena), *rest = pair + strcspn(pair, ",");
+
+        add_item(&w->tokens, bdb_arena_printf(arena, "%.*s/%s", (int)(rest - pair), pair,
+                                              rest + strspn(rest, ", ")));
+    }
+    cJSON_ArrayForEach(item, bdb_json_get(model, "input_sizes"))
+        add_item(&w->tokens,
+                 bdb_arena_printf(arena, "%s/%s", bdb_json_text(item, arena),
+                                  bdb_json_text(cJSON_GetArrayItem(outputs, index++), arena)));
+    if (!w->requests.len)
+        bdb_buf_puts(&w->requests, bdb_json_text(bdb_json_get(model, "num_requests"), arena));
+}
+
+/* The models that are in use share one list of each kind. */
+static bool add_models(const bdb_suite *suite, const cJSON *models, bdb_arena *arena,
+                       bdb_strings *assignments, bdb_error *err)
+{
+    static const char *const settings[] = { "models", "batches", "tokens", "requests" };
+    workload w = { 0 };
+    bdb_buf *lists[] = { &w.models, &w.batches, &w.tokens, &w.requests };
+    const cJSON *model;
+    bool ok = true;
+
+    cJSON_ArrayForEach(model, models)
+        if (model->string && cJSON_IsTrue(bdb_json_get(model, "use_model")) &&
+            !bdb_same(bdb_json_string(model, "type"), "amd"))
+            add_model(&w, model, arena);
+    for (size_t i = 0; i < BDB_COUNT(lists); i++) {
+        const char *value = bdb_arena_take(arena, lists[i]);
+
+        ok = ok && (!*value || add_assignment(suite, settings[i], value, arena, assignments, err));
+    }
+    return ok;
 }
 
 bool bdb_guide_read(const char *path, const bdb_suites *suites, bool quick, bdb_arena *arena,
@@ -64,9 +135,15 @@ bool bdb_guide_read(const char *path, const bdb_suites *suites, bool quick, bdb_
         const cJSON *value = bdb_json_get(root, row->key);
 
         if (suite && value && !(quick && row->takes_time))
-            ok = add_assignment(suite, row, value, arena, assignments, err) ||
+            ok = add_assignment(suite, row->setting, as_text(value, arena), arena, assignments,
+                                err) ||
                  bdb_wrap(err, "%s: %s", path, row->key);
     }
+    for (size_t i = 0; ok && !quick && i < suites->count; i++)
+        if (bdb_is_one_of(suites->items[i].name, "llm llm-serve"))
+            ok = add_models(&suites->items[i], bdb_json_get(root, "LLMBenchmark.models"), arena,
+                            assignments, err) ||
+                 bdb_wrap(err, "%s: LLMBenchmark.models", path);
     cJSON_Delete(root);
     return ok;
 }

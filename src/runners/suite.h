@@ -20,18 +20,23 @@
 
 #define BDB_EXIT_START_AGAIN 75 /* the next case needs a fresh process */
 
-/* In the order in which the guide runs them. The code of a CUDA one is in the program
- * benchdb-cuda, as the function bdb_run_NAME. */
+/* Those up to llm are `all`, in the order in which the guide runs them. The code of a CUDA one is
+ * in the program benchdb-cuda, as the function bdb_run_NAME. */
 #define BDB_SUITES(HOST, CUDA) \
     HOST(specs)                \
     HOST(golden)               \
     CUDA(gemm)                 \
     CUDA(nccl)                 \
+    HOST(multichase)           \
     HOST(cpustream)            \
     CUDA(hbm)                  \
     CUDA(nv)                   \
     CUDA(fa)                   \
-    CUDA(axes)
+    HOST(fio)                  \
+    CUDA(llm)                  \
+    HOST(llm_serve)            \
+    CUDA(axes)                 \
+    HOST(euler)
 
 typedef struct bdb_harness bdb_harness;
 

@@ -22,6 +22,7 @@ AWKWARD = {
     "nv": ["bytes=20000016", "copies=1", "samples=1"],
     "nccl": ["start=12", "end=1M", "factor=271", "calls=1", "algorithms=auto"],
     "fa": [*ONCE, "lengths=384", "batch=2", "heads=3", "dtype=all", "backends=fused,standard"],
+    "llm": ["models=tiny", "batches=3", "tokens=130/70", "runs=1"],
     "axes": ["--quick", "-a", "elements=1001", "--target-samples", "10", "--min-time", "0"],
 }
 
@@ -34,7 +35,7 @@ def gpu(repo):
 
 
 def test_every_suite_passes_its_checks(gpu):
-    suites = "specs golden gemm hbm nv nccl fa axes".split()
+    suites = "specs golden gemm hbm nv nccl fa llm axes".split()
     cases = gpu.json("run", *suites, "--quick")
     assert {case["name"].split("/")[0] for case in cases if case["value"]} == set(suites)
     assert any(case["name"].startswith("golden/cuda") and case["value"] for case in cases)

@@ -174,6 +174,26 @@ bool bdb_gpu_wait_for_device(bdb_gpu *gpu)
     return bdb_gpu_wait(gpu);
 }
 
+struct bdb_recording {
+    void (*queue)(void *user);
+    void *user;
+};
+
+bdb_recording *bdb_gpu_record(bdb_gpu *gpu, void (*queue)(void *user), void *user)
+{
+    bdb_recording *recording = bdb_gpu_alloc_plain(gpu, 1, sizeof *recording);
+
+    if (recording)
+        *recording = (bdb_recording){ queue, user };
+    return recording;
+}
+
+void bdb_gpu_replay(bdb_gpu *gpu, bdb_recording *recording)
+{
+    if (bdb_gpu_use(gpu))
+        recording->queue(recording->user);
+}
+
 void bdb_gpu_mark(bdb_gpu *gpu, bdb_mark mark)
 {
     gpu->clockwork->marks[mark] = gpu->stream->now;

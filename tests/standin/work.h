@@ -12,4 +12,8 @@ bool standin_begin(bdb_gpu *gpu, const char *step, double seconds);
 void standin_spoil(const bdb_gpu *gpu, const char *step, bdb_dtype dtype, void *array,
                    size_t index);
 
+/* One query over `count` keys and values, in bf16 and with heads of 128. */
+void standin_attend(const uint16_t *query, const uint16_t *keys, const uint16_t *values,
+                    size_t stride, size_t count, uint16_t *out);
+
 #endif

@@ -3,7 +3,7 @@
 #include "check.h"
 #include "context/inventory.h"
 #include "context/machine.h"
-#include "context/resources.h"
+#include "context/numa.h"
 
 #include <ftw.h>
 #include <stdlib.h>

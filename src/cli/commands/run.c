@@ -1,12 +1,9 @@
 #include "cli/keeper.h"
+#include "cli/launching.h"
 #include "cli/progress.h"
 #include "context/inventory.h"
 #include "report/suites.h"
-#include "runners/guide.h"
 #include "runners/harness.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 static volatile sig_atomic_t interrupted;
 
@@ -25,93 +22,6 @@ static void catch_signals(void)
         if (sigaction(numbers[i], NULL, &before) == 0 &&
             !(numbers[i] == SIGHUP && before.sa_handler == SIG_IGN))
             sigaction(numbers[i], &action, NULL);
-}
-
-static bool choose_suites(bdb_cli *cli, const bdb_suites *all, bdb_suites *chosen,
-                          bdb_strings *options, bdb_error *err)
-{
-    const char *names = "";
-    bool takes_options = false;
-
-    for (size_t i = 0; i < all->count; i++)
-        names = bdb_arena_printf(&cli->arena, "%s%s%s", names, i ? ", " : "", all->items[i].name);
-    if (!cli->operands.count || *cli->operands.items[0] == '-')
-        return bdb_fail(err, BDB_USAGE, "usage: benchdb run SUITE...; the suites are: %s", names);
-    for (size_t i = 0; i < cli->operands.count; i++) {
-        const bdb_suite *suite = bdb_suite_find(all, cli->operands.items[i]);
-
-        if (options->count || *cli->operands.items[i] == '-') {
-            bdb_strings_add(options, &cli->arena, cli->operands.items[i]);
-            continue;
-        }
-        if (!suite)
-            return bdb_fail(err, BDB_USAGE, "unknown suite '%s'; the suites are: %s",
-                            cli->operands.items[i], names);
-
-        bdb_suite *slot = BDB_PUSH(&cli->arena, chosen->items, chosen->count);
-        if (!slot)
-            return bdb_no_memory(err);
-        *slot = *suite;
-        takes_options |= suite->takes_options;
-    }
-    return !options->count || takes_options ||
-           bdb_fail(err, BDB_USAGE,
-                    "none of these suites takes options such as '%s'; see 'benchdb run --list'",
-                    options->items[0]);
-}
-
-static bool check_setting(const bdb_suites *suites, const char *assignment, bdb_arena *arena,
-                          bdb_error *err)
-{
-    bool wanted = false;
-
-    for (const bdb_suite *suite = suites->items; suite < suites->items + suites->count; suite++) {
-        const char *own = bdb_suite_assignment(suite, assignment);
-        bdb_strings items;
-
-        if (own && suite->settings &&
-            !bdb_setting_parse(bdb_setting_find(suite->settings, own), own, arena, &items, err))
-            return bdb_wrap(err,
-                            suites->count > 1
-                                ? "--set, for %s (SUITE.NAME=VALUE sets one suite alone)"
-                                : "--set, for %s",
-                            suite->name);
-        wanted |= own != NULL;
-    }
-    return wanted ||
-           bdb_fail(
-               err, BDB_USAGE,
-               "--set: none of these suites takes '%s'; 'benchdb run --list' shows their settings",
-               assignment);
-}
-
-/* The guide's file comes first, so that --set wins. */
-static bool read_launch(bdb_cli *cli, const bdb_suites *suites, bdb_launch *launch, bdb_error *err)
-{
-    const char *guide = bdb_cli_value(cli, "config"), *path = bdb_env("LD_LIBRARY_PATH");
-    bdb_strings given = bdb_cli_values(cli, "set"), folders = bdb_cli_values(cli, "library-path");
-    double patience = BDB_DEFAULT_PATIENCE;
-
-    launch->quick = bdb_cli_flag(cli, "quick");
-    launch->quiet = bdb_cli_flag(cli, "quiet");
-    launch->cancel = &interrupted;
-    if (!bdb_cli_seconds(cli, "time-limit", &launch->time_limit, err) ||
-        !bdb_cli_seconds(cli, "patience", &patience, err) ||
-        (guide &&
-         !bdb_guide_read(guide, suites, launch->quick, &cli->arena, &launch->assignments, err)))
-        return false;
-    launch->patience = (unsigned)ceil(fmin(patience, 1e9));
-    for (size_t i = 0; i < given.count; i++) {
-        if (!check_setting(suites, given.items[i], &cli->arena, err))
-            return false;
-        bdb_strings_add(&launch->assignments, &cli->arena, given.items[i]);
-    }
-    for (size_t i = folders.count; i--;) {
-        path = path ? bdb_arena_printf(&cli->arena, "%s:%s", folders.items[i], path)
-                    : folders.items[i];
-        setenv("LD_LIBRARY_PATH", path, 1);
-    }
-    return true;
 }
 
 static int status_of(const bdb_case_reports *reports)
@@ -178,18 +88,19 @@ static bool run_in_process(bdb_cli *cli, const bdb_suite *suite, bdb_error *err)
 static bool run(bdb_cli *cli, bdb_error *err)
 {
     bdb_suites all = bdb_suites_list(&cli->arena), chosen = { 0 };
-    bdb_launch launch = { 0 };
+    bdb_launch launch = { .cancel = &interrupted };
     bool list = bdb_cli_flag(cli, "list");
 
     if (bdb_cli_flag(cli, BDB_IN_PROCESS))
         return run_in_process(cli, bdb_suite_find(&all, bdb_cli_value(cli, BDB_IN_PROCESS)), err);
-    if ((!list || cli->operands.count) && !choose_suites(cli, &all, &chosen, &launch.options, err))
+    if ((!list || cli->operands.count) &&
+        !bdb_cli_choose_suites(cli, &all, &chosen, &launch.options, err))
         return false;
     if (list) {
         bdb_report_suites(&cli->page, chosen.count ? &chosen : &all);
         return true;
     }
-    if (!read_launch(cli, &chosen, &launch, err))
+    if (!bdb_cli_read_launch(cli, &chosen, &launch, err))
         return false;
     if (chosen.count == 1 && launch.options.count &&
         bdb_is_one_of(launch.options.items[0], "--list -l --help -h"))
@@ -201,6 +112,9 @@ static const bdb_option options[] = {
     { "list", NULL, "show the suites and their settings", 0 },
     { "quick", NULL, "take seconds, not minutes", 0 },
     { "set", "[SUITE.]NAME=VALUE", "change a setting; may be repeated", 0 },
+    { "directory", "DIR", "for fio: a folder on the disk to measure", 0 },
+    { "url", "URL", "for llm: an OpenAI-compatible server to load, in place of the GPU", 0 },
+    { "ranks", "LIST", "for euler: the numbers of ranks, such as 1,2,4; for nccl, one number", 0 },
     { "all", NULL, "show every result, not only the main ones", 0 },
     { "library-path", "DIR", "look there first for cuBLASLt, cuDNN, NCCL and the like", 0 },
     { "patience", "SECONDS", "fail a case whose GPU gives no answer for so long (default: 120)",
@@ -218,6 +132,7 @@ const bdb_command bdb_command_run = {
     .details =
         "Runs each suite as a process of its own, checks its results, and stores each as it\n"
         "finishes. Exits 1 if a case failed, and 3 if every case was skipped.\n"
+        "'all' is a node's acceptance test: specs, golden, and the guide's suites in its order.\n"
         "--config takes the config.json of the Azure AI Benchmarking Guide.",
     .example = "benchdb run golden gemm hbm --quick --set dtype=bf16",
     .most_operands = SIZE_MAX,

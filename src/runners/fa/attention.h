@@ -22,6 +22,10 @@ typedef struct {
     /* [batch][heads][length]: the logarithm of each row's sum of exponentials, which the forward
      * pass may leave for the backward pass. */
     float *log_sums;
+
+    /* For the fused forward pass alone, and 0 otherwise: K and V are a cache,
+     * [batch][cache_length][cache_heads][head_size], whose heads each serve a group of queries. */
+    size_t cache_heads, cache_length;
 } bdb_attention;
 
 static inline size_t bdb_attention_elements(const bdb_attention *a)

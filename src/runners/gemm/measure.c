@@ -1,7 +1,7 @@
 #include "runners/gemm/measure.h"
 
-#include "runners/gemm/tune.h"
 #include "runners/gpu/matmul.h"
+#include "runners/gpu/tune.h"
 
 #define CHECKED_ELEMENTS 256
 #define CORNERS 4

@@ -1,16 +1,6 @@
 /* golden on a GPU. nvcc makes this benchdb-golden-cuda.so, and hipcc benchdb-golden-hip.so. */
 #include "runners/golden/backend.h"
-
-#ifdef __HIPCC__
-#include <hip/hip_fp16.h>
-#include <hip/hip_runtime.h>
-#define GPU(name) hip##name
-using properties = hipDeviceProp_t;
-#else
-#include <cuda_fp16.h>
-#define GPU(name) cuda##name
-using properties = cudaDeviceProp;
-#endif
+#include "runners/portable.cuh"
 
 namespace
 {
@@ -35,16 +25,7 @@ bool check(bdb_golden_job *job, GPU(Error_t) code, const char *call)
 [[maybe_unused]] void count(bdb_golden_job *job)
 {
     bdb_golden_enter(job, BDB_STAGE_INIT);
-
-    GPU(Error_t) code = GPU(GetDeviceCount)(&job->devices);
-    int driver = 0;
-    job->absent =
-        code == GPU(ErrorNoDevice) || (code == GPU(ErrorInsufficientDriver) &&
-                                       GPU(DriverGetVersion)(&driver) == GPU(Success) && !driver);
-    if (job->absent)
-        job->devices = 0;
-    else
-        check(job, code, "counting devices");
+    check(job, count_devices(&job->devices), "counting devices");
 }
 
 bool run_product(bdb_golden_job *job, bdb_golden_product *here, bdb_golden_product *there)
@@ -65,7 +46,7 @@ bool run_product(bdb_golden_job *job, bdb_golden_product *here, bdb_golden_produ
 [[maybe_unused]] void multiply(bdb_golden_job *job)
 {
     bdb_golden_product *there = nullptr;
-    properties device = {};
+    GPU_EITHER(cudaDeviceProp, hipDeviceProp_t) device = {};
 
     if (!bdb_golden_enter(job, BDB_STAGE_INIT) ||
         !check(job, GPU(GetDeviceProperties)(&device, job->device), "describing the device"))

@@ -75,6 +75,13 @@ bool bdb_gpu_wait(bdb_gpu *gpu);
 bool bdb_gpu_wait_for_device(bdb_gpu *gpu); /* on its other streams too */
 bool bdb_gpu_read(bdb_gpu *gpu, void *to, const void *from, size_t bytes);
 
+/* Records what `queue` queues, without running it, to be queued again as one piece with no gaps for
+ * launches. It must have run once before. The handle owns the recording; NULL unless the trial is
+ * OK. */
+typedef struct bdb_recording bdb_recording;
+bdb_recording *bdb_gpu_record(bdb_gpu *gpu, void (*queue)(void *user), void *user);
+void bdb_gpu_replay(bdb_gpu *gpu, bdb_recording *recording);
+
 /* A stopwatch in the queue. `elapsed` waits for it; NaN unless the trial is OK. */
 typedef enum { BDB_START, BDB_STOP } bdb_mark;
 void bdb_gpu_mark(bdb_gpu *gpu, bdb_mark mark);

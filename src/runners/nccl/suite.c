@@ -23,6 +23,7 @@ static bdb_result describe(const session *s, const bdb_round *round, const bdb_c
 
     for (size_t i = 0; i < s->ranks && i < s->rig.count; i++)
         bdb_buf_printf(&gpus, "%s%d", i ? "," : "", s->rig.cards[i].device.index);
+    result.arch = s->rig.cards->device.name;
     result.dtype = "fp32";
     result.better = "lower";
     result.mode = round->in_place ? "in_place" : "out_of_place";

@@ -54,17 +54,19 @@ template <bdb_dtype DTYPE, int D, int N>
 __global__ void __launch_bounds__(THREADS, 2) forward(bdb_attention a)
 {
     uint32_t q = shared_start(), k = q + QUERIES * PITCH<D>, v = k + N * PITCH<D>;
-    size_t stride = a.heads * D;
+    size_t stride = a.cache_heads * D;
+    size_t cached = blockIdx.z * a.cache_length * stride + blockIdx.y * a.cache_heads / a.heads * D;
     int first = QUERIES *
                 static_cast<int>(gridDim.x - 1 - blockIdx.x); /* if causal, the longest go first */
     int end = a.causal ? first + QUERIES : static_cast<int>(a.length),
         row = first + own_row<BANDS>();
-    const half_t *keys = head_of(a, a.k, 0), *values = head_of(a, a.v, 0);
+    const half_t *keys = static_cast<half_t *>(a.k) + cached,
+                 *values = static_cast<half_t *>(a.v) + cached;
     float scale = LOG2_E / sqrtf(D);
     running rows = { { { -INFINITY, -INFINITY }, { -INFINITY, -INFINITY } }, {} };
     fragments<BANDS, D> output = {};
 
-    fetch<QUERIES, D>(q, head_of(a, a.q, first), stride);
+    fetch<QUERIES, D>(q, head_of(a, a.q, first), a.heads * D);
     fetch<N, D>(k, keys, stride);
 
     /* Each of the two tiles is fetched while the other is in use. */
@@ -95,17 +97,20 @@ __global__ void __launch_bounds__(THREADS, 2) forward(bdb_attention a)
         sum = 1 / sum;
     }
     output.each([&](float &value, int band, int lower, int) { value *= rows.sum[band][lower]; });
-    store_rows<DTYPE>(head_of(a, a.o, first), stride, output, 1);
+    store_rows<DTYPE>(head_of(a, a.o, first), a.heads * D, output, 1);
 }
 
 template <bdb_dtype DTYPE, int D> struct forward_pass {
     static void queue(const fused_plan &plan)
     {
         constexpr int N = D == 64 ? 128 : 64; /* as many as the registers hold */
+        bdb_attention a = *plan.attention;
 
-        launch(plan.gpu, "fused attention", forward<DTYPE, D, N>,
-               tiles_of(*plan.attention, QUERIES), THREADS, (QUERIES + 2 * N) * PITCH<D>,
-               *plan.attention);
+        a.cache_heads = a.cache_heads ? a.cache_heads : a.heads;
+        a.cache_length = a.cache_length ? a.cache_length : a.length;
+
+        launch(plan.gpu, "fused attention", forward<DTYPE, D, N>, tiles_of(a, QUERIES), THREADS,
+               (QUERIES + 2 * N) * PITCH<D>, a);
     }
 };
 

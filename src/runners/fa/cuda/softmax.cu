@@ -1,6 +1,6 @@
 /* The softmax of `standard`. A block takes a row, and finds it in its cache on the later passes. */
 #include "runners/fa/attention.h"
-#include "runners/fa/cuda/halves.cuh"
+#include "runners/gpu/cuda/halves.cuh"
 
 namespace
 {

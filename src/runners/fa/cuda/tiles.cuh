@@ -6,7 +6,7 @@
  * 2 * (lane % 4). */
 #ifndef BDB_RUNNERS_FA_CUDA_TILES_CUH
 #define BDB_RUNNERS_FA_CUDA_TILES_CUH
-#include "runners/fa/cuda/halves.cuh"
+#include "runners/gpu/cuda/halves.cuh"
 
 #if __CUDA_ARCH__ >= 800
 #define BDB_PTX(...) asm volatile(__VA_ARGS__)

@@ -157,6 +157,36 @@ bool bdb_gpu_wait_for_device(bdb_gpu *gpu)
     return bdb_gpu_use(gpu) && bdb_cuda_check(gpu, cudaDeviceSynchronize(), "waiting for the GPU");
 }
 
+static void destroy_recording(void *recording)
+{
+    cudaGraphExecDestroy(recording);
+}
+
+bdb_recording *bdb_gpu_record(bdb_gpu *gpu, void (*queue)(void *user), void *user)
+{
+    cudaGraphExec_t ready = NULL;
+    cudaGraph_t graph = NULL;
+
+    if (!bdb_gpu_use(gpu) ||
+        !bdb_cuda_check(gpu, cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeGlobal),
+                        "recording a graph"))
+        return NULL;
+    queue(user);
+
+    bool ok = bdb_cuda_check(gpu, cudaStreamEndCapture(gpu->stream, &graph), "recording a graph") &&
+              bdb_cuda_check(gpu, cudaGraphInstantiate(&ready, graph, 0), "cudaGraphInstantiate");
+    if (graph)
+        cudaGraphDestroy(graph);
+    return ok ? bdb_gpu_own(gpu, ready, destroy_recording) : NULL;
+}
+
+void bdb_gpu_replay(bdb_gpu *gpu, bdb_recording *recording)
+{
+    if (bdb_gpu_use(gpu))
+        bdb_cuda_check(gpu, cudaGraphLaunch((cudaGraphExec_t)recording, gpu->stream),
+                       "cudaGraphLaunch");
+}
+
 void bdb_gpu_mark(bdb_gpu *gpu, bdb_mark mark)
 {
     if (bdb_gpu_use(gpu))

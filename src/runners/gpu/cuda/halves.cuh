@@ -1,7 +1,7 @@
-/* runners/fa/cuda/halves.cuh: the two 16-bit formats, as pairs in a word and as eight in a vector.
+/* runners/gpu/cuda/halves.cuh: the two 16-bit formats, as pairs in a word and as eight in a vector.
  */
-#ifndef BDB_RUNNERS_FA_CUDA_HALVES_CUH
-#define BDB_RUNNERS_FA_CUDA_HALVES_CUH
+#ifndef BDB_RUNNERS_GPU_CUDA_HALVES_CUH
+#define BDB_RUNNERS_GPU_CUDA_HALVES_CUH
 #include "runners/gpu/cuda/kernels.cuh"
 
 #include <cuda_bf16.h>

@@ -1,6 +1,6 @@
-/* runners/gemm/tune.h: finding which of several algorithms keeps up the highest rate. */
-#ifndef BDB_RUNNERS_GEMM_TUNE_H
-#define BDB_RUNNERS_GEMM_TUNE_H
+/* runners/gpu/tune.h: finding which of several algorithms keeps up the highest rate. */
+#ifndef BDB_RUNNERS_GPU_TUNE_H
+#define BDB_RUNNERS_GPU_TUNE_H
 #include "runners/gpu/timer.h"
 
 /* The work reads the first, and sets the second. */

@@ -2,7 +2,7 @@
  * only once the clock has followed it for a while. And the clock dips about once a second, whatever
  * runs. So brief heats weed out the slow ones, and a few finalists then take longer turns, of which
  * the second best counts: the best may be a burst, and the others may have met a dip. */
-#include "runners/gemm/tune.h"
+#include "runners/gpu/tune.h"
 
 #include "runners/gpu/matmul.h"
 

@@ -1,0 +1,258 @@
+/* llm-serve: the latency and the throughput of an OpenAI-compatible server under load. */
+#include "base/clock.h"
+#include "base/hash.h"
+#include "net/http.h"
+#include "runners/figure.h"
+#include "runners/llm/shape.h"
+#include "runners/llm_serve/load.h"
+#include "runners/llm_serve/metrics.h"
+#include "schema/json.h"
+#include "schema/number.h"
+
+#include <math.h>
+#include <time.h>
+
+#define KEY "BENCHDB_LLM_KEY"
+#define BUSY 0.8 /* of a core: past it the client may be what is measured */
+
+static const char *route(bdb_harness *harness, const char *name)
+{
+    const char *url = bdb_harness_word(harness, "url", "");
+    size_t length = strlen(url);
+
+    while (length && url[length - 1] == '/')
+        length--;
+    url = bdb_arena_copy(&harness->arena, (bdb_str){ url, length });
+    length -= bdb_ends_with(url, "/v1/completions") ? strlen("/v1/completions")
+              : bdb_ends_with(url, "/v1")           ? strlen("/v1")
+                                                    : 0;
+    return bdb_arena_printf(&harness->arena, "%.*s/v1/%s", (int)length, url, name);
+}
+
+/* The first that the server lists; or NULL, with the reason. */
+static const char *ask_for_model(bdb_harness *harness, bdb_error *err)
+{
+    bdb_arena *arena = &harness->arena;
+    bdb_request request = { .method = "GET", .url = route(harness, "models") };
+    bdb_http *http =
+        bdb_http_open(&(bdb_http_options){ .stall_limit = 30, .allow_plain = !bdb_env(KEY) }, err);
+    bdb_reply reply = { 0 };
+    const char *model = "";
+
+    if (bdb_env(KEY)) {
+        bdb_strings_add(&request.headers, arena,
+                        bdb_arena_printf(arena, "Authorization: Bearer %s", bdb_env(KEY)));
+        bdb_strings_add(&request.secrets, arena, bdb_env(KEY));
+    }
+    request.reply_limit = 1 << 20;
+    if (http && bdb_http_send(http, &request, &reply, err)) {
+        cJSON *root = bdb_json_parse(bdb_buf_view(&reply.body), "", err);
+
+        model = bdb_json_text(bdb_json_get(cJSON_GetArrayItem(bdb_json_get(root, "data"), 0), "id"),
+                              arena);
+        bdb_error_set(err, BDB_NETWORK, "the server lists no model (%s); --set model=NAME names it",
+                      bdb_http_describe(&request, &reply, arena));
+        cJSON_Delete(root);
+    }
+    bdb_buf_release(&reply.body);
+    bdb_http_close(http);
+    return *model ? model : NULL;
+}
+
+static void report_one(bdb_harness *harness, bdb_result result, const char *metric,
+                       const char *unit, double value, bool shown)
+{
+    result.metric = metric;
+    result.unit = unit;
+    result.better = bdb_same(unit, "ms") ? "lower" : "higher";
+    result.samples = &value;
+    result.sample_count = 1;
+    if (!shown)
+        bdb_result_observe(&result, &harness->arena, BDB_DETAIL, "true");
+    bdb_harness_report(harness, &result);
+}
+
+static void report(bdb_harness *harness, bdb_result result, const bdb_serving *s, double seconds,
+                   double cpu)
+{
+    static const char *const names[BDB_LATENCIES] = { "ttft", "tpot", "itl", "e2el" };
+    bdb_arena *arena = &harness->arena;
+    bdb_result first = result;
+
+    bdb_result_observe(&first, arena, "failed_requests", "%zu", s->failed);
+    bdb_result_observe(&first, arena, "cached_tokens", "%.0f", s->cached);
+    bdb_result_observe(&first, arena, "events", "%.0f", s->events);
+    bdb_result_observe(&first, arena, "seconds", "%.6g", seconds);
+    bdb_result_observe(&first, arena, "client_cpu_seconds", "%.6g", cpu);
+    if (s->counted_events)
+        bdb_result_observe(&first, arena, "tokens_are_events", "true");
+    if (s->failed || s->counted_events || s->cached > 0 || cpu > BUSY * seconds)
+        bdb_result_observe(&first, arena, BDB_REMARK, "%s",
+                           s->failed ? bdb_arena_printf(arena, "%zu requests failed", s->failed)
+                           : s->counted_events
+                               ? "the server gave no usage, so events were counted as tokens"
+                           : s->cached > 0 ? "some of the prompts came from the server's cache"
+                                           : "the client was busy, and may be the limit");
+    report_one(harness, first, "output_throughput", "tokens/s", s->output / seconds, true);
+    if (!bdb_trial_ok(&harness->trial))
+        return;
+    report_one(harness, result, "total_throughput", "tokens/s", (s->input + s->output) / seconds,
+               true);
+    report_one(harness, result, "request_throughput", "requests/s", (double)s->succeeded / seconds,
+               true);
+    for (size_t i = 0; i < BDB_LATENCIES; i++) {
+        bdb_figures f = bdb_figures_of(s->latencies[i].ms, s->latencies[i].count, arena);
+
+        if (!s->latencies[i].count)
+            continue;
+        report_one(harness, result, bdb_arena_printf(arena, "mean_%s", names[i]), "ms", f.mean,
+                   false);
+        report_one(harness, result, bdb_arena_printf(arena, "median_%s", names[i]), "ms", f.median,
+                   true);
+        report_one(harness, result, bdb_arena_printf(arena, "p99_%s", names[i]), "ms", f.p99, true);
+    }
+}
+
+/* The first completion is the warm-up. Prompts differ from one run to the next, for a server that
+ * caches them whatever it is told. */
+static void measure(bdb_harness *harness, bdb_load *load, bdb_completion *completions, size_t count,
+                    const bdb_result *result)
+{
+    bdb_trial *trial = &harness->trial;
+    bdb_error err;
+
+    load->seed = bdb_unique();
+    if (bdb_trial_ok(trial) && (!bdb_load_run(load, completions, 1, &err) || *completions->problem))
+        bdb_trial_end(trial, BDB_CASE_FAILED, "the first request failed: %s",
+                      *completions->problem ? completions->problem : err.message);
+    load->seed = bdb_unique();
+
+    double started = bdb_monotonic();
+    clock_t cpu = clock();
+    if (bdb_trial_ok(trial) && !bdb_load_run(load, completions + 1, count, &err))
+        bdb_trial_end(trial, BDB_CASE_FAILED, "%s", err.message);
+
+    double seconds = bdb_monotonic() - started, busy = (double)(clock() - cpu) / CLOCKS_PER_SEC;
+    bdb_serving serving = bdb_serving_of(completions + 1, bdb_trial_ok(trial) ? count : 0,
+                                         load->input, &harness->arena);
+    if (serving.failed &&
+        (serving.failed > bdb_harness_setting(harness, "failures", 0) || !serving.succeeded))
+        bdb_trial_end(trial, BDB_CASE_FAILED, "%zu of %zu requests failed, the first thus: %s",
+                      serving.failed, count, serving.first_problem);
+    report(harness, *result, &serving, seconds, busy);
+}
+
+/* `problem` is why the server cannot be used, or NULL. */
+static void run_case(bdb_harness *harness, bdb_load load, const char *problem)
+{
+    bdb_arena *arena = &harness->arena;
+    size_t count = bdb_harness_setting(harness, "requests", harness->quick ? 64 : 1000);
+    bdb_result result = { .model = load.model ? load.model : "server",
+                          .metric = "output_throughput",
+                          .unit = "tokens/s",
+                          .better = "higher" };
+
+    bdb_result_set(&result, arena, "input", "%zu", load.input);
+    bdb_result_set(&result, arena, "output", "%zu", load.output);
+    bdb_result_set(&result, arena, "requests", "%zu", count);
+    bdb_result_set(&result, arena, "concurrency", "%zu", load.in_flight);
+    if (load.rate > 0)
+        bdb_result_set(&result, arena, "rate", "%g", load.rate);
+    if (load.extra)
+        bdb_result_set(&result, arena, "fields", "%s", load.extra);
+    bdb_result_observe(&result, arena, BDB_LABEL, "%zu/%zu, %zu at once", load.input, load.output,
+                       load.in_flight);
+    if (!bdb_harness_begin(harness, &result))
+        return;
+
+    bdb_completion *completions = BDB_NEW(arena, bdb_completion, count + 1);
+    if (!bdb_harness_word(harness, "url", NULL))
+        bdb_trial_end(&harness->trial, BDB_CASE_SKIPPED, "name the server: --url http://HOST:PORT");
+    if (problem)
+        bdb_trial_end(&harness->trial, BDB_CASE_FAILED, "%s", problem);
+    if (completions)
+        measure(harness, &load, completions, count, &result);
+    for (size_t i = 0; completions && i <= count; i++)
+        bdb_completion_release(&completions[i]);
+}
+
+static void run_serve(bdb_harness *harness)
+{
+    bdb_strings lengths =
+        bdb_harness_list(harness, "tokens", harness->quick ? "128/16" : "128/128");
+    bdb_strings levels = bdb_harness_list(harness, "concurrency", "64");
+    bdb_load load = { .url = route(harness, "completions"),
+                      .model = bdb_harness_word(harness, "model", NULL),
+                      .key = bdb_env(KEY),
+                      .extra = bdb_harness_word(harness, "fields", NULL),
+                      .first_id = bdb_harness_setting(harness, "first_id", 259),
+                      .ids = bdb_harness_setting(harness, "ids", 253),
+                      .time_limit = (double)bdb_harness_setting(harness, "timeout", 600) };
+    bdb_error err = { 0 }, ignored;
+
+    bdb_number_parse(bdb_str_of(bdb_harness_word(harness, "rate", "0")), &load.rate);
+    if (!load.model && !harness->counting && bdb_harness_word(harness, "url", NULL))
+        load.model = ask_for_model(harness, &err);
+    for (size_t i = 0; i < lengths.count * levels.count; i++) {
+        bdb_lengths_parse(lengths.items[i / levels.count], &load.input, &load.output, &ignored);
+        load.in_flight = bdb_harness_number(levels.items[i % levels.count]);
+        run_case(harness, load, load.model ? NULL : err.message);
+    }
+}
+
+/* With no key there is nothing to hide from the network. */
+static bool check_url(const char *url, bdb_error *err)
+{
+    const char *key = bdb_env(KEY);
+
+    if (key && key[strcspn(key, "\r\n")])
+        return bdb_fail(err, BDB_USAGE, KEY " has a line break in it");
+    return bdb_http_check_url(url, !key, err);
+}
+
+static bool check_rate(const char *text, bdb_error *err)
+{
+    double rate;
+
+    return (bdb_number_parse(bdb_str_of(text), &rate) && rate > 0 && isfinite(rate)) ||
+           bdb_fail(err, BDB_USAGE, "expected a number above 0, found '%s'", text);
+}
+
+static bool check_fields(const char *text, bdb_error *err)
+{
+    cJSON *root = bdb_json_parse(bdb_str_of(text), "JSON", err);
+    bool ok = root && ((cJSON_IsObject(root) && !bdb_json_get(root, "model") &&
+                        !bdb_json_get(root, "prompt") && !bdb_json_get(root, "max_tokens")) ||
+                       bdb_fail(err, BDB_USAGE,
+                                "expected a JSON object with no model, prompt or max_tokens"));
+
+    cJSON_Delete(root);
+    return ok;
+}
+
+static const bdb_setting settings[] = {
+    { "url", "of the server; its key, if it has one, goes in " KEY, .check = check_url },
+    { .name = "model", .help = "to ask for (default: the first that the server lists)" },
+    BDB_LENGTHS_SETTING,
+    { "requests", "to time, after one that is not (default: 1000; quick: 64)", .least = 1,
+      .most = 1 << 20 },
+    { "concurrency", "requests in flight at most (default: 64)", .least = 1, .most = 16384,
+      .several = true },
+    { "rate", "arrivals a second, at random (default: as fast as they are answered)",
+      .check = check_rate },
+    { "first_id", "of the tokens in prompts (default: 259, which is past Llama's bytes)",
+      .most = 1 << 30 },
+    { "ids", "to draw from, from that on (default: 253)", .least = 1, .most = 1 << 30 },
+    { "fields", "more for each request, as a JSON object", .check = check_fields },
+    { "timeout", "seconds for each request (default: 600)", .least = 1, .most = 86400 },
+    { "failures", "requests that may fail (default: 0)", .most = 1 << 20 },
+    { 0 },
+};
+
+const bdb_suite bdb_suite_llm_serve = {
+    .name = "llm-serve",
+    .summary = "an OpenAI-compatible server at --url under load, by vLLM's metrics",
+    .settings = settings,
+    .time_limit = 86400,
+    .run = run_serve,
+};

@@ -1,0 +1,24 @@
+/* Where the other programs and modules of benchdb are. */
+#include "base/file.h"
+#include "runners/suite.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+const char *bdb_own_path(bdb_arena *arena)
+{
+    char path[PATH_MAX] = "";
+
+    return readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? bdb_arena_dup(arena, path)
+                                                                 : "./benchdb";
+}
+
+const char *bdb_part_path(const char *name, bdb_arena *arena)
+{
+    const char *folder = bdb_env("BENCHDB_PARTS"), *self = bdb_own_path(arena);
+    const char *path =
+        folder ? bdb_arena_printf(arena, "%s/%s", folder, name)
+               : bdb_arena_printf(arena, "%.*s%s", (int)(bdb_path_name(self) - self), self, name);
+
+    return bdb_path_exists(path) ? path : NULL;
+}
