@@ -171,6 +171,20 @@ bool bdb_folder_list(const char *folder, bdb_arena *arena, bdb_strings *paths, b
     return ok && bdb_arena_check(arena, err);
 }
 
+bool bdb_folder_remove(const char *folder, bdb_error *err)
+{
+    char *roots[] = { (char *)folder, NULL };
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    bool ok = walk || cannot(err, BDB_SYSTEM, "remove", folder);
+
+    for (FTSENT *entry; ok && (entry = fts_read(walk));)
+        if (entry->fts_info != FTS_D && remove(entry->fts_path) != 0 && errno != ENOENT)
+            ok = cannot(err, BDB_SYSTEM, "remove", entry->fts_path);
+    if (walk)
+        fts_close(walk);
+    return ok;
+}
+
 int bdb_scratch_file(bdb_error *err)
 {
     const char *folder = bdb_env("TMPDIR");

@@ -27,6 +27,9 @@ bool bdb_make_parent_folders(const char *path, bdb_error *err);
 /* Adds the files below `folder`, sorted, leaving out names that start with a dot. */
 bool bdb_folder_list(const char *folder, bdb_arena *arena, bdb_strings *paths, bdb_error *err);
 
+/* Removes a folder and all that it holds, following no link. It need not exist. */
+bool bdb_folder_remove(const char *folder, bdb_error *err);
+
 /* An open file with no name, in TMPDIR; -1 on failure. */
 int bdb_scratch_file(bdb_error *err);
 bool bdb_write_all(int fd, const void *bytes, size_t count); /* sets errno */

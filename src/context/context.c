@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "context/ci.h"
+#include "context/dependencies.h"
 #include "context/git.h"
-#include "context/github.h"
 #include "context/machine.h"
 #include "schema/number.h"
 
@@ -18,7 +19,7 @@ bool bdb_context_mode(const bdb_overrides *overrides, bdb_mode *mode, bdb_error 
         return bdb_fail(err, BDB_USAGE, "--mode: expected auto, ci, local or partial, found '%s'",
                         name);
     if (bdb_same(name, "auto"))
-        name = bdb_github_is_present() ? "ci" : "local";
+        name = bdb_ci_is_present() ? "ci" : "local";
     *mode = bdb_same(name, "ci")      ? BDB_MODE_CI
             : bdb_same(name, "local") ? BDB_MODE_LOCAL
                                       : BDB_MODE_PARTIAL;
@@ -121,10 +122,15 @@ static bool make_up_the_rest(bdb_context *context, const bdb_overrides *override
 static void read_machine(bdb_context *context, const bdb_overrides *overrides, bdb_arena *arena)
 {
     bdb_machine machine = bdb_machine_read(arena);
-    bool is_cpu = bdb_ends_with(machine.device, "cpu");
     bdb_buf runners = { 0 };
 
-    machine.hostname = first_of(overrides->node, machine.hostname);
+    machine.hostname = first_of(overrides->node, first_of(context->job.node, machine.hostname));
+    machine.device = first_of(overrides->device_name, machine.device);
+    machine.type = first_of(overrides->device_type, machine.type);
+
+    bool is_cpu = bdb_ends_with(machine.device, "cpu");
+    if (context->mode == BDB_MODE_CI)
+        context->job.dependencies = bdb_dependencies_find(machine.gpus.driver, arena);
     bdb_machine_write(&machine, &runners);
     context->job.node = machine.hostname;
     context->job.runners = bdb_arena_take(arena, &runners);
@@ -134,10 +140,11 @@ static void read_machine(bdb_context *context, const bdb_overrides *overrides, b
     context->runner_type = machine.type;
 }
 
-static const char *overrides_text(const bdb_overrides *o, bdb_arena *arena)
+static const char *overrides_text(const bdb_overrides *o, const bdb_context *context, bdb_arena *arena)
 {
-    const char *given[] = { o->repo,    o->branch,    o->sha,  o->workflow_id, o->job_id,
-                            o->attempt, o->timestamp, o->node, o->job_name };
+    const char *given[] = { o->repo,        o->branch,      o->sha,  o->workflow_id, o->job_id,
+                            o->attempt,     o->timestamp,   o->node, o->job_name, o->device_name,
+                            o->device_type, context->job.shard, context->benchmark_name };
     const char *text = "";
 
     for (size_t i = 0; i < BDB_COUNT(given); i++)
@@ -152,13 +159,19 @@ static bool apply_overrides(const bdb_overrides *overrides, bdb_context *context
 
     if (overrides->sha && !bdb_same(overrides->sha, job->sha))
         job->measured_sha = job->base_sha = NULL;
+    context->benchmark_name = first_of(overrides->benchmark_name, bdb_env("BENCHMARK_NAME"));
+    /* A local run is known by its name. */
+    if (context->mode == BDB_MODE_CI)
+        job->name = first_of(context->benchmark_name, job->name);
     job->name = first_of(overrides->job_name, job->name);
+    job->shard = first_of(overrides->shard, first_of(bdb_env("BENCHDB_SHARD"), job->shard));
     job->repo = first_of(overrides->repo, job->repo);
     job->branch = first_of(overrides->branch, job->branch);
+    job->ref = overrides->branch ? NULL : job->ref;
     job->sha = first_of(overrides->sha, job->sha);
     context->branch_given = overrides->branch != NULL;
     context->time_given = overrides->timestamp != NULL;
-    context->overrides = overrides_text(overrides, arena);
+    context->overrides = overrides_text(overrides, context, arena);
     if (overrides->timestamp && !bdb_time_parse(bdb_str_of(overrides->timestamp), &context->time))
         return bdb_fail(err, BDB_USAGE,
                         "--timestamp: expected seconds since 1970 or a date such as "
@@ -176,7 +189,8 @@ bool bdb_context_read(const bdb_overrides *overrides, bool with_machine, bdb_are
 
     *context = (bdb_context){ .time = time(NULL), .job.attempt = 1 };
     if (!bdb_context_mode(overrides, &context->mode, err) ||
-        (context->mode == BDB_MODE_CI && !bdb_github_read(job, arena, notes, err)) ||
+        (!bdb_same(overrides->mode, "local") && !bdb_slurm_read(job, err)) ||
+        (context->mode == BDB_MODE_CI && !bdb_ci_read(job, arena, notes, err)) ||
         !apply_overrides(overrides, context, arena, err))
         return false;
     job->local = context->mode == BDB_MODE_LOCAL;

@@ -93,13 +93,19 @@ static bdb_str without_suffix(const char *path)
     return name;
 }
 
+const char *bdb_git_name_in(const char *url, bdb_arena *arena)
+{
+    const char *path = url ? path_of_remote(url) : NULL;
+
+    return path ? bdb_arena_copy(arena, without_suffix(path + strspn(path, "/"))) : "";
+}
+
 const char *bdb_git_repo_name(bdb_arena *arena)
 {
     const char *url = ask(arena, GIT("config", "--get", "remote.origin.url"));
-    const char *path = path_of_remote(url);
 
-    if (path)
-        return bdb_arena_copy(arena, without_suffix(path + strspn(path, "/")));
+    if (path_of_remote(url))
+        return bdb_git_name_in(url, arena);
 
     /* The common folder is the same from every worktree. */
     char *folder = *url ? NULL : realpath(ask(arena, GIT("rev-parse", "--git-common-dir")), NULL);
@@ -140,8 +146,7 @@ const char *bdb_git_changes(bdb_arena *arena)
     return hash ? bdb_arena_printf(arena, "%016" PRIx64, hash) : "";
 }
 
-/* The lines that start with `prefix`, less that, up to the first empty line. */
-static bdb_strings lines_of(bdb_arena *arena, const char *text, const char *prefix)
+bdb_strings bdb_git_lines(bdb_arena *arena, const char *text, const char *prefix)
 {
     bdb_strings lines = { 0 };
     size_t skip = strlen(prefix);
@@ -155,7 +160,7 @@ static bdb_strings lines_of(bdb_arena *arena, const char *text, const char *pref
 
 bdb_strings bdb_git_parents(bdb_arena *arena, const char *sha)
 {
-    return lines_of(arena, is_safe(sha) ? ask(arena, GIT("cat-file", "commit", sha)) : "",
+    return bdb_git_lines(arena, is_safe(sha) ? ask(arena, GIT("cat-file", "commit", sha)) : "",
                     "parent ");
 }
 
@@ -172,11 +177,55 @@ bool bdb_git_has_file(bdb_arena *arena, const char *sha, const char *path)
     return is_safe(sha) && *ask(arena, GIT("--literal-pathspecs", "ls-tree", sha, "--", path));
 }
 
+bool bdb_git_read_file(bdb_arena *arena, const char *sha, const char *path, bdb_buf *out)
+{
+    bdb_process git = {
+        .argv = GIT("cat-file", "blob", bdb_arena_printf(arena, "%s:%s", sha, path)),
+        .time_limit = TIME_LIMIT,
+        .hide_secrets = true,
+    };
+    bdb_error ignored;
+    bdb_exit ended;
+
+    return is_safe(sha) && bdb_process_run(&git, out, &ended, &ignored) && ended.status == 0;
+}
+
+const char *bdb_git_branch_with(bdb_arena *arena, const char *sha)
+{
+    static const char *const places[] = { "refs/heads/", "refs/remotes/origin/" };
+    const char *refs = is_safe(sha) ? ask(arena, GIT("for-each-ref", "--format=%(refname)",
+                                                     "--contains", sha, places[0], places[1]))
+                                    : "";
+
+    for (size_t i = 0; i < BDB_COUNT(places); i++) {
+        bdb_strings names = bdb_git_lines(arena, refs, places[i]);
+
+        if (bdb_strings_has(&names, "main"))
+            return "main";
+        for (size_t k = 0; k < names.count; k++)
+            if (!bdb_same(names.items[k], "HEAD"))
+                return names.items[k];
+    }
+    return "";
+}
+
+bool bdb_git_is_shallow(bdb_arena *arena)
+{
+    return bdb_same(ask(arena, GIT("rev-parse", "--is-shallow-repository")), "true");
+}
+
+bool bdb_is_full_sha(const char *text)
+{
+    size_t digits = text ? strspn(text, "0123456789abcdef") : 0;
+
+    return (digits == 40 || digits == 64) && !text[digits];
+}
+
 bdb_strings bdb_git_chain(bdb_arena *arena, const char *sha, size_t most)
 {
     const char *limit = bdb_arena_printf(arena, "--max-count=%zu", most);
 
-    return lines_of(
+    return bdb_git_lines(
         arena, is_safe(sha) ? ask(arena, GIT("rev-list", "--first-parent", limit, sha, "--")) : "",
         "");
 }

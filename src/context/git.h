@@ -16,6 +16,17 @@ const char *bdb_git_merge_base(bdb_arena *arena, const char *a, const char *b);
 /* "owner/name" from the origin's address, else "local/" and the repository's folder. */
 const char *bdb_git_repo_name(bdb_arena *arena);
 
+/* The same from any address; "" if that names no host. */
+const char *bdb_git_name_in(const char *url, bdb_arena *arena);
+
+/* A branch that has the commit, for a detached head; "" if there is none. */
+const char *bdb_git_branch_with(bdb_arena *arena, const char *sha);
+
+bool bdb_git_is_shallow(bdb_arena *arena);
+
+/* Is this all of a commit's id? */
+bool bdb_is_full_sha(const char *text);
+
 /* A hash of the changes to tracked files; "" for a clean tree. */
 const char *bdb_git_changes(bdb_arena *arena);
 
@@ -23,10 +34,16 @@ const char *bdb_git_changes(bdb_arena *arena);
 bdb_strings bdb_git_parents(bdb_arena *arena, const char *sha);
 int64_t bdb_git_commit_time(bdb_arena *arena, const char *sha); /* 0 if unknown */
 
+/* Appends the commit's version of a file. False if the clone lacks either. */
+bool bdb_git_read_file(bdb_arena *arena, const char *sha, const char *path, bdb_buf *out);
+
 /* Does the commit have this file? `path` is as the working folder sees it. */
 bool bdb_git_has_file(bdb_arena *arena, const char *sha, const char *path);
 
 /* The commit and its first parents, newest first, as far as the clone has them. */
 bdb_strings bdb_git_chain(bdb_arena *arena, const char *sha, size_t most);
+
+/* The lines of git's output that start with `prefix`, less that, up to the first empty line. */
+bdb_strings bdb_git_lines(bdb_arena *arena, const char *text, const char *prefix);
 
 #endif

@@ -1,5 +1,6 @@
 #include "context/github.h"
 
+#include "context/ci.h"
 #include "schema/json.h"
 
 #include <stdlib.h>
@@ -12,14 +13,6 @@ static const char trusted_events[] = "push schedule workflow_dispatch repository
 bool bdb_github_is_present(void)
 {
     return bdb_same(bdb_env("GITHUB_ACTIONS"), "true");
-}
-
-static bool read_id(const char *variable, uint64_t *id, bdb_error *err)
-{
-    const char *text = bdb_env(variable);
-
-    return !text || bdb_parse_u64(bdb_str_of(text), id) ||
-           bdb_fail(err, BDB_USAGE, "%s: expected a whole number, found '%s'", variable, text);
 }
 
 static const char *text_or(const cJSON *event, const char *path, const char *otherwise,
@@ -54,6 +47,7 @@ static void read_pull_request(const cJSON *event, bdb_job *job, bdb_arena *arena
     /* On pull_request_target, GITHUB_SHA is the base branch and no merge. */
     if (!bdb_same(job->event, "pull_request_target"))
         job->measured_sha = job->sha;
+    job->ref = NULL;
     job->sha = text_or(request, "head.sha", job->sha, arena);
     job->branch = text_or(request, "head.ref", head_ref ? head_ref : job->branch, arena);
     job->target = text_or(request, "base.ref", bdb_env("GITHUB_BASE_REF"), arena);
@@ -99,11 +93,11 @@ bool bdb_github_read(bdb_job *job, bdb_arena *arena, const bdb_notes *notes, bdb
     job->repo = bdb_env("GITHUB_REPOSITORY");
     job->sha = bdb_env("GITHUB_SHA");
     job->branch = ref ? bdb_branch_name(ref) : bdb_env("GITHUB_REF_NAME");
+    job->ref = ref;
     job->event = bdb_env("GITHUB_EVENT_NAME");
     job->runner_name = bdb_env("RUNNER_NAME");
-    if (!read_id("GITHUB_RUN_ID", &job->workflow_id, err) ||
-        !read_id("GITHUB_RUN_ATTEMPT", &job->attempt, err) ||
-        !read_id("BENCHDB_JOB_ID", &job->job_id, err))
+    if (!bdb_ci_read_id("GITHUB_RUN_ID", &job->workflow_id, err) ||
+        !bdb_ci_read_id("GITHUB_RUN_ATTEMPT", &job->attempt, err))
         return false;
 
     cJSON *event = path ? bdb_json_parse_file(path, &why) : NULL;

@@ -17,7 +17,13 @@
 struct bdb_http {
     CURL *curl;
     bdb_http_options options;
+
+    /* Of the last attempt. */
     char detail[CURL_ERROR_SIZE];
+    bdb_buf headers;
+    CURLcode code;
+    long status;
+    bool may_pass;
 };
 
 typedef struct {
@@ -49,6 +55,7 @@ void bdb_http_close(bdb_http *http)
         return;
     curl_easy_cleanup(http->curl);
     curl_global_cleanup();
+    bdb_buf_release(&http->headers);
     free(http);
 }
 
@@ -106,6 +113,28 @@ static size_t take_reply(char *bytes, size_t size, size_t count, void *user)
     return t->cut || t->body->failed ? 0 : given;
 }
 
+static size_t take_header(char *bytes, size_t size, size_t count, void *user)
+{
+    bdb_buf *headers = user;
+
+    if (headers->len < DEFAULT_REPLY_LIMIT)
+        bdb_buf_add(headers, bytes, size * count);
+    return size * count;
+}
+
+const char *bdb_http_header(const bdb_http *http, const char *name, bdb_arena *arena)
+{
+    size_t length = strlen(name);
+
+    for (const char *line = bdb_buf_text(&http->headers); (line = strchr(line, '\n'));) {
+        if (strncasecmp(++line, name, length) != 0 || line[length] != ':')
+            continue;
+        line += length + 1 + strspn(line + length + 1, " \t");
+        return bdb_arena_copy(arena, (bdb_str){ line, strcspn(line, "\r\n") });
+    }
+    return NULL;
+}
+
 static int watch_progress(void *user, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
                           curl_off_t sent)
 {
@@ -136,12 +165,17 @@ static bool configure(bdb_http *http, const bdb_request *request, struct curl_sl
     SET(ERRORBUFFER, http->detail);
     SET(WRITEFUNCTION, take_reply);
     SET(WRITEDATA, t);
+    SET(HEADERFUNCTION, take_header);
+    SET(HEADERDATA, &http->headers);
     SET(XFERINFOFUNCTION, watch_progress);
     SET(XFERINFODATA, t);
     SET(NOPROGRESS, 0L);
     /* On a kept connection libcurl silently sends again after a lost reply, and the caller would
-     * take its own first attempt for somebody else's. */
-    SET(FORBID_REUSE, 1L);
+     * take its own first attempt for somebody else's. Only reading is safe from that. */
+    if (!bdb_same(request->method, "GET")) {
+        SET(FRESH_CONNECT, 1L);
+        SET(FORBID_REUSE, 1L);
+    }
     if (request->body.ptr) {
         SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
         SET(POSTFIELDS, request->body.ptr);
@@ -171,6 +205,7 @@ static CURLcode attempt(bdb_http *http, const bdb_request *request, struct curl_
     };
 
     bdb_buf_cut(&reply->body, 0);
+    bdb_buf_cut(&http->headers, 0);
     reply->status = 0;
     http->detail[0] = '\0';
     if (!configure(http, request, headers, &t))
@@ -220,24 +255,32 @@ static const char *detail_of(const bdb_http *http, CURLcode code)
 }
 
 /* Doubles each time, with jitter so that parallel jobs fall out of step. */
-static bool pause_before_retry(bdb_http *http, unsigned tries, CURLcode code, long status)
+bool bdb_http_pause(bdb_http *http, unsigned tries)
 {
     double jitter = 0.75 + 0.5 * (double)(bdb_unique() >> 11) * 0x1p-53;
     double pause = fmin(FIRST_PAUSE * exp2(tries), LONGEST_PAUSE) * jitter;
     curl_off_t asked = 0;
 
+    if (tries >= http->options.retries)
+        return false;
     curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked);
     if (asked > LONGEST_RETRY_AFTER) {
         bdb_note(http->options.notes, "the server asks for a pause of %lld s", (long long)asked);
         return false;
     }
     pause = fmax(pause, (double)asked);
-    if (code == CURLE_OK)
-        bdb_note(http->options.notes, "HTTP %ld; trying again in %.1f s", status, pause);
+    if (http->code == CURLE_OK)
+        bdb_note(http->options.notes, "HTTP %ld; trying again in %.1f s", http->status, pause);
     else
-        bdb_note(http->options.notes, "%s; trying again in %.1f s", detail_of(http, code), pause);
+        bdb_note(http->options.notes, "%s; trying again in %.1f s", detail_of(http, http->code),
+                 pause);
     bdb_sleep(pause);
     return true;
+}
+
+bool bdb_http_may_pass(const bdb_http *http)
+{
+    return http->may_pass;
 }
 
 static bool list_headers(const bdb_request *request, struct curl_slist **headers, bdb_error *err)
@@ -263,13 +306,15 @@ bool bdb_http_send(bdb_http *http, const bdb_request *request, bdb_reply *reply,
     CURLcode code = CURLE_OK;
 
     *reply = (bdb_reply){ 0 };
+    http->may_pass = false;
 
     bool ok = bdb_http_check_url(request->url, http->options.allow_plain, err) &&
               list_headers(request, &headers, err);
     for (unsigned tries = 0; ok; tries++) {
-        code = attempt(http, request, headers, reply);
-        if (!may_pass(code, request, reply->status) || tries == http->options.retries ||
-            !pause_before_retry(http, tries, code, reply->status))
+        code = http->code = attempt(http, request, headers, reply);
+        http->status = reply->status;
+        http->may_pass = may_pass(code, request, reply->status);
+        if (!http->may_pass || request->once || !bdb_http_pause(http, tries))
             break;
     }
     curl_slist_free_all(headers);
@@ -319,7 +364,7 @@ const char *bdb_http_describe(const bdb_request *request, const bdb_reply *reply
                             message.ptr);
 }
 
-const char *bdb_http_encode_path(const char *path, bdb_arena *arena)
+static const char *encode(const char *path, const char *plain, bdb_arena *arena)
 {
     char *encoded = bdb_arena_alloc(arena, strlen(path) + 1, 3), *to = encoded;
 
@@ -328,10 +373,20 @@ const char *bdb_http_encode_path(const char *path, bdb_arena *arena)
     for (; *path; path++) {
         char letter = (char)(*path | 0x20);
 
-        if ((letter >= 'a' && letter <= 'z') || bdb_is_digit(*path) || strchr("-._~/", *path))
+        if ((letter >= 'a' && letter <= 'z') || bdb_is_digit(*path) || strchr(plain, *path))
             *to++ = *path;
         else
             to += snprintf(to, 4, "%%%02X", (unsigned char)*path);
     }
     return encoded;
+}
+
+const char *bdb_http_encode_path(const char *path, bdb_arena *arena)
+{
+    return encode(path, "-._~/", arena);
+}
+
+const char *bdb_http_encode_value(const char *value, bdb_arena *arena)
+{
+    return encode(value, "-._~", arena);
 }

@@ -20,6 +20,7 @@ typedef struct {
     bdb_str body;
     size_t reply_limit; /* the rest of a longer reply is not read; 0 for a small default */
     long also_retry;    /* a status that this service uses for "try again" */
+    bool once;          /* the caller decides whether to try again; see bdb_http_pause */
 
     const char *aws_scope, *user, *password; /* all three, for a SigV4 signature */
     const char *ca_file;
@@ -42,10 +43,21 @@ bool bdb_http_check_url(const char *url, bool allow_plain, bdb_error *err);
 /* True if a reply came, whatever its status. Release `reply->body` either way. */
 bool bdb_http_send(bdb_http *http, const bdb_request *request, bdb_reply *reply, bdb_error *err);
 
+/* A header of the last reply, by its name in any case; NULL if it has none. */
+const char *bdb_http_header(const bdb_http *http, const char *name, bdb_arena *arena);
+
+/* For a request that was sent `once`: might what went wrong with it pass? */
+bool bdb_http_may_pass(const bdb_http *http);
+
+/* Waits before trying again, for the time that `tries` earlier retries call for. False, at once, if
+ * they are used up. */
+bool bdb_http_pause(bdb_http *http, unsigned tries);
+
 /* "HTTP 403: " and the start of the reply, fit to print. */
 const char *bdb_http_describe(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena);
 
 /* Percent-encodes all but unreserved characters and slashes, in upper case as SigV4 needs. */
 const char *bdb_http_encode_path(const char *path, bdb_arena *arena);
+const char *bdb_http_encode_value(const char *value, bdb_arena *arena); /* slashes too */
 
 #endif

@@ -46,6 +46,9 @@ static void read_extras(const cJSON *extras, bdb_arena *arena, bdb_job *job)
     job->parent = text_at(extras, "parent", arena);
     job->event = text_at(extras, "event", arena);
     job->runner_name = text_at(extras, "runner", arena);
+    job->system = text_at(extras, "system", arena);
+    job->job_key = text_at(extras, "job_key", arena);
+    job->shard = text_at(extras, "shard", arena);
     job->accept_files = text_at(extras, "accept_files", arena);
     job->proposal = cJSON_IsTrue(bdb_json_get(extras, "proposal"));
     job->fork = cJSON_IsTrue(bdb_json_get(extras, "fork"));
@@ -72,6 +75,9 @@ void bdb_job_write_extras(const bdb_job *job, bdb_buf *out)
     bdb_emit_if_set(out, "parent", job->parent);
     bdb_emit_if_set(out, "event", job->event);
     bdb_emit_if_set(out, "runner", job->runner_name);
+    bdb_emit_if_set(out, "system", job->system);
+    bdb_emit_if_set(out, "job_key", job->job_key);
+    bdb_emit_if_set(out, "shard", job->shard);
     bdb_emit_if_set(out, "accept_files", job->accept_files);
     if (job->proposal)
         bdb_emit_bool(out, "proposal", true);

@@ -27,6 +27,10 @@ typedef struct {
 
     /* The CI job. */
     const char *event, *runner_name;
+    const char *system;         /* "gitlab", "slurm"; not given for GitHub Actions */
+    const char *job_key;        /* the job's id, where that is not a number */
+    const char *shard;          /* its part of a matrix */
+    const char *ref;            /* the branch as the system spells it; only stamps read it */
     const char *default_branch; /* the repository's; not written */
     const char *accept_files;   /* short hashes of the names of those in the checkout */
     bool proposal; /* code that the repository has not accepted: a pull request, a merge queue */

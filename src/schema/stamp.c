@@ -15,6 +15,7 @@ typedef enum { UNNAMED, SAME_COMMIT, OTHER_COMMIT, OTHER_DATED_COMMIT, CLAIMS } 
 struct bdb_stamper {
     const bdb_context *context;
     bdb_buf fields[BDB_FIELD_COUNT], extras[CLAIMS], time;
+    bdb_buf benchmark_name, case_text; /* the latter: of the last record, if it was changed */
     uint64_t part;
     int64_t dated_time; /* the time that the two ids below were made for */
     char dated_workflow[24], dated_job[24];
@@ -29,7 +30,19 @@ void bdb_stamper_free(bdb_stamper *stamper)
     for (size_t i = 0; i < CLAIMS; i++)
         bdb_buf_release(&stamper->extras[i]);
     bdb_buf_release(&stamper->time);
+    bdb_buf_release(&stamper->benchmark_name);
+    bdb_buf_release(&stamper->case_text);
     free(stamper);
+}
+
+static void take_metadata(bdb_buf *field, bdb_str metadata, const char *key)
+{
+    bdb_str value = bdb_scan_get(metadata, key);
+
+    if (value.len && *value.ptr != 'n') {
+        bdb_buf_cut(field, 0);
+        bdb_minify(field, value);
+    }
 }
 
 bdb_stamper *bdb_stamper_new(const bdb_context *context, bdb_error *err)
@@ -49,19 +62,32 @@ bdb_stamper *bdb_stamper_new(const bdb_context *context, bdb_error *err)
     bdb_emit_string(&fields[BDB_FIELD_SCHEMA_VERSION], NULL, "v3");
     bdb_emit_if_set(&fields[BDB_FIELD_NAME], NULL, job->name);
     bdb_emit_if_set(&fields[BDB_FIELD_REPO], NULL, job->repo);
-    bdb_emit_if_set(&fields[BDB_FIELD_BRANCH], NULL, job->branch);
+    bdb_emit_if_set(&fields[BDB_FIELD_BRANCH], NULL,
+                    context->spell_ref && job->ref &&
+                            bdb_same(bdb_branch_name(job->ref), job->branch)
+                        ? job->ref
+                        : job->branch);
     bdb_emit_if_set(&fields[BDB_FIELD_SHA], NULL, job->sha);
     bdb_emit_count(&fields[BDB_FIELD_WORKFLOW_ID], NULL, job->workflow_id);
     bdb_emit_count(&fields[BDB_FIELD_ATTEMPT], NULL, job->attempt);
     bdb_emit_count(&fields[BDB_FIELD_JOB_ID], NULL, job->job_id);
     bdb_buf_str(&fields[BDB_FIELD_RUNNERS], bdb_str_of(job->runners));
+    bdb_buf_str(&fields[BDB_FIELD_DEPENDENCIES], bdb_str_of(job->dependencies));
+    bdb_emit_if_set(&stamper->benchmark_name, NULL, context->benchmark_name);
+    if (context->metadata) {
+        bdb_str metadata = bdb_str_of(context->metadata);
+
+        take_metadata(&stamper->time, metadata, "timestamp");
+        for (size_t i = 0; i < BDB_FIELD_EXTRAS; i++)
+            take_metadata(&fields[i], metadata, bdb_field_keys[i].ptr);
+    }
     return stamper;
 }
 
 bool bdb_stamper_next_file(bdb_stamper *stamper, bdb_error *err)
 {
     bdb_job job = stamper->context->job;
-    bool failed = stamper->time.failed;
+    bool failed = stamper->time.failed || stamper->benchmark_name.failed;
 
     job.part = ++stamper->part;
     for (claim kind = UNNAMED; kind < CLAIMS; kind++) {
@@ -175,6 +201,68 @@ static void fill_dated_ids(bdb_stamper *stamper, bdb_record *record)
     fill_with(record, BDB_FIELD_JOB_ID, bdb_str_of(stamper->dated_job));
 }
 
+static bool is_job_key(bdb_str key)
+{
+    for (size_t i = 0; i < BDB_FIELD_COUNT; i++)
+        if (bdb_str_equal(key, bdb_field_keys[i]))
+            return true;
+    return bdb_str_equal(key, BDB_STR("timestamp"));
+}
+
+/* Such as a `benchmark` that all the records share. */
+static void add_other_metadata(bdb_buf *out, const char *metadata, bdb_str case_text)
+{
+    bdb_scan scan = bdb_scan_of(bdb_str_of(metadata));
+    bdb_str key, value;
+    char name[128];
+
+    bdb_scan_peek(&scan);
+    for (bool first = true;
+         bdb_scan_member(&scan, &first, &key) && bdb_scan_value(&scan, 1, &value);) {
+        snprintf(name, sizeof name, "%.*s", (int)key.len, key.ptr);
+        if (is_job_key(key) || bdb_scan_get(case_text, name).len)
+            continue;
+        bdb_buf_add(out, key.ptr - 1, (size_t)(value.ptr + value.len - key.ptr) + 1);
+        bdb_buf_char(out, ',');
+    }
+}
+
+/* Without the memory for this, the record stays as it came. */
+static void change_case(bdb_stamper *stamper, bdb_record *record)
+{
+    bdb_str text = record->case_text;
+    bdb_str name = bdb_scan_get(bdb_scan_get(text, "benchmark"), "name");
+    const char *rest = text.ptr + 1;
+    bdb_buf *out = &stamper->case_text;
+
+    bdb_buf_cut(out, 0);
+    bdb_buf_char(out, '{');
+    if (stamper->context->metadata)
+        add_other_metadata(out, stamper->context->metadata, text);
+    if (stamper->benchmark_name.len && !is_absent(name)) {
+        bdb_buf_add(out, rest, (size_t)(name.ptr - rest));
+        bdb_buf_str(out, bdb_buf_view(&stamper->benchmark_name));
+        rest = name.ptr + name.len;
+    }
+    bdb_buf_add(out, rest, (size_t)(text.ptr + text.len - rest));
+    if (!out->failed)
+        record->case_text = bdb_buf_view(out);
+}
+
+/* `runners` is still held back from a record that names another machine: it would be charted as
+ * ours. */
+static void fill_the_rest(const bdb_stamper *stamper, bdb_record *record, bdb_filled *filled)
+{
+    const bdb_context *context = stamper->context;
+
+    for (bdb_field field = 0; field < BDB_FIELD_EXTRAS; field++) {
+        if (field != BDB_FIELD_RUNNERS)
+            fill(stamper, record, field);
+        else if (context->runners_given || could_be_this_machine(context, record))
+            filled->machine |= fill(stamper, record, field);
+    }
+}
+
 bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
 {
     const bdb_context *context = stamper->context;
@@ -185,6 +273,7 @@ bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
 
     claim kind = claim_of(&context->job, record);
     bool our_job = is_our_job(stamper, record);
+    bool like_pytorch = context->like_pytorch && is_absent(record->job[BDB_FIELD_EXTRAS]);
     /* A pull request's records are marked as such even if another workflow measured them. */
     bool our_commit =
         kind == UNNAMED || (kind == SAME_COMMIT && (our_job || context->job.proposal));
@@ -203,6 +292,12 @@ bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
     if (our_job && (kind == UNNAMED || context->mode == BDB_MODE_CI) &&
         is_absent(record->job[BDB_FIELD_RUNNERS]) && could_be_this_machine(context, record))
         filled.machine = fill(stamper, record, BDB_FIELD_RUNNERS);
+    if (filled.machine)
+        fill(stamper, record, BDB_FIELD_DEPENDENCIES);
+    if (like_pytorch)
+        fill_the_rest(stamper, record, &filled);
+    if ((our_job || like_pytorch) && (context->metadata || context->benchmark_name))
+        change_case(stamper, record);
     filled.job = our_job || our_commit;
     if (filled.job)
         fill_with(record, BDB_FIELD_EXTRAS, bdb_buf_view(&stamper->extras[kind]));

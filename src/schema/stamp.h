@@ -6,7 +6,9 @@
  *   commit    sha, branch, dirty flag   unless the record names another commit
  *   job       name, ids, event          unless the record names another workflow
  *   machine   runners                   unless it names another workflow, device or architecture,
- *                                       or, outside CI, a commit */
+ *                                       or, outside CI, a commit
+ *
+ * PyTorch's upload scripts know no groups, and fill every absent field; `like_pytorch` does too. */
 #ifndef BDB_SCHEMA_STAMP_H
 #define BDB_SCHEMA_STAMP_H
 #include "schema/job.h"
@@ -24,6 +26,13 @@ typedef struct {
     const char *overrides;         /* all that the user gave, as text that can be compared */
     const char *device, *arch; /* what a partial record calls this machine: "cuda" and the GPU */
     const char *cpu_arch, *runner_type;
+
+    /* For the rows that PyTorch's upload scripts would write. The strings may be NULL. */
+    bool like_pytorch;
+    bool spell_ref;             /* head_branch is the job's `ref`, such as refs/heads/main */
+    bool runners_given;         /* by the user, so that they hold for any record */
+    const char *metadata;       /* a JSON object whose members are filled in as they are written */
+    const char *benchmark_name; /* replaces a non-empty benchmark.name: the one change to a record */
 } bdb_context;
 
 typedef struct {
