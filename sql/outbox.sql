@@ -1,4 +1,4 @@
--- What was sent where.
+-- What was sent where, and what came from there.
 
 -- name: file_spans
 SELECT first, count FROM temp.spans WHERE file = ?1 ORDER BY id;
@@ -21,6 +21,10 @@ INSERT INTO parcels (address, folder, name, state) VALUES (?1, ?2, ?3, 0);
 -- name: insert_parcel_span
 INSERT INTO parcel_spans (parcel, first, count) VALUES (?1, ?2, ?3);
 
+-- name: add_file_to_parcel
+INSERT INTO parcel_spans (parcel, first, count)
+SELECT ?1, first, count FROM temp.spans WHERE file = ?2 ORDER BY id;
+
 -- name: waiting_parcels
 SELECT id, folder, name, key, state FROM parcels WHERE address = ?1 AND state <> 2 ORDER BY id;
 
@@ -32,3 +36,9 @@ SELECT count(*) FROM parcels WHERE address = ?1 AND key = ?2 AND id <> ?3;
 
 -- name: update_parcel
 UPDATE parcels SET key = ?2, state = ?3 WHERE id = ?1;
+
+-- name: pulled_version
+SELECT version FROM pulled WHERE address = ?1 AND key = ?2;
+
+-- name: set_pulled
+INSERT OR REPLACE INTO pulled (address, key, version) VALUES (?1, ?2, ?3);

@@ -1,5 +1,6 @@
 import os
 
+import hub
 import pytest
 from support import Project
 
@@ -23,3 +24,16 @@ def pytest_runtest_makereport():
     report = (yield).get_result()
     if report.skipped and os.environ.get("BENCHDB_TEST_NO_SKIPS") and "gpu" not in report.keywords:
         report.outcome = "failed"
+
+
+@pytest.fixture
+def origin(tmp_path):
+    """A bare repository with one commit on main."""
+    return hub.Origin(tmp_path)
+
+
+@pytest.fixture
+def api(origin):
+    """GitHub's API, for that repository."""
+    with hub.serving(hub.Api(origin)) as server:
+        yield server

@@ -2,14 +2,19 @@
 
 import gzip
 import json
+import os
+import shutil
 import socket
 import ssl
 import subprocess
 import threading
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 KEY, SECRET = "test-access-key", "Zq8/vX2+secret-of-the-test"
 
@@ -109,6 +114,25 @@ def free_ports(count):
 
 
 @contextmanager
+def listening(argv, folder, port, **env):
+    """Runs a server until the block ends, and gives its address once it listens."""
+    with open(folder / "log", "w") as log:
+        server = subprocess.Popen(argv, cwd=folder, stdout=log, stderr=log, env=os.environ | env)
+    try:
+        deadline = time.monotonic() + 90
+        while True:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            assert server.poll() is None and time.monotonic() < deadline, (
+                folder / "log"
+            ).read_text()
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
 def seaweedfs(folder):
     """Gives the address of a real S3 server."""
     identity = {
@@ -127,18 +151,68 @@ def seaweedfs(folder):
     options += " -master.volumeSizeLimitMB=64 -volume.max=200 -s3 -s3.config=s3.json -s3.iam=false"
     options += " -s3.port.iceberg=0 -filer.localSocket=filer.sock -s3.localSocket=s3.sock"
     argv = ["weed", "server", *options.split(), *(f"-{n}={port}" for n, port in ports.items())]
-    with open(folder / "log", "w") as log:
-        server = subprocess.Popen(argv, cwd=folder, stdout=log, stderr=log)
-    try:
-        deadline = time.monotonic() + 90
-        while True:
-            with suppress(OSError), socket.create_connection(("127.0.0.1", ports["s3.port"])):
-                break
-            assert server.poll() is None and time.monotonic() < deadline, (
-                folder / "log"
-            ).read_text()
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{ports['s3.port']}"
-    finally:
-        server.kill()
-        server.wait()
+    return listening(argv, folder, ports["s3.port"])
+
+
+CLICKHOUSE = shutil.which("clickhouse-server", path=os.environ["PATH"] + ":/usr/sbin")
+CHDB = Path(os.environ.get("BENCHDB_CHDB", "/nonexistent")) / "node_modules"
+
+
+def clickhouse(folder):
+    """Gives the address of Debian's ClickHouse server, with the user KEY."""
+    (port,) = free_ports(1)
+    access = (
+        "<networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>"
+    )
+    (folder / "users.xml").write_text(
+        "<yandex><profiles><default/></profiles><quotas><default/></quotas>"
+        f"<users><{KEY}><password>{SECRET}</password>{access}</{KEY}></users></yandex>"
+    )
+    (folder / "config.xml").write_text(
+        f"<yandex><listen_host>127.0.0.1</listen_host><http_port>{port}</http_port>"
+        f"<path>{folder}/data/</path><users_config>users.xml</users_config>"
+        "<mark_cache_size>5368709120</mark_cache_size><logger><console>1</console></logger></yandex>"
+    )
+    return listening([CLICKHOUSE, "--config-file=config.xml"], folder, port)
+
+
+def chdb(folder):
+    """Gives the address of the current ClickHouse engine."""
+    (port,) = free_ports(1)
+    argv = ["node", Path(__file__).with_name("chdb_front.js"), "data", str(port)]
+    return listening(argv, folder, port, NODE_PATH=str(CHDB))
+
+
+class Relay(Handler):
+    """Passes POSTs on to `server.behind`. The faults are for inserts: a status or "drop" before
+    the server has it, and "lose reply" after."""
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        faults = self.server.faults if "INSERT" in self.path else []
+        fault = faults.pop(0) if faults else None
+        status, reply = fault, b"try later"
+        if fault in (None, "lose reply"):
+            headers = {n: value for n, value in self.headers.items() if n.startswith("X-")}
+            status, reply = post(self.server.behind + self.path, body, headers)
+        self.server.requests.append(SimpleNamespace(path=self.path, body=body, reply=reply))
+        if isinstance(fault, str):
+            self.close_connection = True
+            return
+        self.wfile.write(b"HTTP/1.1 %d -\r\nContent-Length: %d\r\n\r\n" % (status, len(reply)))
+        self.wfile.write(reply)
+
+
+def post(url, body, headers):
+    parts = urlsplit(url)
+    with closing(HTTPConnection(parts.netloc)) as connection:
+        connection.request("POST", f"/?{parts.query}", body, headers)
+        reply = connection.getresponse()
+        return reply.status, reply.read()
+
+
+@contextmanager
+def relay(behind):
+    with mock() as server:
+        server.RequestHandlerClass, server.behind = Relay, behind
+        yield server

@@ -92,3 +92,11 @@ CREATE TABLE parcel_spans (
 );
 CREATE INDEX parcel_spans_parcel ON parcel_spans (parcel);
 CREATE INDEX parcel_spans_first ON parcel_spans (first);
+
+-- What was read from each address, so that a pull fetches only what is new.
+CREATE TABLE pulled (
+    address TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    version TEXT NOT NULL, -- changes with the contents
+    PRIMARY KEY (address, key)
+) WITHOUT ROWID;

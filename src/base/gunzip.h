@@ -8,8 +8,8 @@ static inline bool bdb_is_gzip(bdb_str bytes)
     return bytes.len >= 2 && memcmp(bytes.ptr, "\x1f\x8b", 2) == 0;
 }
 
-/* Appends the text of one gzip member or of several. Damage, or more than `limit` bytes of text, is
- * a BDB_INPUT error. */
-bool bdb_gunzip(bdb_str bytes, size_t limit, bdb_buf *out, bdb_error *err);
+/* Appends the text of the first gzip member, and leaves the others in `bytes`. Damage, or filling
+ * `out` past `limit`, is a BDB_INPUT error. */
+bool bdb_gunzip(bdb_str *bytes, size_t limit, bdb_buf *out, bdb_error *err);
 
 #endif

@@ -20,6 +20,14 @@ typedef struct {
     char letter;
 } bdb_option;
 
+/* Rows for the table of a command that calls bdb_cli_network. */
+// clang-format off
+#define BDB_NETWORK_OPTIONS                                                               \
+    { "retries", "N", "how often to try a request again (default: 4)", 0 },               \
+    { "timeout", "SECONDS", "give up an attempt that stalls this long (default: 60)", 0 }, \
+    { "allow-http", NULL, "allow plain http beyond this machine", 0 }
+// clang-format on
+
 typedef struct bdb_cli bdb_cli;
 
 #define BDB_STYLE(style) (1U << (style))
@@ -66,6 +74,7 @@ bool bdb_cli_parse(bdb_cli *cli, int argc, char **argv, bdb_error *err);
 const char *bdb_cli_value(const bdb_cli *cli, const char *name); /* the last given, or NULL */
 bool bdb_cli_flag(const bdb_cli *cli, const char *name);
 bdb_strings bdb_cli_values(bdb_cli *cli, const char *name);
+bdb_strings bdb_cli_list(bdb_cli *cli, const char *name); /* the same, split at commas too */
 
 /* These leave `*value` alone if the option was not given. */
 bool bdb_cli_count(const bdb_cli *cli, const char *name, size_t *value, bdb_error *err);

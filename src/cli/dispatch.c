@@ -1,6 +1,9 @@
 /* Finding the command, running it, and turning its outcome into output and an exit status. */
 #include "cli/cli.h"
 
+#include "context/github.h"
+#include "report/workflow.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -22,6 +25,10 @@
     ROW(history)      \
     ROW(export)       \
     ROW(upload)       \
+    ROW(pull)         \
+    ROW(comment)      \
+    ROW(init)         \
+    ROW(diff_records) \
     ROW(db)
 #define DECLARE(id) extern const bdb_command bdb_command_##id;
 #define ADDRESS(id) &bdb_command_##id,
@@ -149,6 +156,8 @@ static bool flush(bdb_cli *cli, bdb_error *err)
     while (out->len && out->data[out->len - 1] == '\n')
         bdb_buf_cut(out, out->len - 1);
     bdb_buf_add(out, "\n", out->len > 0);
+    if (cli->page.style == BDB_CSV && bdb_github_is_present())
+        bdb_defuse_commands(out, false);
     if (!bdb_arena_check(&cli->arena, err) || !bdb_buf_check(out, err))
         return false;
     fwrite(bdb_buf_text(out), 1, out->len, stdout);

@@ -8,7 +8,7 @@ void bdb_help_overview(bdb_buf *out)
     bdb_buf_puts(out, "benchdb: a benchmark results database and CI gate\n\n"
                       "usage: benchdb COMMAND [OPTION...]\n\n");
     for (const bdb_command *const *command = bdb_commands; *command; command++)
-        bdb_buf_printf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+        bdb_buf_printf(out, "  %-13s %s\n", (*command)->name, (*command)->summary);
     bdb_buf_puts(
         out, "\n'benchdb COMMAND --help' says more; 'benchdb --version' prints the version.\n\n"
              "exit status:\n"
@@ -34,8 +34,11 @@ static void list_options(const bdb_command *command, const char *title, const bd
         if (option->letter)
             bdb_buf_printf(out, "-%c, ", option->letter);
         bdb_buf_printf(out, "--%s %s", option->name, option->value ? option->value : "");
-        bdb_buf_repeat(out, ' ',
-                       out->len - start < OPTION_WIDTH ? OPTION_WIDTH - (out->len - start) : 1);
+        if (out->len - start >= OPTION_WIDTH) {
+            bdb_buf_char(out, '\n');
+            start = out->len;
+        }
+        bdb_buf_repeat(out, ' ', OPTION_WIDTH - (out->len - start));
         bdb_buf_puts(out, option->help);
         for (bdb_style style = 0; bdb_same(option->name, "format") && style < BDB_STYLES; style++)
             if (bdb_command_styles(command) & BDB_STYLE(style))

@@ -1,4 +1,5 @@
-/* cli/judging.h: from --baseline and --candidate to a comparison, for `compare` and `accept`. */
+/* cli/judging.h: from --baseline and --candidate to a comparison, for `compare`, `comment` and
+ * `accept`. */
 #ifndef BDB_CLI_JUDGING_H
 #define BDB_CLI_JUDGING_H
 #include "cli/cli.h"
@@ -14,5 +15,20 @@ bool bdb_cli_compare_files(bdb_cli *cli, const char *old, const char *new,
 /* The checkout's accept files, with those that the baseline's commit already has marked. */
 bool bdb_cli_acceptances(bdb_cli *cli, const bdb_comparison *comparison, bdb_acceptances *accepted,
                          bdb_error *err);
+
+/* All of it: gathers by the operands and options, and judges. */
+bool bdb_cli_judge(bdb_cli *cli, bdb_verdict *verdict, bdb_error *err);
+
+/* Rows for the table of a command that calls it. */
+// clang-format off
+#define BDB_JUDGING_OPTIONS                                                                             \
+    { "baseline", "REF", "a branch, tag or commit (default: the pull request's target, or main)", 0 },  \
+    { "candidate", "REF", "a branch, tag or commit", 0 },                                               \
+    { "filter", "SERIES", "compare only these: a glob, a piece of a name or an id; may be repeated", 0 }, \
+    { "expect-shards", "LIST", "the shards that must have results: a,b,c or how many", 0 },             \
+    { "gate", "MODE", "enforce, or report to exit 0 whatever the verdict (default: the rules')", 0 },   \
+    { "any-hardware", NULL, "compare across machines of different kinds", 0 },                          \
+    { "offline", NULL, "in CI, never ask the origin for what a shallow clone lacks", 0 }
+// clang-format on
 
 #endif

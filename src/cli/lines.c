@@ -1,6 +1,8 @@
 #include "cli/lines.h"
 
 #include "base/stream.h"
+#include "context/github.h"
+#include "report/workflow.h"
 
 #include <errno.h>
 
@@ -15,6 +17,10 @@ bool bdb_lines_open(bdb_lines *lines, const char *path, bdb_arena *arena, bdb_er
 static bool flush(bdb_lines *lines, bdb_error *err)
 {
     bdb_buf zipped = { 0 };
+
+    if (!lines->file.stream && bdb_github_is_present())
+        bdb_defuse_commands(&lines->waiting, true);
+
     bool ok = bdb_buf_check(&lines->waiting, err) &&
               (!lines->compress || bdb_gzip(bdb_buf_view(&lines->waiting), &zipped, err));
     bdb_str bytes = bdb_buf_view(lines->compress ? &zipped : &lines->waiting);

@@ -23,6 +23,7 @@ const bdb_option bdb_context_options[] = {
     { "workflow-id", "N", "the CI run's id", 0 },
     { "job-id", "N", "the CI job's id (in CI also $BENCHDB_JOB_ID)", 0 },
     { "job-name", "NAME", "the CI job's name", 0 },
+    { "shard", "NAME", "the job's part of a matrix (also $BENCHDB_SHARD)", 0 },
     { "run-attempt", "N", "the CI run's attempt", 0 },
     { "timestamp", "TIME", "when it was measured: seconds since 1970, or an ISO date", 0 },
     { "node", "NAME", "the machine's name", 0 },
@@ -152,6 +153,23 @@ bdb_strings bdb_cli_values(bdb_cli *cli, const char *name)
         if (bdb_same(cli->given.items[i].key, name))
             bdb_strings_add(&values, &cli->arena, cli->given.items[i].value);
     return values;
+}
+
+bdb_strings bdb_cli_list(bdb_cli *cli, const char *name)
+{
+    bdb_strings values = bdb_cli_values(cli, name), words = { 0 };
+
+    for (size_t i = 0; i < values.count; i++) {
+        for (const char *at = values.items[i]; *(at += strspn(at, ", \n"));) {
+            bdb_str word = { at, strcspn(at, ",\n") };
+
+            at += word.len;
+            while (word.ptr[word.len - 1] == ' ')
+                word.len--;
+            bdb_strings_add(&words, &cli->arena, bdb_arena_copy(&cli->arena, word));
+        }
+    }
+    return words;
 }
 
 bool bdb_cli_count(const bdb_cli *cli, const char *name, size_t *value, bdb_error *err)

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "compare/accept.h"
-#include "context/context.h"
 #include "context/git.h"
 #include "schema/number.h"
 #include "store/writer.h"
@@ -14,7 +13,7 @@
 #define ANCESTORS_KEPT 200
 
 /* Relative where it can be, for shorter messages. */
-static const char *in_checkout(bdb_cli *cli, const char *name)
+const char *bdb_cli_in_checkout(bdb_cli *cli, const char *name)
 {
     const char *root = bdb_git_root(&cli->arena);
     char here[4096] = "";
@@ -27,12 +26,12 @@ static const char *in_checkout(bdb_cli *cli, const char *name)
 bool bdb_cli_open_store(bdb_cli *cli, bool create, bdb_error *err)
 {
     const char *named = bdb_cli_value(cli, "db") ? bdb_cli_value(cli, "db") : bdb_env("BENCHDB_DB");
-    const char *path = named ? named : in_checkout(cli, ".benchdb/results.db");
+    const char *path = named ? named : bdb_cli_in_checkout(cli, ".benchdb/results.db");
     bool is_new = create && !bdb_path_exists(path);
 
     if (!bdb_arena_check(&cli->arena, err) ||
         (is_new && !named &&
-         !bdb_file_write(in_checkout(cli, ".benchdb/.gitignore"), BDB_STR("*\n"), err)) ||
+         !bdb_file_write(bdb_cli_in_checkout(cli, ".benchdb/.gitignore"), BDB_STR("*\n"), err)) ||
         !(cli->store = bdb_store_open(path, create, err)))
         return false;
     if (is_new)
@@ -42,16 +41,16 @@ bool bdb_cli_open_store(bdb_cli *cli, bool create, bdb_error *err)
     return true;
 }
 
-static const char *config_path(bdb_cli *cli)
+const char *bdb_cli_config_path(bdb_cli *cli)
 {
     const char *named = bdb_cli_value(cli, "config");
 
-    return named ? named : in_checkout(cli, "benchdb.json");
+    return named ? named : bdb_cli_in_checkout(cli, "benchdb.json");
 }
 
 bool bdb_cli_load_config(bdb_cli *cli, bdb_error *err)
 {
-    const char *path = config_path(cli);
+    const char *path = bdb_cli_config_path(cli);
     bdb_buf text = { 0 };
 
     if (cli->config)
@@ -70,7 +69,7 @@ bool bdb_cli_load_config(bdb_cli *cli, bdb_error *err)
 
 const char *bdb_cli_accept_folder(bdb_cli *cli)
 {
-    const char *config = config_path(cli);
+    const char *config = bdb_cli_config_path(cli);
 
     return bdb_arena_printf(&cli->arena, "%.*sbenchdb.accept",
                             (int)(bdb_path_name(config) - config), config);
@@ -123,7 +122,7 @@ bool bdb_cli_select(bdb_cli *cli, bdb_catalog *catalog, bdb_picks *picks, bdb_er
     return true;
 }
 
-static bdb_overrides overrides_of(const bdb_cli *cli)
+bdb_overrides bdb_cli_overrides(const bdb_cli *cli)
 {
     return (bdb_overrides){
         .mode = bdb_cli_value(cli, "mode"),
@@ -133,6 +132,7 @@ static bdb_overrides overrides_of(const bdb_cli *cli)
         .workflow_id = bdb_cli_value(cli, "workflow-id"),
         .job_id = bdb_cli_value(cli, "job-id"),
         .job_name = bdb_cli_value(cli, "job-name"),
+        .shard = bdb_cli_value(cli, "shard"),
         .attempt = bdb_cli_value(cli, "run-attempt"),
         .timestamp = bdb_cli_value(cli, "timestamp"),
         .node = bdb_cli_value(cli, "node"),
@@ -142,11 +142,18 @@ static bdb_overrides overrides_of(const bdb_cli *cli)
 
 bool bdb_cli_context(bdb_cli *cli, bdb_context *context, bdb_error *err)
 {
-    bdb_overrides overrides = overrides_of(cli);
+    bdb_overrides overrides = bdb_cli_overrides(cli);
+
+    return bdb_cli_context_with(cli, &overrides, context, err);
+}
+
+bool bdb_cli_context_with(bdb_cli *cli, const bdb_overrides *overrides, bdb_context *context,
+                          bdb_error *err)
+{
     bdb_strings files = { 0 };
     const char *folder = bdb_cli_accept_folder(cli), *marks = "";
 
-    if (!bdb_context_read(&overrides, true, &cli->arena, &cli->notes, context, err) ||
+    if (!bdb_context_read(overrides, true, &cli->arena, &cli->notes, context, err) ||
         (context->mode == BDB_MODE_CI && bdb_path_is_folder(folder) &&
          !bdb_folder_list(folder, &cli->arena, &files, err)))
         return false;
@@ -159,7 +166,7 @@ bool bdb_cli_context(bdb_cli *cli, bdb_context *context, bdb_error *err)
 
 bool bdb_cli_ci_job(bdb_cli *cli, const bdb_job **job, bdb_error *err)
 {
-    bdb_overrides overrides = overrides_of(cli);
+    bdb_overrides overrides = bdb_cli_overrides(cli);
     bdb_context *context = BDB_NEW(&cli->arena, bdb_context, 1);
 
     *job = NULL;
@@ -169,8 +176,23 @@ bool bdb_cli_ci_job(bdb_cli *cli, const bdb_job **job, bdb_error *err)
         return false;
     if (context->mode != BDB_MODE_CI)
         return true;
-    *job = &context->job;
-    return bdb_context_read(&overrides, false, &cli->arena, &cli->notes, context, err);
+    if (!bdb_context_read(&overrides, false, &cli->arena, &cli->notes, context, err))
+        return false;
+    *job = context->mode == BDB_MODE_CI ? &context->job : NULL;
+    return true;
+}
+
+bool bdb_cli_network(bdb_cli *cli, bdb_http_options *options, bdb_error *err)
+{
+    size_t retries = 4;
+
+    *options = (bdb_http_options){ .stall_limit = 60,
+                                   .allow_plain = bdb_cli_flag(cli, "allow-http"),
+                                   .notes = &cli->notes };
+    if (!bdb_cli_count(cli, "retries", &retries, err))
+        return false;
+    options->retries = retries < 100 ? (unsigned)retries : 100;
+    return bdb_cli_seconds(cli, "timeout", &options->stall_limit, err);
 }
 
 bool bdb_cli_begin_write(bdb_cli *cli, const bdb_context *context, bdb_error *err)

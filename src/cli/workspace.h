@@ -2,6 +2,7 @@
 #ifndef BDB_CLI_WORKSPACE_H
 #define BDB_CLI_WORKSPACE_H
 #include "cli/cli.h"
+#include "context/context.h"
 #include "query/listing.h"
 #include "schema/stamp.h"
 
@@ -10,6 +11,12 @@ bool bdb_cli_open_store(bdb_cli *cli, bool create, bdb_error *err);
 
 /* Sets `cli->config`. */
 bool bdb_cli_load_config(bdb_cli *cli, bdb_error *err);
+
+/* Whether or not it exists. */
+const char *bdb_cli_config_path(bdb_cli *cli);
+
+/* A path that counts from the top of the checkout, as the working folder sees it. */
+const char *bdb_cli_in_checkout(bdb_cli *cli, const char *name);
 
 /* The folder of accept files, beside the configuration. */
 const char *bdb_cli_accept_folder(bdb_cli *cli);
@@ -22,6 +29,14 @@ bool bdb_cli_select(bdb_cli *cli, bdb_catalog *catalog, bdb_picks *picks, bdb_er
 bool bdb_cli_since(const bdb_cli *cli, int64_t *since, bdb_error *err);
 
 bool bdb_cli_context(bdb_cli *cli, bdb_context *context, bdb_error *err);
+
+/* The same in two steps, for a command with overrides of its own. */
+bdb_overrides bdb_cli_overrides(const bdb_cli *cli);
+bool bdb_cli_context_with(bdb_cli *cli, const bdb_overrides *overrides, bdb_context *context,
+                          bdb_error *err);
+
+/* From --retries, --timeout and --allow-http. */
+bool bdb_cli_network(bdb_cli *cli, bdb_http_options *options, bdb_error *err);
 
 /* The CI job that this command runs in; NULL outside CI. */
 bool bdb_cli_ci_job(bdb_cli *cli, const bdb_job **job, bdb_error *err);

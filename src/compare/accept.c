@@ -146,6 +146,11 @@ static const bdb_accepted_level *recorded_level(const bdb_acceptance *acceptance
     return NULL;
 }
 
+bool bdb_acceptance_names(const bdb_acceptance *acceptance, const bdb_series *series)
+{
+    return bdb_series_matches(series, acceptance->match) || recorded_level(acceptance, series);
+}
+
 static bool baseline_has_moved(const bdb_acceptance *acceptance, const bdb_accept_case *subject)
 {
     const bdb_series *series = subject->line->series;
@@ -178,7 +183,7 @@ bdb_accept_result bdb_acceptance_test(const bdb_acceptance *acceptance,
     double size = fabs(bdb_change(subject->baseline, subject->candidate));
 
     if ((subject->is_gap ? !acceptance->missing : isnan(acceptance->up_to)) ||
-        (!bdb_series_matches(series, acceptance->match) && !recorded_level(acceptance, series)))
+        !bdb_acceptance_names(acceptance, series))
         return BDB_ACCEPT_UNRELATED;
     if (acceptance->is_merged || (!subject->is_gap && baseline_has_moved(acceptance, subject)))
         return BDB_ACCEPT_EXPIRED;

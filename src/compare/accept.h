@@ -22,7 +22,9 @@ typedef struct {
     bdb_accepted_level *levels;
     size_t level_count;
 
-    bool is_merged; /* the baseline's commit has the file; set by whoever can ask git */
+    /* Set by whoever can ask git. */
+    bool is_merged;   /* the baseline's commit has the file */
+    size_t merged_at; /* the history's first column that has it, if that is recent; else 0 */
 } bdb_acceptance;
 
 typedef struct {
@@ -38,6 +40,8 @@ bool bdb_acceptances_read(const char *folder, bdb_arena *arena, bdb_acceptances 
 const char *bdb_acceptance_mark(const char *path, bdb_arena *arena);
 
 void bdb_acceptance_write(const bdb_acceptance *acceptance, bdb_buf *out);
+
+bool bdb_acceptance_names(const bdb_acceptance *acceptance, const bdb_series *series);
 
 typedef struct {
     const bdb_evidence *evidence;

@@ -4,6 +4,17 @@
 
 #include <math.h>
 
+#define CHANGES_SHOWN 10
+
+static const char *text_of(const cJSON *item, bdb_arena *arena)
+{
+    char *json = item ? cJSON_PrintUnformatted(item) : NULL;
+    const char *text = bdb_arena_dup(arena, json);
+
+    cJSON_free(json);
+    return text;
+}
+
 static void add_pattern(bdb_patterns *patterns, bdb_arena *arena, const char *text,
                         const char *unit)
 {
@@ -46,6 +57,7 @@ static void read_rule(const bdb_object *object, bdb_config *config)
     if (!rule)
         return;
     rule->match = bdb_field_text(object, "match", true);
+    rule->text = text_of(object->json, arena);
     rule->sets_better = better != NULL;
     if (better && !bdb_better_parse(better, &rule->better))
         bdb_object_reject(object, "better", "\"lower\", \"higher\" or \"none\"");
@@ -59,14 +71,32 @@ static void read_rule(const bdb_object *object, bdb_config *config)
         add_pattern(&config->identity.units, arena, rule->match, unit);
 }
 
+static const char *identity_text(const cJSON *root, bdb_arena *arena)
+{
+    static const char *const keys[] = { "ignore", "keep", "renames" };
+    const char *text = NULL;
+
+    for (size_t i = 0; i < BDB_COUNT(keys); i++)
+        if (cJSON_GetArraySize(bdb_json_get(root, keys[i])))
+            text = bdb_arena_printf(arena, "%s%s\"%s\":%s", text ? text : "", text ? "," : "",
+                                    keys[i], text_of(bdb_json_get(root, keys[i]), arena));
+    return text;
+}
+
 static void read_config(bdb_fields *file, const cJSON *root, bdb_config *config)
 {
-    bdb_object top = bdb_object_of(file, root, "", "baseline rules ignore keep renames $schema");
+    bdb_object top =
+        bdb_object_of(file, root, "", "baseline rules ignore keep renames gate $schema");
     const cJSON *renames = bdb_field_array(&top, "renames"),
                 *rules = bdb_field_array(&top, "rules");
+    const char *gate = bdb_field_text(&top, "gate", false);
     const cJSON *item;
 
     config->baseline = bdb_field_text(&top, "baseline", false);
+    config->only_reports = bdb_same(gate, "report");
+    if (gate && !bdb_is_one_of(gate, "report enforce"))
+        bdb_object_reject(&top, "gate", "\"report\" or \"enforce\"");
+    config->identity_text = identity_text(root, file->arena);
     read_patterns(&top, "ignore", &config->identity.ignore);
     read_patterns(&top, "keep", &config->identity.keep);
     cJSON_ArrayForEach(item, renames) {
@@ -98,6 +128,61 @@ bool bdb_config_parse(bdb_str text, const char *path, bdb_arena *arena, bdb_conf
     read_config(&file, root, config);
     cJSON_Delete(root);
     return bdb_arena_check(arena, err) && !file.failed;
+}
+
+static void list_rules_only_in(const bdb_config *config, const bdb_config *other, const char *verb,
+                               bdb_arena *arena, bdb_strings *changes)
+{
+    for (size_t i = 0; i < config->rule_count; i++) {
+        size_t at = 0;
+
+        while (at < other->rule_count && !bdb_same(other->rules[at].text, config->rules[i].text))
+            at++;
+        if (at == other->rule_count)
+            bdb_strings_add(changes, arena,
+                            bdb_arena_printf(arena, "%s the rule %s", verb, config->rules[i].text));
+    }
+}
+
+static bdb_strings list_changes(const bdb_config *config, const bdb_config *base, bdb_arena *arena)
+{
+    bdb_strings changes = { 0 };
+
+    list_rules_only_in(base, config, "removes", arena, &changes);
+    list_rules_only_in(config, base, "adds", arena, &changes);
+    for (size_t i = 0; !changes.count && i < config->rule_count && i < base->rule_count; i++)
+        if (!bdb_same(config->rules[i].text, base->rules[i].text))
+            bdb_strings_add(&changes, arena, "reorders the rules");
+    if (config->only_reports != base->only_reports)
+        bdb_strings_add(&changes, arena,
+                        config->only_reports ? "sets the gate to \"report\""
+                                             : "sets the gate to \"enforce\"");
+    return changes;
+}
+
+void bdb_config_hold_to(bdb_config *config, const bdb_config *base, bdb_arena *arena,
+                        bdb_strings *lines)
+{
+    bdb_strings changes = list_changes(config, base, arena);
+
+    config->path = config->path ? config->path : base->path;
+    for (size_t i = 0; i < changes.count && i <= CHANGES_SHOWN; i++)
+        bdb_strings_add(
+            lines, arena,
+            bdb_arena_printf(
+                arena, "%s: this change %s; the base's version applies until it is merged",
+                config->path, i < CHANGES_SHOWN ? changes.items[i] : "alters more rules"));
+    if (!bdb_same(config->identity_text, base->identity_text))
+        bdb_strings_add(
+            lines, arena,
+            bdb_arena_printf(arena,
+                             "for review: %s regroups series by {%s}, where the base has {%s}",
+                             config->path, config->identity_text ? config->identity_text : "",
+                             base->identity_text ? base->identity_text : ""));
+    config->rules = base->rules;
+    config->rule_count = base->rule_count;
+    config->identity.units = base->identity.units;
+    config->only_reports = base->only_reports;
 }
 
 bdb_rule bdb_config_rule_for(const bdb_config *config, const bdb_series *series)

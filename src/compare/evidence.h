@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *sha;
     int64_t time;
+    const char *accept_files; /* the marks that its run recorded; may be NULL */
 } bdb_column;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "compare/verdict.h"
 
 #include "compare/hint.h"
+#include "compare/restart.h"
 #include "compare/row.h"
 
 #include <math.h>
@@ -18,31 +19,37 @@ const char *bdb_outcome_name(bdb_outcome outcome)
     return outcome == BDB_PASS ? "pass" : outcome == BDB_FAIL ? "fail" : "incomplete";
 }
 
-/* What fails the gate, then what leaves it incomplete, then the rest by status. */
-static int rank_of(const bdb_row *row)
+const char *bdb_gap_name(bdb_gap gap)
 {
-    if (row->status == BDB_REGRESSED || row->gap)
-        return row->status == BDB_REGRESSED ? -2 : -1;
-    return row->status == BDB_MISSING ? BDB_NEW : (int)row->status;
+    static const char *const names[] = { NULL, "absent", "failed", "suspect" };
+
+    return names[gap];
 }
 
-/* Halving and doubling are equally large. */
-static double size_of(const bdb_row *row)
+int bdb_row_rank(bdb_status status, bdb_gap gap)
 {
-    return isnan(row->change) || row->change <= -1 ? INFINITY : fabs(log1p(row->change));
+    if (status == BDB_REGRESSED || gap)
+        return status == BDB_REGRESSED ? -2 : -1;
+    return status == BDB_MISSING ? BDB_NEW : (int)status;
+}
+
+double bdb_change_size(double change)
+{
+    return isnan(change) || change <= -1 ? INFINITY : fabs(log1p(change));
 }
 
 static int worst_first(const void *a, const void *b)
 {
     const bdb_row *left = a, *right = b;
-    int order = BDB_ORDER(rank_of(left), rank_of(right));
+    int order =
+        BDB_ORDER(bdb_row_rank(left->status, left->gap), bdb_row_rank(right->status, right->gap));
 
     order = order ? order : BDB_ORDER(left->status, right->status);
     order = order ? order : BDB_ORDER(left->gap, right->gap);
     if (!order && left->status == BDB_UNSURE)
         order = BDB_ORDER(right->rerun, left->rerun);
     if (!order && left->status != BDB_SAME)
-        order = BDB_ORDER(size_of(right), size_of(left));
+        order = BDB_ORDER(bdb_change_size(right->change), bdb_change_size(left->change));
     return order ? order : BDB_ORDER(left->line, right->line);
 }
 
@@ -51,11 +58,12 @@ static bool judge_rows(const bdb_evidence *evidence, const bdb_rule *rules,
 {
     bdb_gate_result *results = BDB_NEW(arena, bdb_gate_result, evidence->count);
     const bdb_gate_result **found = BDB_NEW(arena, const bdb_gate_result *, evidence->count);
+    const bdb_evidence *seen = bdb_restart_levels(evidence, accepted, arena);
     bdb_gate_view view;
 
     verdict->rows = BDB_NEW(arena, bdb_row, evidence->count);
-    if (!results || !found || !verdict->rows ||
-        !bdb_gate_view_of(evidence, rules, BDB_VIEW_CANDIDATE, 0, evidence->width, arena, &view) ||
+    if (!results || !found || !verdict->rows || !seen ||
+        !bdb_gate_view_of(seen, rules, BDB_VIEW_CANDIDATE, 0, evidence->width, arena, &view) ||
         (view.input.count && !bdb_gate_judge(&view.input, results, &verdict->suite)))
         return false;
     for (size_t i = 0; i < view.input.count; i++)
@@ -135,6 +143,23 @@ static void conclude(bdb_verdict *verdict, bdb_arena *arena)
     verdict->rerun = (verdict->rerun || verdict->suite.rerun) && !settled;
 }
 
+/* An accept file takes effect with the change that adds it, so its reviewer must hear of it. */
+static void list_acceptances(const bdb_acceptances *accepted, bdb_arena *arena,
+                             bdb_verdict *verdict)
+{
+    for (const bdb_acceptance *file = accepted->items; file < accepted->items + accepted->count;
+         file++)
+        if (!file->is_merged)
+            add_line(&verdict->notes, arena,
+                     bdb_arena_printf(arena, "for review: %s lets \"%s\" be %s%s%s: %s", file->name,
+                                      file->match,
+                                      isnan(file->up_to) ? ""
+                                                         : bdb_arena_printf(arena, "%g%% worse",
+                                                                            file->up_to * 100),
+                                      file->missing && !isnan(file->up_to) ? " or " : "",
+                                      file->missing ? "missing" : "", file->reason));
+}
+
 bool bdb_judge(const bdb_comparison *comparison, const bdb_config *config,
                const bdb_acceptances *accepted, bdb_arena *arena, bdb_verdict *verdict,
                bdb_error *err)
@@ -150,6 +175,8 @@ bool bdb_judge(const bdb_comparison *comparison, const bdb_config *config,
     if (!comparison->is_subset)
         check_required(evidence, config, arena, verdict);
     conclude(verdict, arena);
+    if (comparison->ci && comparison->ci->proposal && accepted->count)
+        list_acceptances(accepted, arena, verdict);
     add_line(&verdict->notes, arena, describe_suite(&verdict->suite, arena));
     if (verdict->rerun && comparison->has_no_commit)
         add_line(&verdict->notes, arena,

@@ -2,6 +2,7 @@
 #ifndef BDB_COMPARE_VERDICT_H
 #define BDB_COMPARE_VERDICT_H
 #include "compare/accept.h"
+#include "schema/job.h"
 
 /* Worst first. */
 #define BDB_STATUSES(ROW)       \
@@ -22,6 +23,13 @@ const char *bdb_status_name(bdb_status status);
 
 /* Why a series' evidence is lacking. Any of these makes the verdict incomplete. */
 typedef enum { BDB_GAP_NONE, BDB_GAP_ABSENT, BDB_GAP_FAILED, BDB_GAP_SUSPECT } bdb_gap;
+
+const char *bdb_gap_name(bdb_gap gap); /* NULL for none */
+
+/* Rows are ordered by these: what fails the gate, then what leaves it incomplete, then the rest by
+ * status; and the larger change first, where halving and doubling are equally large. */
+int bdb_row_rank(bdb_status status, bdb_gap gap);
+double bdb_change_size(double change);
 
 typedef struct {
     const bdb_line *line;
@@ -45,6 +53,8 @@ typedef struct {
     bdb_evidence evidence;
     bdb_side baseline, candidate;
     const char *hardware;
+    const bdb_job *ci;                 /* the CI job that asked; NULL outside CI */
+    size_t attempts;                   /* of the candidate's CI run that have results */
     bdb_strings notes;                 /* worth knowing */
     bdb_strings gaps;                  /* each makes the verdict incomplete */
     const char *baseline_accept_files; /* as its newest run recorded them; may be NULL */
@@ -58,7 +68,8 @@ typedef struct {
     const bdb_comparison *comparison;
     bdb_outcome outcome;
     bool rerun;
-    bdb_row *rows; /* worst first */
+    bool only_reports; /* the outcome is not to fail the job; set by the caller */
+    bdb_row *rows;     /* worst first */
     size_t count;
     size_t counts[BDB_STATUS_COUNT];
     bdb_gate_suite suite;

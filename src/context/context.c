@@ -140,11 +140,22 @@ static void read_machine(bdb_context *context, const bdb_overrides *overrides, b
     context->runner_type = machine.type;
 }
 
-static const char *overrides_text(const bdb_overrides *o, const bdb_context *context, bdb_arena *arena)
+static const char *overrides_text(const bdb_overrides *o, const bdb_context *context,
+                                  bdb_arena *arena)
 {
-    const char *given[] = { o->repo,        o->branch,      o->sha,  o->workflow_id, o->job_id,
-                            o->attempt,     o->timestamp,   o->node, o->job_name, o->device_name,
-                            o->device_type, context->job.shard, context->benchmark_name };
+    const char *given[] = { o->repo,
+                            o->branch,
+                            o->sha,
+                            o->workflow_id,
+                            o->job_id,
+                            o->attempt,
+                            o->timestamp,
+                            o->node,
+                            o->job_name,
+                            o->device_name,
+                            o->device_type,
+                            context->job.shard,
+                            context->benchmark_name };
     const char *text = "";
 
     for (size_t i = 0; i < BDB_COUNT(given); i++)
@@ -199,6 +210,11 @@ bool bdb_context_read(const bdb_overrides *overrides, bool with_machine, bdb_are
     if (context->mode != BDB_MODE_PARTIAL) {
         if (!overrides->no_git && bdb_git_root(arena))
             read_checkout(job, overrides, arena, notes);
+        /* A Jenkins job, say, need not build any commit. */
+        if (job->system && bdb_is_empty(job->sha) && !bdb_same(overrides->mode, "ci")) {
+            context->mode = BDB_MODE_LOCAL;
+            job->local = true;
+        }
         if (!make_up_the_rest(context, overrides, arena, err))
             return false;
     }

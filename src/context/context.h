@@ -8,7 +8,7 @@
 typedef struct {
     const char *mode, *repo, *branch, *sha, *workflow_id, *job_id, *attempt, *timestamp, *node;
     const char *job_name, *shard;
-    const char *benchmark_name;          /* as BENCHMARK_NAME */
+    const char *benchmark_name;            /* as BENCHMARK_NAME */
     const char *device_name, *device_type; /* as DEVICE_NAME and DEVICE_TYPE */
     bool no_git;
 } bdb_overrides;

@@ -12,9 +12,9 @@ static const char *torch_under(const char *prefix, bdb_arena *arena)
     const char *text = NULL;
     glob_t found = { 0 };
 
-    if (prefix &&
-        glob(bdb_arena_printf(arena, "%s/{,local/}lib/python3*/*-packages/torch/version.py", prefix),
-             GLOB_BRACE, NULL, &found) == 0)
+    if (prefix && glob(bdb_arena_printf(
+                           arena, "%s/{,local/}lib/python3*/*-packages/torch/version.py", prefix),
+                       GLOB_BRACE, NULL, &found) == 0)
         text = bdb_file_peek(arena, found.gl_pathv[found.gl_pathc - 1]);
     globfree(&found);
     return text;
@@ -44,8 +44,7 @@ static const char *find_torch(bdb_arena *arena)
         return torch_under(bdb_env("VIRTUAL_ENV"), arena);
     folder = folder_with(bdb_env("PATH"), "python3", arena);
 
-    const char *text =
-        folder ? torch_under(bdb_arena_printf(arena, "%s/..", folder), arena) : NULL;
+    const char *text = folder ? torch_under(bdb_arena_printf(arena, "%s/..", folder), arena) : NULL;
     return text ? text : torch_under(bdb_env("CONDA_PREFIX"), arena);
 }
 

@@ -161,7 +161,7 @@ bdb_strings bdb_git_lines(bdb_arena *arena, const char *text, const char *prefix
 bdb_strings bdb_git_parents(bdb_arena *arena, const char *sha)
 {
     return bdb_git_lines(arena, is_safe(sha) ? ask(arena, GIT("cat-file", "commit", sha)) : "",
-                    "parent ");
+                         "parent ");
 }
 
 int64_t bdb_git_commit_time(bdb_arena *arena, const char *sha)
@@ -207,6 +207,17 @@ const char *bdb_git_branch_with(bdb_arena *arena, const char *sha)
                 return names.items[k];
     }
     return "";
+}
+
+const char *bdb_git_default_branch(bdb_arena *arena)
+{
+    const char *ref = ask(arena, GIT("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"));
+
+    if (bdb_starts_with(ref, "refs/remotes/origin/"))
+        return ref + strlen("refs/remotes/origin/");
+    return *bdb_git_commit(arena, "refs/heads/main")     ? "main"
+           : *bdb_git_commit(arena, "refs/heads/master") ? "master"
+                                                         : bdb_git_branch(arena);
 }
 
 bool bdb_git_is_shallow(bdb_arena *arena)

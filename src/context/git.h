@@ -22,6 +22,9 @@ const char *bdb_git_name_in(const char *url, bdb_arena *arena);
 /* A branch that has the commit, for a detached head; "" if there is none. */
 const char *bdb_git_branch_with(bdb_arena *arena, const char *sha);
 
+/* The origin's default branch, else main or master if there is one, else the present branch. */
+const char *bdb_git_default_branch(bdb_arena *arena);
+
 bool bdb_git_is_shallow(bdb_arena *arena);
 
 /* Is this all of a commit's id? */

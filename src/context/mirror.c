@@ -39,12 +39,9 @@ static const char *without_credentials(const char *text, bdb_arena *arena)
     return bdb_arena_take(arena, &out);
 }
 
-static void complain(const bdb_buf *errors, const bdb_buf *out, const bdb_exit *ended,
-                     bdb_error *err)
+static void complain(const char *said, const bdb_exit *ended, bdb_error *err)
 {
     bdb_arena arena = { 0 };
-    const char *said = bdb_arena_printf(&arena, "%s\n%.500s", bdb_buf_text(errors),
-                                        strstr(bdb_buf_text(out), "!\t") ? bdb_buf_text(out) : "");
     const char *text = "";
 
     for (size_t length; *(said += strspn(said, " \r\n")); said += length) {
@@ -69,7 +66,7 @@ static bool run(bdb_process *git, bdb_buf *out, bdb_error *err)
 
     bool ok = bdb_process_run(git, out, &ended, err);
     if (ok && ended.status != 0) {
-        complain(&errors, out, &ended, err);
+        complain(bdb_buf_text(&errors), &ended, err);
         ok = false;
     }
     git->errors = NULL;
@@ -111,8 +108,8 @@ bool bdb_mirror_git(bdb_mirror *mirror, const char *const *args, bdb_str input, 
 
     bool ok = run(&git, out ? out : &unwanted, err);
     /* Stopped half way, git leaves its lock files behind. */
-    mirror->is_sound &= ok || !(strstr(err->message, "no answer in time") ||
-                                strstr(err->message, "File exists"));
+    mirror->is_sound &=
+        ok || !(strstr(err->message, "no answer in time") || strstr(err->message, "File exists"));
     bdb_buf_release(&unwanted);
     return ok;
 }
@@ -133,9 +130,9 @@ static void set(bdb_mirror *mirror, bdb_str key, const char *value)
     bdb_arena *arena = &mirror->arena;
     unsigned long long number = mirror->settings++;
 
-    bdb_strings_add(&mirror->environment, arena,
-                    bdb_arena_printf(arena, "GIT_CONFIG_KEY_%llu=%.*s", number, (int)key.len,
-                                     key.ptr));
+    bdb_strings_add(
+        &mirror->environment, arena,
+        bdb_arena_printf(arena, "GIT_CONFIG_KEY_%llu=%.*s", number, (int)key.len, key.ptr));
     bdb_strings_add(&mirror->environment, arena,
                     bdb_arena_printf(arena, "GIT_CONFIG_VALUE_%llu=%s", number, value));
 }
@@ -169,7 +166,8 @@ static bool concerns_transport(const char *key)
 static bool borrow_settings(bdb_mirror *mirror, const bdb_buf *list, bdb_error *err)
 {
     const char *end = bdb_buf_text(list) + list->len;
-    bool has_origin = false;
+    const char *url = NULL;
+    bool names_server = false;
 
     for (const char *scope = bdb_buf_text(list), *entry;
          scope < end && (entry = scope + strlen(scope) + 1) < end;
@@ -177,7 +175,8 @@ static bool borrow_settings(bdb_mirror *mirror, const bdb_buf *list, bdb_error *
         bdb_str key = { entry, strcspn(entry, "\n") };
         const char *value = entry[key.len] ? entry + key.len + 1 : "true";
 
-        has_origin |= bdb_str_equal(key, BDB_STR("remote.origin.url"));
+        url = !url && bdb_str_equal(key, BDB_STR("remote.origin.url")) ? value : url;
+        names_server |= bdb_str_equal(key, BDB_STR("remote.origin.uploadpack"));
         if (bdb_str_equal(key, BDB_STR("user.name")) && !strpbrk(value, "<>\n"))
             mirror->user_name = bdb_arena_dup(&mirror->arena, value);
         if (bdb_str_equal(key, BDB_STR("user.email")) && !strpbrk(value, "<>\n"))
@@ -185,7 +184,11 @@ static bool borrow_settings(bdb_mirror *mirror, const bdb_buf *list, bdb_error *
         if (bdb_is_one_of(scope, "local worktree") && concerns_transport(entry))
             set(mirror, key, value);
     }
-    return has_origin ||
+    /* A repository on disk has nobody to switch partial fetches on, as hosting services do. */
+    if (url && !names_server && (bdb_starts_with(url, "file://") || !strchr(url, ':')))
+        set(mirror, BDB_STR("remote.origin.uploadpack"),
+            "git -c uploadpack.allowFilter=true upload-pack");
+    return url ||
            bdb_fail(err, BDB_USAGE,
                     "this checkout has no remote named origin; add one with 'git remote add'");
 }
@@ -193,9 +196,16 @@ static bool borrow_settings(bdb_mirror *mirror, const bdb_buf *list, bdb_error *
 static bool prepare_environment(bdb_mirror *mirror, bdb_error *err)
 {
     static const char *const fixed[] = {
-        "LC_ALL=C",       "GIT_DIR",         "GIT_WORK_TREE",        "GIT_INDEX_FILE",
-        "GIT_COMMON_DIR", "GIT_NAMESPACE",   "GIT_OBJECT_DIRECTORY", "GIT_SHALLOW_FILE",
-        "GIT_QUARANTINE_PATH", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "LC_ALL=C",
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_NAMESPACE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_SHALLOW_FILE",
+        "GIT_QUARANTINE_PATH",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     };
     bdb_arena *arena = &mirror->arena;
     bdb_strings *environment = &mirror->environment;
@@ -205,6 +215,8 @@ static bool prepare_environment(bdb_mirror *mirror, bdb_error *err)
         bdb_strings_add(environment, arena, fixed[i]);
     if (!isatty(STDIN_FILENO))
         bdb_strings_add(environment, arena, "GIT_TERMINAL_PROMPT=0");
+    bdb_strings_add(environment, arena,
+                    mirror->options.lazy ? "GIT_NO_LAZY_FETCH" : "GIT_NO_LAZY_FETCH=1");
     bdb_parse_u64(bdb_str_of(bdb_env("GIT_CONFIG_COUNT")), &mirror->settings);
     set(mirror, BDB_STR("gc.autodetach"), "false");
     set(mirror, BDB_STR("core.hookspath"), "/dev/null");

@@ -12,6 +12,7 @@ typedef struct bdb_mirror bdb_mirror;
 typedef struct {
     const char *name;
     bool keep;          /* for the next command, which then fetches only what is new */
+    bool lazy;          /* git may fetch a missing object by itself, one at a time */
     double stall_limit; /* seconds without progress */
     double time_limit;  /* seconds for one git command */
 } bdb_mirror_options;

@@ -2,6 +2,9 @@
 
 #include "base/map.h"
 #include "context/git.h"
+#include "schema/number.h"
+
+#include <stdlib.h>
 
 #define DEPTH "1000"
 #define LISTED_COMMITS 500
@@ -19,6 +22,7 @@ void bdb_origin_close(bdb_origin *origin)
 static const char *fetch(bdb_origin *origin, const char *commit, const char *depth)
 {
     static const bdb_mirror_options options = { .name = "code",
+                                                .lazy = true,
                                                 .stall_limit = FETCH_SECONDS / 2.0,
                                                 .time_limit = FETCH_SECONDS };
     bdb_arena *arena = origin->arena;
@@ -30,8 +34,8 @@ static const char *fetch(bdb_origin *origin, const char *commit, const char *dep
         return "";
 
     const char *ref = bdb_arena_printf(arena, "refs/fetched/%u", origin->fetches++);
-    const char *wanted = bdb_arena_printf(arena, "+%s%s:%s",
-                                          bdb_is_full_sha(commit) ? "" : "refs/heads/", commit, ref);
+    const char *wanted = bdb_arena_printf(
+        arena, "+%s%s:%s", bdb_is_full_sha(commit) ? "" : "refs/heads/", commit, ref);
     if (bdb_mirror_git(origin->mirror,
                        BDB_ARGS("fetch", "--quiet", "--no-tags", "--no-auto-gc", "--filter=tree:0",
                                 "--depth", depth, "origin", wanted),
@@ -64,57 +68,68 @@ static void give_up_api(bdb_origin *origin, const bdb_error *why)
 
 typedef struct {
     bdb_arena *arena;
-    bdb_map parents;
+    bdb_map parents; /* "" for a root */
+    int64_t made;
 } commit_list;
 
 static bool note_commit(void *user, const cJSON *item)
 {
     commit_list *list = user;
+    const cJSON *parents = bdb_json_get(item, "parents");
     const char *sha = bdb_json_string(item, "sha");
-    const char *parent = bdb_json_string(cJSON_GetArrayItem(bdb_json_get(item, "parents"), 0), "sha");
-    bdb_entry *entry = bdb_is_full_sha(sha) && bdb_is_full_sha(parent)
-                           ? bdb_map_put(&list->parents, list->arena, bdb_str_of(sha))
-                           : NULL;
+    const char *parent = bdb_json_string(cJSON_GetArrayItem(parents, 0), "sha");
 
+    if (!bdb_is_full_sha(sha) || !cJSON_IsArray(parents) || (parent && !bdb_is_full_sha(parent)))
+        return false;
+    if (!list->parents.count)
+        bdb_time_parse(bdb_str_of(bdb_json_string(item, "commit.committer.date")), &list->made);
+
+    bdb_entry *entry = bdb_map_put(&list->parents, list->arena, bdb_str_of(sha));
     if (entry)
         entry->pointer = (void *)bdb_arena_dup(list->arena, parent);
     return list->parents.count < LISTED_COMMITS;
 }
 
-static bdb_strings chain_by_api(bdb_origin *origin, bdb_github *api, const char *sha)
+static bdb_fetched_chain chain_by_api(bdb_origin *origin, const char *sha)
 {
     commit_list list = { .arena = origin->arena };
-    bdb_strings chain = { 0 };
+    const char *path = bdb_arena_printf(origin->arena, "%s/commits?sha=%s&per_page=100",
+                                        bdb_github_repo_path(&origin->api), sha);
+    bdb_strings shas = { 0 };
     bdb_error why;
 
-    if (!bdb_github_each(api,
-                         bdb_arena_printf(origin->arena, "%s/commits?sha=%s&per_page=100",
-                                          bdb_github_repo_path(api), sha),
-                         NULL, note_commit, &list, &why))
+    if (!bdb_github_each(&origin->api, path, NULL, note_commit, &list, &why))
         give_up_api(origin, &why);
-    while (sha && list.parents.count && chain.count <= list.parents.count &&
-           !origin->arena->failed) {
+    for (size_t i = 0; !bdb_is_empty(sha) && i <= list.parents.count; i++) {
         const bdb_entry *entry = bdb_map_find(&list.parents, bdb_str_of(sha));
 
-        bdb_strings_add(&chain, origin->arena, sha);
+        bdb_strings_add(&shas, origin->arena, sha);
         sha = entry ? entry->pointer : NULL;
     }
-    return chain;
+    return (bdb_fetched_chain){ shas, sha && !*sha, list.made };
 }
 
-bdb_strings bdb_origin_chain(bdb_origin *origin, const char *sha)
+static bdb_fetched_chain chain_by_git(bdb_mirror *mirror, const char *sha, bdb_arena *arena)
 {
-    bdb_arena *arena = origin->arena;
+    bdb_strings shas = bdb_git_lines(
+        arena, bdb_mirror_ask(mirror, BDB_ARGS("rev-list", "--first-parent", sha), arena), "");
+    const char *last = bdb_mirror_ask(
+        mirror, BDB_ARGS("cat-file", "commit", shas.count ? shas.items[shas.count - 1] : sha),
+        arena);
+    const char *made =
+        bdb_mirror_ask(mirror, BDB_ARGS("rev-list", "-1", "--timestamp", sha), arena);
 
+    return (bdb_fetched_chain){ shas, *last && !bdb_git_lines(arena, last, "parent ").count,
+                                strtoll(made, NULL, 10) };
+}
+
+bdb_fetched_chain bdb_origin_chain(bdb_origin *origin, const char *sha)
+{
     if (!bdb_is_full_sha(sha))
-        return (bdb_strings){ 0 };
+        return (bdb_fetched_chain){ 0 };
     if (*fetch(origin, sha, DEPTH))
-        return bdb_git_lines(
-            arena, bdb_mirror_ask(origin->mirror, BDB_ARGS("rev-list", "--first-parent", sha), arena),
-            "");
-
-    bdb_github *api = api_of(origin);
-    return api ? chain_by_api(origin, api, sha) : (bdb_strings){ 0 };
+        return chain_by_git(origin->mirror, sha, origin->arena);
+    return api_of(origin) ? chain_by_api(origin, sha) : (bdb_fetched_chain){ 0 };
 }
 
 /* A string of the reply to a GET; NULL if there was none. */
@@ -157,9 +172,9 @@ static bdb_file_outcome read_from_mirror(bdb_origin *origin, const char *sha, co
                                          bdb_buf *out)
 {
     bdb_error why;
-    bool ok = bdb_mirror_git(origin->mirror,
-                             BDB_ARGS("--literal-pathspecs", "ls-tree", sha, "--", path),
-                             BDB_STR(""), out, &why);
+    bool ok =
+        bdb_mirror_git(origin->mirror, BDB_ARGS("--literal-pathspecs", "ls-tree", sha, "--", path),
+                       BDB_STR(""), out, &why);
 
     if (ok && !out->len)
         return BDB_FILE_ABSENT;

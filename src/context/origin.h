@@ -19,15 +19,20 @@ typedef struct {
 
 void bdb_origin_close(bdb_origin *origin);
 
-/* The commit and its first parents, newest first. */
-bdb_strings bdb_origin_chain(bdb_origin *origin, const char *sha);
+typedef struct {
+    bdb_strings shas; /* the commit and its first parents, newest first */
+    bool complete;    /* the last has no parent */
+    int64_t made;     /* when the first was committed; 0 if not known */
+} bdb_fetched_chain;
+
+bdb_fetched_chain bdb_origin_chain(bdb_origin *origin, const char *sha);
 
 const char *bdb_origin_merge_base(bdb_origin *origin, const char *sha, const char *branch);
 
 typedef enum { BDB_FILE_FOUND, BDB_FILE_ABSENT, BDB_FILE_UNKNOWN } bdb_file_outcome;
 
-/* Fills an empty buffer with a file as a commit or a branch has it. `path` counts from the top of the checkout, which
- * is asked first. */
+/* Fills an empty buffer with a file as a commit or a branch has it. `path` counts from the top of
+ * the checkout, which is asked first. */
 bdb_file_outcome bdb_origin_read_file(bdb_origin *origin, const char *commit, const char *path,
                                       bdb_buf *out);
 

@@ -63,6 +63,41 @@ long bdb_chain_depth(const bdb_chain *chain, const char *sha)
                : -1;
 }
 
+void bdb_chain_deepen(bdb_catalog *catalog, bdb_chain *chain)
+{
+    if (!catalog->origin || chain->complete || !chain->shas.count)
+        return;
+
+    bdb_fetched_chain more =
+        bdb_origin_chain(catalog->origin, chain->shas.items[chain->shas.count - 1]);
+    for (size_t i = 1; i < more.shas.count; i++)
+        if (!add_commit(chain, catalog->arena, more.shas.items[i]))
+            return;
+    chain->complete = more.complete;
+    chain->cutoff = more.made;
+}
+
+bool bdb_chain_is_behind(bdb_catalog *catalog, const bdb_chain *chain, const char *sha,
+                         bdb_map *seen, bool *is_behind, bdb_error *err)
+{
+    bdb_arena *arena = catalog->arena;
+    const bdb_entry *known = NULL;
+    bdb_strings walked = { 0 };
+
+    while (*sha && bdb_chain_depth(chain, sha) < 0 &&
+           !(known = bdb_map_find(seen, bdb_str_of(sha)))) {
+        bdb_strings_add(&walked, arena, sha);
+        if (!bdb_map_put(seen, arena, bdb_str_of(sha)))
+            return bdb_no_memory(err);
+        if (!bdb_store_parent(catalog->store, sha, arena, &sha, err))
+            return false;
+    }
+    *is_behind = known ? known->number != 0 : *sha != '\0';
+    for (size_t i = 0; i < walked.count; i++)
+        bdb_map_find(seen, bdb_str_of(walked.items[i]))->number = *is_behind;
+    return true;
+}
+
 bool bdb_is_known_descendant(bdb_catalog *catalog, const char *sha, const char *ancestor,
                              bool *descends, bdb_error *err)
 {

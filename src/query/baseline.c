@@ -1,6 +1,7 @@
 #include "query/baseline.h"
 
 #include "context/git.h"
+#include "stats/gate.h"
 
 #define DESCENDANTS_SEARCHED 200 /* commits */
 
@@ -50,6 +51,19 @@ static bool step_onto_branch(bdb_catalog *catalog, const char *tip, bdb_baseline
     return true;
 }
 
+/* For a test merge that was stamped where git could not be asked. */
+static const char *first_parent_of_merge(bdb_catalog *catalog, const char *merge)
+{
+    bdb_strings parents =
+        catalog->use_git ? bdb_git_parents(catalog->arena, merge) : (bdb_strings){ 0 };
+
+    if (parents.count || !catalog->origin)
+        return parents.count == 2 ? parents.items[0] : "";
+
+    bdb_strings chain = bdb_origin_chain(catalog->origin, merge).shas;
+    return chain.count > 1 ? chain.items[1] : "";
+}
+
 static bool find_fork_point(bdb_catalog *catalog, const char *tip, const bdb_job *job,
                             bdb_baseline *baseline, bdb_error *err)
 {
@@ -63,6 +77,8 @@ static bool find_fork_point(bdb_catalog *catalog, const char *tip, const bdb_job
         return true;
     if (is_target && *job->base_sha)
         baseline->anchor = job->base_sha;
+    else if (is_target && *job->measured_sha)
+        baseline->anchor = first_parent_of_merge(catalog, job->measured_sha);
     else if (!job->proposal && has_run_at(catalog, job->sha, baseline->name))
         baseline->anchor = job->sha;
     if (*baseline->anchor)
@@ -72,9 +88,12 @@ static bool find_fork_point(bdb_catalog *catalog, const char *tip, const bdb_job
         return !bdb_same_commit(baseline->anchor, job->sha) || bdb_same_commit(tip, job->sha) ||
                step_onto_branch(catalog, tip, baseline, err);
     /* The event's base is right for a test merge; for the head alone, it may be too new. */
-    if (!(is_target && *job->target_sha && *job->measured_sha) &&
-        !fork_point_by_store(catalog, job, baseline, err))
-        return false;
+    if (!(is_target && *job->target_sha && *job->measured_sha)) {
+        if (catalog->origin)
+            baseline->anchor = bdb_origin_merge_base(catalog->origin, job->sha, baseline->name);
+        if (!*baseline->anchor && !fork_point_by_store(catalog, job, baseline, err))
+            return false;
+    }
     if (!*baseline->anchor && is_target)
         baseline->anchor = job->target_sha;
     return true;
@@ -90,9 +109,9 @@ static bool resolve(bdb_catalog *catalog, const bdb_job *job, bdb_baseline *base
 
     /* "HEAD" is a commit, though runs made on a detached head have it as their branch. */
     const char *tip = bdb_same(name, "HEAD") ? "" : bdb_branch_tip(catalog, name);
-    baseline->is_branch =
-        *tip || (!bdb_same(name, "HEAD") && !bdb_starts_with(name, "refs/tags/") &&
-                 bdb_catalog_has_branch(catalog, name));
+    baseline->is_branch = *tip || bdb_same(name, job->target) ||
+                          (!bdb_same(name, "HEAD") && !bdb_starts_with(name, "refs/tags/") &&
+                           bdb_catalog_has_branch(catalog, name));
     if (!baseline->is_branch)
         return bdb_catalog_resolve(
             catalog, name + (bdb_starts_with(name, "refs/tags/") ? strlen("refs/tags/") : 0),
@@ -117,13 +136,17 @@ static const bdb_run *last_run_by(const bdb_catalog *catalog, const bdb_run *fro
 }
 
 /* The anchor was never measured, so the runs before the candidate may be of later commits. */
-static bool stop_before_descendants(bdb_catalog *catalog, const bdb_baseline *baseline,
-                                    bdb_lineage_request *request, bdb_error *err)
+static bool stop_before_descendants(bdb_catalog *catalog, const bdb_job *job,
+                                    const bdb_baseline *baseline, bdb_lineage_request *request,
+                                    bdb_error *err)
 {
     int64_t made = catalog->use_git ? bdb_git_commit_time(catalog->arena, baseline->anchor) : 0;
     const char *last = "";
     size_t searched = 0;
 
+    /* When the test merge was made, its first parent was still the newest commit. */
+    if (!made && catalog->use_git && bdb_same(baseline->anchor, job->base_sha))
+        made = bdb_git_commit_time(catalog->arena, job->measured_sha);
     for (size_t i = (size_t)(request->before - catalog->runs) + 1; i--;) {
         const bdb_run *run = &catalog->runs[i];
         bool later = made && run->time > made;
@@ -165,7 +188,7 @@ static bool list_runs(bdb_catalog *catalog, const bdb_candidate *candidate, bool
     };
 
     return (!request.chain || request.chain->complete || at_anchor || !baseline->is_branch ||
-            stop_before_descendants(catalog, baseline, &request, err)) &&
+            stop_before_descendants(catalog, job, baseline, &request, err)) &&
            bdb_lineage_of(catalog, &request, &baseline->lineage, err);
 }
 
@@ -189,6 +212,32 @@ static bool shares_hardware(bdb_catalog *catalog, const bdb_run *run, const bdb_
     return theirs != NULL;
 }
 
+/* The origin is asked only if time order would otherwise have to place runs that matter. */
+static bool deepen_if_needed(bdb_catalog *catalog, const bdb_job *job, bdb_baseline *baseline,
+                             bdb_error *err)
+{
+    bdb_map placed = { 0 }, seen = { 0 };
+    bool has_unplaced = false;
+
+    if (!catalog->origin || !*baseline->anchor || baseline->chain.complete)
+        return true;
+    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+        bool is_later = true;
+
+        if (run->flags || !bdb_same(run->repo, job->repo))
+            continue;
+        if (bdb_chain_depth(&baseline->chain, run->sha) >= 0)
+            bdb_map_put(&placed, catalog->arena, bdb_str_of(run->sha));
+        else if (!has_unplaced &&
+                 !bdb_chain_is_behind(catalog, &baseline->chain, run->sha, &seen, &is_later, err))
+            return false;
+        has_unplaced |= !is_later;
+    }
+    if (has_unplaced && placed.count <= BDB_GATE_HISTORY)
+        bdb_chain_deepen(catalog, &baseline->chain);
+    return true;
+}
+
 bool bdb_baseline_choose(bdb_catalog *catalog, const char *name, bdb_candidate *candidate,
                          bdb_baseline *baseline, bdb_error *err)
 {
@@ -202,7 +251,8 @@ bool bdb_baseline_choose(bdb_catalog *catalog, const char *name, bdb_candidate *
         .anchor = "",
     };
     if (!resolve(catalog, job, baseline, err) ||
-        (*baseline->anchor && !bdb_chain_of(catalog, baseline->anchor, &baseline->chain, err)))
+        (*baseline->anchor && !bdb_chain_of(catalog, baseline->anchor, &baseline->chain, err)) ||
+        !deepen_if_needed(catalog, job, baseline, err))
         return false;
     if (!baseline->is_branch && !*baseline->anchor)
         return true;
@@ -255,8 +305,13 @@ static const char *why_empty(bdb_catalog *catalog, const bdb_baseline *baseline,
                                 "no results for '%s' before the candidate; measure again, "
                                 "or measure an earlier commit",
                                 baseline->name);
-    return bdb_arena_printf(arena, "no results for '%s'; the database has the branches %s",
-                            baseline->name, bdb_catalog_branches(catalog));
+    return bdb_arena_printf(
+        arena, "no results for '%s'; the database has the branches %s%s", baseline->name,
+        bdb_catalog_branches(catalog),
+        bdb_same(baseline->name, candidate->job->target)
+            ? ". History starts with the first push that is measured there, and "
+              "'benchdb pull' fetches it"
+            : "");
 }
 
 const char *bdb_baseline_explain(bdb_catalog *catalog, const bdb_baseline *baseline,

@@ -6,6 +6,7 @@
 typedef struct {
     const char *name;   /* a branch, tag or commit; NULL for the default */
     const bdb_job *job; /* the CI job that asks, whose commit is then the default; or NULL */
+    bdb_strings shards; /* that must have results: their names, or how many */
 } bdb_candidate_request;
 
 typedef struct {

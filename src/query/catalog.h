@@ -5,6 +5,7 @@
 #ifndef BDB_QUERY_CATALOG_H
 #define BDB_QUERY_CATALOG_H
 #include "compare/config.h"
+#include "context/origin.h"
 #include "store/read.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     bdb_config *config;
     bdb_arena *arena;
     bool use_git;
+    bdb_origin *origin; /* to ask for what a shallow clone lacks; NULL never to use the network */
 
     bdb_run *runs;                /* oldest first */
     size_t run_count, other_runs; /* the latter: of other repositories, and left out */

@@ -2,6 +2,7 @@
 
 #include "query/baseline.h"
 #include "query/hardware.h"
+#include "query/shards.h"
 
 #define DAY 86400L
 #define OLD_BASELINE (14 * DAY)
@@ -9,7 +10,8 @@
 typedef struct {
     bdb_catalog *catalog;
     const bdb_picks *candidate_picks, *baseline_picks;
-    bool expects_all; /* two files: whatever the first has, the second should */
+    bool expects_all;  /* two files: whatever the first has, the second should */
+    const char *shard; /* a job that judges its own shard misses no other; may be NULL */
     bdb_table candidate, baseline;
     bdb_map ran; /* names of the benchmarks and CI jobs that the candidate ran */
     bdb_comparison *out;
@@ -62,6 +64,7 @@ static bool make_line(gatherer *g, bdb_series *series, bdb_line *line, bdb_error
             return false;
         line->expected =
             (before->track.count || before->track.last->text) &&
+            (!g->shard || !*job->shard || bdb_same(job->shard, g->shard)) &&
             (g->expects_all || bdb_map_find(&g->ran, bdb_str_of(series->what->benchmark)) ||
              (!job->local && bdb_map_find(&g->ran, bdb_str_of(job_key(job, g->catalog->arena)))));
     }
@@ -86,7 +89,7 @@ static bool make_lines(gatherer *g, const bdb_strings *filters, bdb_error *err)
     }
     bdb_catalog_present(catalog, list, count);
     bdb_config_list_idle(catalog->config, list, count, catalog->arena, &g->out->notes);
-    g->out->is_subset = filters->count > 0;
+    g->out->is_subset = filters->count > 0 || g->shard;
     evidence->count = bdb_series_filter(list, count, filters, catalog->arena);
     for (size_t i = 0; count && i < filters->count; i++)
         if (!bdb_series_any(list, evidence->count, filters->items[i]))
@@ -151,7 +154,9 @@ bool bdb_comparison_of_history(bdb_catalog *catalog, const bdb_candidate_request
                    .baseline_picks = &past.lineage.picks,
                    .out = comparison };
 
-    *comparison = (bdb_comparison){ .hardware = "" };
+    *comparison = (bdb_comparison){ .hardware = "", .ci = candidate->job };
+    if (candidate->job && !candidate->shards.count && !bdb_is_empty(candidate->job->shard))
+        g.shard = candidate->job->shard;
     if (!catalog->config->baseline && candidate->job)
         catalog->config->baseline = candidate->job->default_branch;
     if (!bdb_candidate_choose(catalog, candidate, &trial, err))
@@ -161,9 +166,11 @@ bool bdb_comparison_of_history(bdb_catalog *catalog, const bdb_candidate_request
         comparison->candidate.why = "none";
         comparison->baseline = (bdb_side){ .name = baseline, .why = "none, with no candidate" };
         say(&g, &comparison->gaps, trial.why);
-        return true;
+        return bdb_check_shards(catalog, &trial.picks, &candidate->shards, comparison, err);
     }
-    if (!bdb_baseline_choose(catalog, baseline, &trial, &past, err) || !gather(&g, filters, err))
+    if (!bdb_baseline_choose(catalog, baseline, &trial, &past, err) ||
+        !bdb_check_shards(catalog, &trial.picks, &candidate->shards, comparison, err) ||
+        !gather(&g, filters, err))
         return false;
     comparison->candidate.name = trial.job->branch;
     comparison->candidate.why = trial.why;

@@ -92,6 +92,8 @@ static bool place_by_time(const bdb_lineage_request *request, const entries *all
     if (request->chain && request->chain->complete && !made_up &&
         (request->before || all->oldest_placed))
         return false;
+    if (request->chain && request->chain->cutoff && run->first->time >= request->chain->cutoff)
+        return false;
     if (all->oldest_placed)
         return run->first < all->oldest_placed;
     return !request->before || (made_up ? run->pick.run : run->first) <= request->before;
@@ -101,6 +103,7 @@ bool bdb_lineage_of(bdb_catalog *catalog, const bdb_lineage_request *request, bd
                     bdb_error *err)
 {
     entries all = { 0 };
+    bdb_map seen = { 0 };
     size_t kept = 0;
 
     *lineage = (bdb_lineage){ 0 };
@@ -109,8 +112,15 @@ bool bdb_lineage_of(bdb_catalog *catalog, const bdb_lineage_request *request, bd
         return false;
     for (size_t i = 0; i < all.count; i++) {
         entry *run = &all.items[i];
+        bool is_placed = run->depth != LONG_MAX, is_later = false;
+        bool by_time = !is_placed && place_by_time(request, &all, run);
 
-        if (run->depth != LONG_MAX || place_by_time(request, &all, run))
+        /* Once old commits are backfilled, a later commit has the earlier run. */
+        if (by_time && request->before && request->chain &&
+            !bdb_chain_is_behind(catalog, request->chain, run->pick.run->sha, &seen, &is_later,
+                                 err))
+            return false;
+        if (is_placed || (by_time && !is_later))
             all.items[kept++] = *run;
         else if (lineage->elsewhere++ == 0)
             lineage->first_elsewhere = run->pick.run;

@@ -195,6 +195,21 @@ const char *bdb_show_change(bdb_arena *arena, double change)
                             bdb_show_percent(arena, change));
 }
 
+bdb_shown_move bdb_show_move(bdb_arena *arena, double baseline, double candidate, double change,
+                             double noise, const bdb_unit *unit)
+{
+    double like = isnan(baseline) || baseline == 0 ? candidate : baseline;
+    bool from_zero = baseline == 0 && isnan(change) && !isnan(candidate);
+
+    return (bdb_shown_move){
+        .baseline = bdb_show_value(arena, baseline, like, unit),
+        .candidate = bdb_show_value(arena, candidate, like, unit),
+        .change = from_zero ? "from 0" : bdb_show_change(arena, change),
+        .noise = bdb_arena_printf(arena, "%s%s", isfinite(noise) ? "\xC2\xB1" : "",
+                                  bdb_show_percent(arena, noise)),
+    };
+}
+
 const char *bdb_show_count(bdb_arena *arena, size_t count, const char *noun)
 {
     return bdb_arena_printf(arena, "%s%s%s%s", group_digits(arena, (double)count), *noun ? " " : "",

@@ -28,6 +28,13 @@ const char *bdb_show_value(bdb_arena *arena, double value, double like, const bd
 const char *bdb_show_change(bdb_arena *arena, double change);    /* "+14.7%" */
 const char *bdb_show_percent(bdb_arena *arena, double fraction); /* "3.0%" */
 
+/* From a baseline to a candidate, as the cells of a row. */
+typedef struct {
+    const char *baseline, *candidate, *change, *noise;
+} bdb_shown_move;
+bdb_shown_move bdb_show_move(bdb_arena *arena, double baseline, double candidate, double change,
+                             double noise, const bdb_unit *unit);
+
 /* "1 run", "1,204 runs". */
 const char *bdb_show_count(bdb_arena *arena, size_t count, const char *noun);
 

@@ -1,6 +1,8 @@
 /* A verdict as text, Markdown, JSON or CSV. */
+#include "report/brief.h"
 #include "report/report.h"
 #include "report/rows.h"
+#include "report/sparkline.h"
 #include "schema/emit.h"
 
 #include <math.h>
@@ -23,13 +25,6 @@ bdb_ink bdb_status_ink(bdb_status status)
     }
 }
 
-static const char *gap_name(bdb_gap gap)
-{
-    static const char *const names[] = { NULL, "absent", "failed", "suspect" };
-
-    return names[gap];
-}
-
 static void write_rows(bdb_page *page, const bdb_verdict *verdict)
 {
     bdb_rows rows = { .page = page };
@@ -47,8 +42,10 @@ static void write_rows(bdb_page *page, const bdb_verdict *verdict)
         bdb_row_id(&rows, "baseline_runs", row->line->history.count);
         bdb_row_id(&rows, "candidate_runs", row->line->candidate.count);
         bdb_row_flag(&rows, "rerun", row->rerun);
-        bdb_row_text(&rows, "gap", gap_name(row->gap));
+        bdb_row_text(&rows, "gap", bdb_gap_name(row->gap));
         bdb_row_text(&rows, "why", row->why);
+        bdb_row_text(&rows, "trend",
+                     bdb_sparkline(&verdict->comparison->evidence, row, page->arena));
         bdb_row_close(&rows);
     }
     bdb_rows_close(&rows);
@@ -73,6 +70,26 @@ static void emit_strings(bdb_buf *out, const char *key, const bdb_strings *list)
     bdb_emit_close(out, ']');
 }
 
+static void emit_ci(bdb_buf *out, const bdb_comparison *comparison)
+{
+    const bdb_job *job = comparison->ci;
+
+    if (!job) {
+        bdb_emit_string(out, "ci", NULL);
+        return;
+    }
+    bdb_emit_open(out, "ci", '{');
+    bdb_emit_string_or_null(out, "repo", job->repo);
+    bdb_emit_string_or_null(out, "event", job->event);
+    bdb_emit_number(out, "pull_request", job->pull_request ? (double)job->pull_request : NAN);
+    bdb_emit_string_or_null(out, "head_sha", job->sha);
+    bdb_emit_string_or_null(out, "measured_sha", job->measured_sha);
+    bdb_emit_count(out, "workflow_id", job->workflow_id);
+    bdb_emit_count(out, "run_attempt", job->attempt);
+    bdb_emit_count(out, "attempts", comparison->attempts);
+    bdb_emit_close(out, '}');
+}
+
 static void write_json(bdb_page *page, const bdb_verdict *verdict)
 {
     bdb_buf *out = &page->out;
@@ -80,6 +97,8 @@ static void write_json(bdb_page *page, const bdb_verdict *verdict)
     bdb_emit_open(out, NULL, '{');
     bdb_emit_string(out, "verdict", bdb_outcome_name(verdict->outcome));
     bdb_emit_bool(out, "rerun", verdict->rerun);
+    bdb_emit_string(out, "gate", verdict->only_reports ? "report" : "enforce");
+    emit_ci(out, verdict->comparison);
     emit_side(out, "baseline", &verdict->comparison->baseline);
     emit_side(out, "candidate", &verdict->comparison->candidate);
     bdb_emit_string_or_null(out, "hardware", verdict->comparison->hardware);
@@ -94,7 +113,7 @@ static void write_json(bdb_page *page, const bdb_verdict *verdict)
 /* "failed" and "suspect" say more to a person than the status that programs see. */
 static const char *label_of(const bdb_row *row)
 {
-    return row->gap > BDB_GAP_ABSENT ? gap_name(row->gap) : bdb_status_name(row->status);
+    return row->gap > BDB_GAP_ABSENT ? bdb_gap_name(row->gap) : bdb_status_name(row->status);
 }
 
 static size_t end_of_label(const bdb_verdict *verdict, size_t from)
@@ -133,7 +152,7 @@ static void write_heading(bdb_page *page, const bdb_verdict *verdict)
         text);
 }
 
-static void write_side(bdb_page *page, const char *label, const bdb_side *side)
+void bdb_report_side(bdb_page *page, const char *label, const bdb_side *side)
 {
     const char *size = bdb_show_count(page->arena, side->runs, "run");
 
@@ -146,20 +165,17 @@ static void write_side(bdb_page *page, const char *label, const bdb_side *side)
 
 static void add_row(bdb_grid *grid, const bdb_row *row)
 {
-    bdb_arena *arena = grid->page->arena;
-    const bdb_unit *unit = bdb_series_unit(row->line->series);
-    double like = isnan(row->baseline) || row->baseline == 0 ? row->candidate : row->baseline;
+    bdb_shown_move move =
+        bdb_show_move(grid->page->arena, row->baseline, row->candidate, row->change, row->noise,
+                      bdb_series_unit(row->line->series));
     bdb_ink ink = row->gap ? BDB_RED : bdb_status_ink(row->status);
-    bool from_zero = row->baseline == 0 && isnan(row->change) && !isnan(row->candidate);
 
     bdb_grid_inked(grid, ink, label_of(row));
     bdb_grid_text(grid, row->line->series->name);
-    bdb_grid_text(grid, bdb_show_value(arena, row->baseline, like, unit));
-    bdb_grid_text(grid, bdb_show_value(arena, row->candidate, like, unit));
-    bdb_grid_inked(grid, row->gap ? BDB_PLAIN : ink,
-                   from_zero ? "from 0" : bdb_show_change(arena, row->change));
-    bdb_grid_text(grid, bdb_arena_printf(arena, "%s%s", isfinite(row->noise) ? "\xC2\xB1" : "",
-                                         bdb_show_percent(arena, row->noise)));
+    bdb_grid_text(grid, move.baseline);
+    bdb_grid_text(grid, move.candidate);
+    bdb_grid_inked(grid, row->gap ? BDB_PLAIN : ink, move.change);
+    bdb_grid_text(grid, move.noise);
     bdb_grid_inked(grid, BDB_DIM, row->why);
 }
 
@@ -206,8 +222,8 @@ static void write_for_people(bdb_page *page, const bdb_verdict *verdict, bool al
     const bdb_comparison *comparison = verdict->comparison;
 
     write_heading(page, verdict);
-    write_side(page, "candidate", &comparison->candidate);
-    write_side(page, "baseline", &comparison->baseline);
+    bdb_report_side(page, "candidate", &comparison->candidate);
+    bdb_report_side(page, "baseline", &comparison->baseline);
     if (*comparison->hardware)
         bdb_page_field(page, "hardware", comparison->hardware);
     if (verdict->count)

@@ -122,6 +122,30 @@ bool bdb_outbox_update(bdb_store *store, const bdb_parcel *parcel, bdb_error *er
                       (int64_t)parcel->state);
 }
 
+bool bdb_outbox_note_arrival(bdb_store *store, const char *address, int64_t file, bdb_error *err)
+{
+    bdb_parcel parcel = { .key = "", .state = BDB_PARCEL_SENT };
+
+    return bdb_outbox_add_parcel(store, address, "", "", &parcel.id, err) &&
+           bdb_outbox_update(store, &parcel, err) &&
+           bdb_db_run(store, err, bdb_sql_add_file_to_parcel, "ii", parcel.id, file);
+}
+
+bool bdb_store_pulled(bdb_store *store, const char *address, const char *key, bdb_arena *arena,
+                      const char **version, bdb_error *err)
+{
+    sqlite3_stmt *row = bdb_db_start(store, err, bdb_sql_pulled_version, "tt", address, key);
+
+    *version = bdb_db_row(row) ? bdb_arena_copy(arena, bdb_db_text(row, 0)) : "";
+    return bdb_db_finish(store, row, err);
+}
+
+bool bdb_store_set_pulled(bdb_store *store, const char *address, const char *key,
+                          const char *version, bdb_error *err)
+{
+    return bdb_db_run(store, err, bdb_sql_set_pulled, "ttt", address, key, version);
+}
+
 bool bdb_outbox_lock(bdb_store *store, int *lock, bdb_error *err)
 {
     char path[4200];

@@ -40,6 +40,15 @@ bool bdb_outbox_key_is_used(bdb_store *store, const char *address, const bdb_par
                             bool *used, bdb_error *err);
 bool bdb_outbox_update(bdb_store *store, const bdb_parcel *parcel, bdb_error *err);
 
+/* Records that a file's points came from the address, so that they are never sent back to it. */
+bool bdb_outbox_note_arrival(bdb_store *store, const char *address, int64_t file, bdb_error *err);
+
+/* The version of a key that was last pulled; "" if none was. */
+bool bdb_store_pulled(bdb_store *store, const char *address, const char *key, bdb_arena *arena,
+                      const char **version, bdb_error *err);
+bool bdb_store_set_pulled(bdb_store *store, const char *address, const char *key,
+                          const char *version, bdb_error *err);
+
 /* Waits until no other process is uploading from this store. Close the descriptor to let go; it is
  * -1 for a scratch store. */
 bool bdb_outbox_lock(bdb_store *store, int *lock, bdb_error *err);

@@ -70,6 +70,15 @@ bool bdb_store_job(bdb_store *store, int64_t run, bdb_arena *arena, bdb_job *job
     return ok;
 }
 
+bool bdb_store_run_time(bdb_store *store, int64_t run, int64_t *time, bdb_error *err)
+{
+    bdb_buf text = { 0 };
+    bool ok = read_part(store, bdb_sql_run_job, run, &text, time, err);
+
+    bdb_buf_release(&text);
+    return ok;
+}
+
 static bool read_details(sqlite3_stmt *row, bdb_point *point)
 {
     bool has_samples = sqlite3_column_type(row, 5) != SQLITE_NULL;

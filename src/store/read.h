@@ -56,6 +56,7 @@ typedef bool bdb_point_visitor(void *user, const bdb_point *point, bdb_error *er
 bool bdb_store_runs(bdb_store *store, bdb_arena *arena, bdb_run **runs, size_t *count,
                     bdb_error *err);
 bool bdb_store_job(bdb_store *store, int64_t run, bdb_arena *arena, bdb_job *job, bdb_error *err);
+bool bdb_store_run_time(bdb_store *store, int64_t run, int64_t *time, bdb_error *err);
 
 /* Replaces the contents of `text`. */
 bool bdb_store_case_text(bdb_store *store, int64_t case_id, bdb_buf *text, bdb_error *err);

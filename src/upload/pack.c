@@ -34,6 +34,25 @@ static const char *safe_path(const char *repo, bdb_arena *arena)
     return path;
 }
 
+const char *bdb_commit_folder(const bdb_job *job, const char *branch, const char *device,
+                              bdb_arena *arena)
+{
+    return safe_path(bdb_arena_printf(arena, "v3/%s/%s/%s/%s", job->repo, branch, job->sha, device),
+                     arena);
+}
+
+static const char *path_for(const bdb_destination *to, const bdb_job *job, bdb_arena *arena)
+{
+    const char *repo = safe_path(job->repo, arena);
+
+    if (to->target->group)
+        return to->target->group(job, arena);
+    if (to->folder)
+        return bdb_arena_printf(arena, "%s%s", to->prefix, to->folder);
+    return bdb_arena_printf(arena, "%sv3/%s%" PRIu64 "/%" PRIu64 "/", to->prefix,
+                            *repo ? repo : "unknown/", job->workflow_id, job->job_id);
+}
+
 static folder *folder_of(packer *p, int64_t run, bdb_error *err)
 {
     bdb_entry *known = bdb_map_put(&p->by_run, &p->arena, BDB_KEY(run));
@@ -41,10 +60,7 @@ static folder *folder_of(packer *p, int64_t run, bdb_error *err)
     bdb_job job;
 
     if (known && !known->pointer && bdb_store_job(p->store, run, &scratch, &job, err)) {
-        const char *repo = safe_path(job.repo, &scratch);
-        const char *path =
-            bdb_arena_printf(&scratch, "%sv3/%s%" PRIu64 "/%" PRIu64 "/", p->to->prefix,
-                             *repo ? repo : "unknown/", job.workflow_id, job.job_id);
+        const char *path = path_for(p->to, &job, &scratch);
         bdb_entry *shared = bdb_map_put(&p->by_path, &p->arena, bdb_str_of(path));
 
         if (shared && !shared->pointer && (shared->pointer = BDB_NEW(&p->arena, folder, 1)))
@@ -82,18 +98,27 @@ static bool pack_line(void *user, const bdb_point *point, bdb_str line, bdb_erro
     return true;
 }
 
-bool bdb_pack(bdb_store *store, const bdb_destination *to, int64_t file, const char *name,
-              bdb_error *err)
+static bool pack_file(packer *p, int64_t file, bdb_error *err)
 {
-    packer p = { .store = store, .to = to, .name = name };
     bdb_spans spans;
-    bool ok = bdb_outbox_unpacked(store, to->address, file, name, &p.arena, &spans, err);
+    bool ok = bdb_outbox_unpacked(p->store, p->to->address, file, p->name, &p->arena, &spans, err);
 
     for (size_t i = 0; ok && i < spans.count; i++) {
-        p.folder = folder_of(&p, bdb_run_of(spans.items[i].first), err);
-        ok = p.folder && bdb_store_lines(store, spans.items[i], pack_line, &p, err) &&
-             save_span(&p, err);
+        p->folder = folder_of(p, bdb_run_of(spans.items[i].first), err);
+        ok = p->folder && bdb_store_lines(p->store, spans.items[i], pack_line, p, err) &&
+             save_span(p, err);
     }
+    return ok;
+}
+
+bool bdb_pack(bdb_store *store, const bdb_destination *to, const int64_t *files, size_t count,
+              const char *name, bdb_error *err)
+{
+    packer p = { .store = store, .to = to, .name = name };
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < count; i++)
+        ok = pack_file(&p, files[i], err);
     bdb_arena_release(&p.arena);
     return ok;
 }

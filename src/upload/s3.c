@@ -5,9 +5,20 @@
  * "Expect:", so pass none. */
 #include "base/hash.h"
 #include "base/stream.h"
+#include "schema/number.h"
 #include "upload/target.h"
 
+#include <stdlib.h>
+
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+
+/* A listing does not say how many records an object has. */
+#define BYTES_IN_A_RECORD 100
+#define LEAST_WEIGHT 100
+
+#define LARGEST_LISTING ((size_t)16 << 20)
+#define OBJECTS_AT_ONCE 200
+#define BYTES_AT_ONCE ((size_t)32 << 20)
 
 static const char *either(const char *variable, const char *other)
 {
@@ -49,7 +60,7 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
     bdb_str prefix = trim_slashes(rest + strlen(bucket));
 
     if (!*bucket || *bucket == '.' || (rest[strlen(bucket)] && rest[strlen(bucket)] != '/'))
-        return bdb_fail(err, BDB_USAGE, "--to: expected s3://BUCKET or s3://BUCKET/PREFIX");
+        return bdb_fail(err, BDB_USAGE, "expected s3://BUCKET or s3://BUCKET/PREFIX");
     if (region()[strspn(region(), NAME_CHARACTERS)])
         return bdb_fail(err, BDB_USAGE, "AWS_REGION: expected a name such as us-east-1");
     if (endpoint && !bdb_http_check_url(endpoint, allow_plain, err))
@@ -119,7 +130,10 @@ static bdb_put_outcome refusal(const bdb_request *request, const bdb_reply *repl
     if (reply->status / 100 == 3 || strstr(body, "AuthorizationHeaderMalformed"))
         advice = "; set AWS_REGION to the bucket's region";
     else if (reply->status == 401 || reply->status == 403 || strstr(body, "Token</Code>"))
-        advice = "; check the AWS_* credentials, and that they may put objects there";
+        advice =
+            request->body.ptr
+                ? "; check the AWS_* credentials, and that they may put objects there"
+                : "; check the AWS_* credentials, and that they may list and get objects there";
     else if (reply->status == 404)
         advice = "; check that the bucket exists";
     bdb_fail(err, BDB_NETWORK, "%s%s", bdb_http_describe(request, reply, arena), advice);
@@ -127,12 +141,17 @@ static bdb_put_outcome refusal(const bdb_request *request, const bdb_reply *repl
                                                                       : BDB_PUT_FAILED;
 }
 
-static bdb_put_outcome put_object(const bdb_destination *to, bdb_http *http, bdb_put *put,
-                                  bdb_arena *arena, bdb_error *err)
+static const char *url_of(const bdb_link *link, const char *key, bdb_arena *arena)
 {
+    return bdb_arena_printf(arena, "%s%s", link->to->url, bdb_http_encode_path(key, arena));
+}
+
+static bdb_put_outcome put_object(bdb_link *link, bdb_put *put, bdb_arena *arena, bdb_error *err)
+{
+    bdb_http *http = link->http;
     bdb_request request = {
         .method = "PUT",
-        .url = bdb_arena_printf(arena, "%s%s", to->url, bdb_http_encode_path(put->key, arena)),
+        .url = url_of(link, put->key, arena),
         .also_retry = 409, /* two conditional writes met */
     };
     bdb_put_outcome outcome = BDB_PUT_FAILED;
@@ -160,10 +179,134 @@ done:
     return outcome;
 }
 
+/* With no credentials at all it goes unsigned, which a public bucket allows. */
+static bool get(bdb_link *link, const char *url, size_t limit, bdb_reply *reply, bdb_error *err)
+{
+    bdb_request request = {
+        .method = "GET", .url = url, .reply_limit = limit, .ca_file = bdb_env("AWS_CA_BUNDLE")
+    };
+    bool is_anonymous = !bdb_env("AWS_ACCESS_KEY_ID") && !bdb_env("AWS_SECRET_ACCESS_KEY");
+
+    *reply = (bdb_reply){ 0 };
+    if ((!is_anonymous && !sign(&request, &link->arena, err)) ||
+        !bdb_http_send(link->http, &request, reply, err) || !bdb_buf_check(&reply->body, err))
+        return false;
+    if (reply->status != 200)
+        refusal(&request, reply, &link->arena, err);
+    return reply->status == 200;
+}
+
+static char entity_at(const char *text)
+{
+    static const char *const names[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&apos;" };
+
+    for (size_t i = 0; i < BDB_COUNT(names); i++)
+        if (bdb_starts_with(text, names[i]))
+            return "&<>\"'"[i];
+    if (text[1] != '#')
+        return '\0';
+    return (char)(text[2] == 'x' ? strtol(text + 3, NULL, 16) : strtol(text + 2, NULL, 10));
+}
+
+/* The text of the first element that `tag` opens; "" if there is none. */
+static const char *element(bdb_str xml, const char *tag, bdb_arena *arena)
+{
+    const char *at = memmem(xml.ptr, xml.len, tag, strlen(tag));
+    bdb_buf text = { 0 };
+
+    for (at = at ? at + strlen(tag) : ""; *at && *at != '<'; at++) {
+        bool is_entity = *at == '&' && entity_at(at) && strchr(at, ';');
+
+        bdb_buf_char(&text, (char)(is_entity ? entity_at(at) : *at));
+        at = is_entity ? strchr(at, ';') : at;
+    }
+    return bdb_arena_take(arena, &text);
+}
+
+static void add_page(bdb_link *link, const char *xml, const bdb_pull_filter *filter,
+                     bdb_items *items)
+{
+    bdb_arena *arena = &link->arena;
+
+    for (const char *end; (xml = strstr(xml, "<Contents>")) && (end = strstr(xml, "</Contents>"));
+         xml = end) {
+        bdb_str entry = { xml, (size_t)(end - xml) };
+        bdb_item item = { .key = element(entry, "<Key>", arena) };
+        const char *modified = element(entry, "<LastModified>", arena);
+        size_t size = strtoull(element(entry, "<Size>", arena), NULL, 10);
+
+        bdb_time_parse(bdb_str_of(modified), &item.time);
+        item.version = bdb_arena_printf(arena, "%s %s", element(entry, "<ETag>", arena), modified);
+        item.weight = LEAST_WEIGHT + size / BYTES_IN_A_RECORD;
+        if (bdb_names_records(item.key) && item.time >= filter->since)
+            bdb_items_add(items, arena, item);
+    }
+}
+
+/* The address may point inside the layout, as s3://BUCKET/v3/OWNER/NAME does. */
+static const char *folder_to_list(const char *prefix, const char *repo, bdb_arena *arena)
+{
+    if (bdb_starts_with(prefix, "v3/") || strstr(prefix, "/v3/"))
+        return prefix;
+    return bdb_arena_printf(arena, "%sv3/%s%s", prefix, repo ? repo : "", repo ? "/" : "");
+}
+
+static bool list(bdb_link *link, const bdb_pull_filter *filter, bdb_items *items, bdb_error *err)
+{
+    bdb_arena *arena = &link->arena;
+    const char *folder = folder_to_list(link->to->prefix, filter->repo, arena), *token = "";
+    bool ok = true;
+
+    for (bool more = true; ok && more;) {
+        /* The signature needs the parameters in order. */
+        const char *url = bdb_arena_printf(arena, "%s?%s%s%slist-type=2&prefix=%s", link->to->url,
+                                           *token ? "continuation-token=" : "",
+                                           bdb_http_encode_value(token, arena), *token ? "&" : "",
+                                           bdb_http_encode_value(folder, arena));
+        bdb_reply reply;
+
+        ok = get(link, url, LARGEST_LISTING, &reply, err);
+
+        bdb_str xml = bdb_buf_view(&reply.body);
+        const char *next = element(xml, "<NextContinuationToken>", arena);
+        more = bdb_same(element(xml, "<IsTruncated>", arena), "true");
+        if (ok && (!strstr(xml.ptr, "</ListBucketResult>") ||
+                   (more && (!*next || bdb_same(next, token)))))
+            ok = bdb_fail(err, BDB_NETWORK, "the reply is not a whole S3 listing");
+        if (ok)
+            add_page(link, xml.ptr, filter, items);
+        token = next;
+        bdb_buf_release(&reply.body);
+    }
+    return ok;
+}
+
+static bool fetch(bdb_link *link, bdb_item *items, size_t count, size_t *done, bdb_error *err)
+{
+    for (size_t size = 0; *done < count && *done < OBJECTS_AT_ONCE && size < BYTES_AT_ONCE;) {
+        bdb_item *item = &items[*done];
+        bdb_reply reply;
+        bool ok = get(link, url_of(link, item->key, &link->arena), BDB_LARGEST_PULLED, &reply, err);
+
+        item->bytes = reply.body;
+        /* It was deleted since the listing, or has gone to an archive. */
+        if (!ok && (reply.status == 404 || strstr(bdb_buf_text(&reply.body), "InvalidObjectState")))
+            item->problem = "the bucket no longer serves it";
+        else if (!ok)
+            return bdb_wrap(err, "%s", item->key);
+        size += item->bytes.len;
+        ++*done;
+    }
+    return true;
+}
+
 const bdb_target bdb_target_s3 = {
     .scheme = "s3://",
     .example = "s3://BUCKET/PREFIX",
     .largest_object = (size_t)48 << 20,
     .locate = locate,
     .put = put_object,
+    .window = 2000000,
+    .list = list,
+    .fetch = fetch,
 };

@@ -5,15 +5,29 @@
 
 #include <unistd.h>
 
+#define MOST_STAGED ((size_t)512 << 20) /* bytes of lines; a target holds them compressed */
+
 typedef struct {
+    bdb_parcel *parcel;
+    size_t records;
+} staged_parcel;
+
+typedef struct {
+    bdb_link *link;
     bdb_store *store;
     const bdb_destination *to;
-    bdb_http *http;
-    bool given_up;
+    bool dry_run, given_up;
+    bdb_delivery_visitor *visit;
+    void *user;
+
+    /* With the target, and not yet flushed. */
+    staged_parcel *staged;
+    size_t staged_count, staged_size;
 
     /* Of one parcel. */
     bdb_arena arena;
     bdb_buf lines;
+    bdb_put put;
     const char *unique_key;
 } sender;
 
@@ -24,19 +38,25 @@ static bool add_line(void *user, const bdb_point *point, bdb_str line, bdb_error
     return bdb_buf_check(user, err);
 }
 
-static bool load(sender *s, const bdb_parcel *parcel, size_t *records, bdb_error *err)
+static bool load(sender *s, const bdb_parcel *parcel, bdb_error *err)
 {
+    bdb_put *put = &s->put;
     bdb_spans spans;
 
+    *put = (bdb_put){ .key = "" };
     bdb_buf_cut(&s->lines, 0);
     if (!bdb_outbox_contents(s->store, parcel->id, &s->arena, &spans, err))
         return false;
     for (size_t i = 0; i < spans.count; i++) {
-        *records += (size_t)spans.items[i].count;
+        put->records += (size_t)spans.items[i].count;
         if (!s->given_up && !bdb_store_lines(s->store, spans.items[i], add_line, &s->lines, err))
             return false;
     }
-    return true;
+    put->lines = bdb_buf_view(&s->lines);
+
+    int64_t run = spans.count ? bdb_run_of(spans.items[0].first) : 0;
+    return !s->to->target->name || (bdb_store_job(s->store, run, &s->arena, &put->job, err) &&
+                                    bdb_store_run_time(s->store, run, &put->time, err));
 }
 
 static bool choose_key(sender *s, bdb_parcel *parcel, bdb_error *err)
@@ -47,6 +67,10 @@ static bool choose_key(sender *s, bdb_parcel *parcel, bdb_error *err)
 
     if (!bdb_sha256(bdb_buf_view(&s->lines), &digest, err))
         return false;
+    if (s->to->target->name) {
+        parcel->key = s->unique_key = s->to->target->name(&s->put, digest.hex, &s->link->arena);
+        return bdb_arena_check(&s->link->arena, err);
+    }
     dot = dot ? dot : name + strlen(name);
     s->unique_key = bdb_arena_printf(&s->arena, "%s%.*s-%.16s%s", parcel->folder, (int)(dot - name),
                                      name, digest.hex, dot);
@@ -63,13 +87,14 @@ static bool choose_key(sender *s, bdb_parcel *parcel, bdb_error *err)
 static bool put_once(sender *s, bdb_parcel *parcel, bdb_put_outcome *outcome, bdb_error *why,
                      bdb_error *err)
 {
-    bdb_put put = { .key = parcel->key, .lines = bdb_buf_view(&s->lines) };
+    bdb_put put = s->put;
     bool in_doubt = parcel->state == BDB_PARCEL_IN_DOUBT;
 
+    put.key = parcel->key;
     parcel->state = BDB_PARCEL_IN_DOUBT;
     if (!bdb_outbox_update(s->store, parcel, err))
         return false;
-    *outcome = s->to->target->put(s->to, s->http, &put, &s->arena, why);
+    *outcome = s->to->target->put(s->link, &put, &s->arena, why);
     in_doubt |= put.maybe_applied;
     if (*outcome == BDB_PUT_EXISTS || *outcome == BDB_PUT_TAKEN) {
         bool ours =
@@ -104,41 +129,92 @@ static bool deliver(sender *s, bdb_parcel *parcel, bdb_delivery *delivery, bdb_e
     return true;
 }
 
-static bool send_parcel(sender *s, bdb_parcel *parcel, bdb_delivery *delivery, bdb_error *err)
+/* Staged parcels are named by their contents, so one that arrived unseen is found there later. */
+static bool flush(sender *s, bdb_error *err)
 {
-    *delivery =
-        (bdb_delivery){ .kind = s->http ? BDB_DELIVERY_PENDING : BDB_DELIVERY_PLANNED, .key = "" };
-    if (!load(s, parcel, &delivery->records, err))
+    size_t count = s->staged_count;
+    bool *was_there = BDB_NEW(&s->link->arena, bool, count);
+    bdb_error why;
+
+    if (!count || !was_there)
+        return bdb_arena_check(&s->link->arena, err);
+    s->staged_count = s->staged_size = 0;
+    s->given_up = !s->to->target->flush(s->link, was_there, &why);
+    if (!bdb_store_begin_write(s->store, err))
         return false;
-    if (s->given_up)
-        return true;
-    if (!choose_key(s, parcel, err) || (s->http && !deliver(s, parcel, delivery, err)))
-        return false;
-    delivery->key = parcel->key;
-    return bdb_outbox_update(s->store, parcel, err);
+    for (size_t i = 0; i < count; i++) {
+        bdb_parcel *parcel = s->staged[i].parcel;
+        bdb_delivery delivery = {
+            .kind = s->given_up    ? BDB_DELIVERY_PENDING
+                    : was_there[i] ? BDB_DELIVERY_THERE
+                                   : BDB_DELIVERY_SENT,
+            .key = parcel->key,
+            .records = s->staged[i].records,
+            .error = s->given_up && i == 0 ? why.message : NULL,
+        };
+
+        parcel->state = s->given_up ? BDB_PARCEL_WAITING : BDB_PARCEL_SENT;
+        if (!bdb_outbox_update(s->store, parcel, err))
+            return false;
+        s->visit(s->user, &delivery);
+    }
+    return bdb_store_commit(s->store, err);
 }
 
-bool bdb_send(bdb_store *store, const bdb_destination *to, bdb_http *http,
-              bdb_delivery_visitor *visit, void *user, bdb_error *err)
+static bool stage(sender *s, bdb_parcel *parcel, bdb_error *err)
 {
-    sender s = { .store = store, .to = to, .http = http };
-    bdb_arena arena = { 0 };
+    s->put.key = parcel->key;
+    s->staged[s->staged_count++] = (staged_parcel){ parcel, s->put.records };
+    s->staged_size += s->lines.len;
+    return s->to->target->stage(s->link, &s->put, err) &&
+           (s->staged_size < MOST_STAGED || flush(s, err));
+}
+
+static bool send_parcel(sender *s, bdb_parcel *parcel, bdb_error *err)
+{
+    bdb_delivery delivery = { .kind = s->dry_run ? BDB_DELIVERY_PLANNED : BDB_DELIVERY_PENDING,
+                              .key = "" };
+
+    if (!load(s, parcel, err))
+        return false;
+    delivery.records = s->put.records;
+    if (!s->given_up) {
+        if (!choose_key(s, parcel, err))
+            return false;
+        if (!s->dry_run && s->to->target->stage)
+            return stage(s, parcel, err);
+        if ((!s->dry_run && !deliver(s, parcel, &delivery, err)) ||
+            !bdb_outbox_update(s->store, parcel, err))
+            return false;
+        delivery.key = parcel->key;
+        delivery.lines = s->put.lines;
+    }
+    s->visit(s->user, &delivery);
+    return true;
+}
+
+bool bdb_send(bdb_link *link, bool dry_run, bdb_delivery_visitor *visit, void *user, bdb_error *err)
+{
+    sender s = { .link = link,
+                 .store = link->store,
+                 .to = link->to,
+                 .dry_run = dry_run,
+                 .visit = visit,
+                 .user = user };
     bdb_parcel *parcels = NULL;
-    bdb_delivery delivery;
     size_t count = 0;
     int lock = -1;
-    bool ok = (!http || bdb_outbox_lock(store, &lock, err)) &&
-              bdb_outbox_waiting(store, to->address, &arena, &parcels, &count, err);
+    bool ok = (dry_run || bdb_outbox_lock(s.store, &lock, err)) &&
+              bdb_outbox_waiting(s.store, s.to->address, &link->arena, &parcels, &count, err) &&
+              ((s.staged = BDB_NEW(&link->arena, staged_parcel, count)) || bdb_no_memory(err));
 
     for (size_t i = 0; ok && i < count; i++) {
-        ok = send_parcel(&s, &parcels[i], &delivery, err);
-        if (ok)
-            visit(user, &delivery);
+        ok = send_parcel(&s, &parcels[i], err);
         bdb_arena_release(&s.arena);
     }
+    ok = ok && flush(&s, err);
     if (lock >= 0)
         close(lock);
     bdb_buf_release(&s.lines);
-    bdb_arena_release(&arena);
     return ok;
 }

@@ -1,7 +1,8 @@
 /* upload/send.h: sending the parcels that wait for a destination.
  *
  * A parcel goes under its file's own name. If other results have that key, it goes under the name
- * and a hash of its contents, which nothing else can have. Nothing is ever overwritten. */
+ * and a hash of its contents, which nothing else can have. A target with a layout of its own always
+ * names it by that hash. Nothing is ever overwritten. */
 #ifndef BDB_UPLOAD_SEND_H
 #define BDB_UPLOAD_SEND_H
 #include "store/store.h"
@@ -19,6 +20,7 @@ typedef struct {
     bdb_delivery_kind kind;
     const char *key; /* "" if it was not tried */
     size_t records;
+    bdb_str lines;     /* in a dry run */
     const char *error; /* why it is pending; NULL if it was not tried */
 } bdb_delivery;
 
@@ -30,8 +32,8 @@ typedef struct {
 typedef void bdb_delivery_visitor(void *user, const bdb_delivery *delivery);
 
 /* Reports every waiting parcel. A server's failure leaves parcels pending and is no error here.
- * With a NULL `http` this is a dry run, and belongs in a transaction that will be dropped. */
-bool bdb_send(bdb_store *store, const bdb_destination *to, bdb_http *http,
-              bdb_delivery_visitor *visit, void *user, bdb_error *err);
+ * A dry run belongs in a transaction that will be dropped. */
+bool bdb_send(bdb_link *link, bool dry_run, bdb_delivery_visitor *visit, void *user,
+              bdb_error *err);
 
 #endif

@@ -9,7 +9,7 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
     to->url = address + strlen("uploader+");
     /* A query may hold a signature, which must not reach the database. */
     to->address = bdb_arena_copy(arena, (bdb_str){ address, strcspn(address, "?#") });
-    return bdb_http_check_url(to->url, allow_plain, err) || bdb_wrap(err, "--to");
+    return bdb_http_check_url(to->url, allow_plain, err);
 }
 
 static bdb_put_outcome outcome_of(const bdb_request *request, const bdb_reply *reply,
@@ -26,11 +26,10 @@ static bdb_put_outcome outcome_of(const bdb_request *request, const bdb_reply *r
     return reply->status == 400 || reply->status == 413 ? BDB_PUT_REFUSED : BDB_PUT_FAILED;
 }
 
-static bdb_put_outcome post_object(const bdb_destination *to, bdb_http *http, bdb_put *put,
-                                   bdb_arena *arena, bdb_error *err)
+static bdb_put_outcome post_object(bdb_link *link, bdb_put *put, bdb_arena *arena, bdb_error *err)
 {
     const char *user = bdb_env("UPLOADER_USERNAME"), *password = bdb_env("UPLOADER_PASSWORD");
-    bdb_request request = { .method = "POST", .url = to->url };
+    bdb_request request = { .method = "POST", .url = link->to->url };
     bdb_put_outcome outcome = BDB_PUT_FAILED;
     bdb_reply reply = { 0 };
     bdb_buf body = { 0 };
@@ -49,7 +48,7 @@ static bdb_put_outcome post_object(const bdb_destination *to, bdb_http *http, bd
     bdb_strings_add(&request.headers, arena, "Content-Type: application/json");
     bdb_strings_add(&request.secrets, arena, password);
     if (bdb_buf_check(&body, err) && bdb_arena_check(arena, err) &&
-        bdb_http_send(http, &request, &reply, err))
+        bdb_http_send(link->http, &request, &reply, err))
         outcome = outcome_of(&request, &reply, arena, err);
     put->maybe_applied = reply.maybe_applied;
     bdb_buf_release(&reply.body);

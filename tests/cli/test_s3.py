@@ -1,14 +1,15 @@
-"""Uploads to a real S3 server, read back by another client."""
+"""Uploads to a real S3 server and pulls from it, with another client on the other side."""
 
 import gzip
 import json
 import shutil
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import boto3
 import pytest
 import servers
-from support import FIXTURES, job, result, sha
+from support import FIXTURES, history, job, lines, noisy_run, result, sha
 
 pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS (weed) on PATH")
 
@@ -31,6 +32,9 @@ class Bucket:
             aws_secret_access_key=servers.SECRET,
         )
         self.client.create_bucket(Bucket=self.name)
+
+    def put(self, key, body):
+        self.client.put_object(Bucket=self.name, Key=key, Body=body, ContentEncoding="gzip")
 
     def read(self):
         objects = {}
@@ -101,3 +105,36 @@ def test_a_wrong_secret_leaves_results_safe_and_pending(project, bucket):
     project.run("upload", *bucket.to)
     ((key, records),) = bucket.read().items()
     assert key.endswith("/a.json") and records == project.export()
+
+
+def test_a_pytorch_style_bucket_is_history_on_day_one(project, bucket):
+    main = history(8, {"a": 100}, branch="refs/heads/main")
+    for record in main:
+        key = f"v3/example/project/{record['workflow_id']}/1/a&b <é>+.json"
+        bucket.put(key, gzip.compress(json.dumps(record).encode()))
+    bucket.put("v3/example/project/9/9/plain.json", lines(noisy_run(9, {"a": 200}, branch="topic")))
+    bucket.put("v3/example/project/9/9/cut.json", gzip.compress(lines(main).encode())[:-20])
+    bucket.put("v3/example/project/9/9/notes.txt", "no results")
+    bucket.put("v3/example/other/1/1/a.json", lines([result(**job(1, repo="example/other"))]))
+    source = ["pull", f"s3://{bucket.name}", "--repo", "example/project"]
+    assert (
+        "9/9/cut.json: the gzip data is cut off" in project.run(*source, "--branch", "main").stderr
+    )
+    assert project.export() == main
+    assert project.json(*source, "--branch", "main")["files"] == 0
+    assert project.json(*source)["stored"] == 1
+    assert project.compare(code=1)["baseline"]["commits"] == 8
+    assert project.json("upload", *bucket.to) == []
+    assert project.json("pull", f"s3://{bucket.name}/v3/example/other")["stored"] == 1
+    assert project.json(*source, "--db", "new.db", "--since", "2100-01-01")["stored"] == 0
+    env = {"AWS_SECRET_ACCESS_KEY": "bad-key"}
+    assert "may list and get" in project.run(*source, env=env, code=2).stderr
+
+
+def test_a_pull_follows_the_listing_past_its_first_page(project, bucket):
+    def put(i):
+        bucket.put(f"team/v3/a/b/{i}/1/x+y=.json", lines([result(**job(i))]))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(put, range(1005)))
+    assert project.json("pull", f"s3://{bucket.name}/team")["stored"] == 1005

@@ -1,38 +1,10 @@
+#include "base/file.h"
+#include "cli/actions.h"
 #include "cli/judging.h"
+#include "context/github.h"
 #include "report/report.h"
 
 #define MOST_CHARTS 12
-
-static bool gather(bdb_cli *cli, bdb_comparison *comparison, bdb_error *err)
-{
-    bdb_strings filters = bdb_cli_values(cli, "filter");
-
-    if (!cli->operands.count)
-        return bdb_cli_compare_history(cli, &filters, comparison, err);
-    if (cli->operands.count == 1 || bdb_cli_flag(cli, "baseline") || bdb_cli_flag(cli, "candidate"))
-        return bdb_fail(err, BDB_USAGE, "give either two files, OLD and NEW, or --baseline REF");
-    return bdb_cli_compare_files(cli, cli->operands.items[0], cli->operands.items[1], &filters,
-                                 comparison, err);
-}
-
-static bool mark_explained(bdb_cli *cli, bdb_evidence *evidence, bdb_error *err)
-{
-    bdb_strings patterns = bdb_cli_values(cli, "explain");
-    bdb_series **list = BDB_NEW(&cli->arena, bdb_series *, evidence->count);
-
-    if (!patterns.count || !evidence->count)
-        return true;
-    if (!list)
-        return bdb_no_memory(err);
-    for (size_t i = 0; i < evidence->count; i++)
-        list[i] = evidence->lines[i].series;
-
-    size_t count = bdb_series_filter(list, evidence->count, &patterns, &cli->arena), next = 0;
-    for (size_t i = 0; i < evidence->count && next < count; i++)
-        next += evidence->lines[i].explain = evidence->lines[i].series == list[next];
-    return count || bdb_fail(err, BDB_USAGE, "--explain: no series matches '%s'; --all lists them",
-                             patterns.items[0]);
-}
 
 static void draw_charts(bdb_cli *cli, const bdb_verdict *verdict)
 {
@@ -67,6 +39,27 @@ static void suggest_next_step(bdb_cli *cli, const bdb_verdict *verdict)
                                             : "; if it is intended, see 'benchdb accept --help'"));
 }
 
+/* The verdict's file, and what GitHub Actions shows. */
+static bool publish(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
+{
+    const char *path = bdb_cli_value(cli, "report");
+    bdb_page json = { .style = BDB_JSON, .arena = &cli->arena };
+    bdb_brief brief;
+
+    if (!path && !bdb_github_is_present())
+        return true;
+    bdb_report_verdict(&json, verdict, true);
+    bdb_buf_char(&json.out, '\n');
+
+    bool ok = bdb_buf_check(&json.out, err) &&
+              (!path || bdb_file_write(path, bdb_buf_view(&json.out), err));
+    if (ok && bdb_github_is_present() &&
+        (ok = bdb_brief_read(bdb_buf_view(&json.out), "the verdict", &cli->arena, &brief, err)))
+        bdb_actions_publish(cli, &brief);
+    bdb_buf_release(&json.out);
+    return ok;
+}
+
 static bool run(bdb_cli *cli, bdb_error *err)
 {
     static const int statuses[] = {
@@ -74,16 +67,12 @@ static bool run(bdb_cli *cli, bdb_error *err)
         [BDB_FAIL] = BDB_EXIT_FAILED,
         [BDB_INCOMPLETE] = BDB_EXIT_NO_EVIDENCE,
     };
-    bdb_comparison comparison;
-    bdb_acceptances accepted;
     bdb_verdict verdict;
 
-    if (!gather(cli, &comparison, err) || !mark_explained(cli, &comparison.evidence, err) ||
-        !bdb_cli_acceptances(cli, &comparison, &accepted, err) ||
-        !bdb_judge(&comparison, cli->config, &accepted, &cli->arena, &verdict, err))
+    if (!bdb_cli_judge(cli, &verdict, err))
         return false;
     bdb_report_verdict(&cli->page, &verdict, bdb_cli_flag(cli, "all"));
-    cli->status = statuses[verdict.outcome];
+    cli->status = verdict.only_reports ? BDB_EXIT_OK : statuses[verdict.outcome];
     if (cli->page.style > BDB_MARKDOWN) {
         /* Data goes to a file or a program, and the log should still say what needs doing. */
         for (size_t i = 0; i < verdict.gaps.count; i++)
@@ -95,17 +84,13 @@ static bool run(bdb_cli *cli, bdb_error *err)
     } else if (!bdb_cli_flag(cli, "quiet")) {
         suggest_next_step(cli, &verdict);
     }
-    return true;
+    return publish(cli, &verdict, err);
 }
 
 static const bdb_option options[] = {
-    { "baseline", "REF", "a branch, tag or commit (default: the pull request's target, or main)",
-      0 },
-    { "candidate", "REF", "a branch, tag or commit", 0 },
-    { "filter", "SERIES", "compare only these: a glob, a piece of a name or an id; may be repeated",
-      0 },
+    BDB_JUDGING_OPTIONS,
+    { "report", "FILE", "also write the verdict there as JSON, for 'benchdb comment --from'", 0 },
     { "explain", "SERIES", "draw the history and the limit of these", 0 },
-    { "any-hardware", NULL, "compare across machines of different kinds", 0 },
     { "all", NULL, "show unchanged rows too", 0 },
     { "input-format", "NAME", "the format of OLD and NEW (default: found from their content)", 0 },
     { 0 },
@@ -119,7 +104,9 @@ const bdb_command bdb_command_compare = {
                "candidate is\n"
                "the job's commit in CI, and elsewhere the newest run. Two files or folders need no "
                "database.\n"
-               "Exits 1 on a regression, and 3 if evidence is missing.",
+               "Exits 1 on a regression, and 3 if evidence is missing. Under GitHub Actions it "
+               "also writes\n"
+               "the step's summary, annotations and outputs.",
     .example = "benchdb compare --baseline main",
     .most_operands = 2,
     .options = options,

@@ -1,66 +1,204 @@
 #include "base/file.h"
+#include "cli/actions.h"
+#include "cli/pytorch.h"
 #include "cli/storing.h"
 #include "cli/workspace.h"
+#include "context/github.h"
 #include "report/report.h"
 #include "upload/pack.h"
 
+#define SMALLEST_CHARTED 0.01
+
 typedef struct {
     bdb_cli *cli;
+    bool dry_run;
+    bdb_pytorch_plan plan;
     bdb_destination to;
     bdb_deliveries deliveries;
     size_t records[BDB_DELIVERY_KINDS];
-    bool has_records;
+    bool has_records, needs_files;
+    size_t tiny_values;
+    double tiny_value;
 } uploading;
 
-static bool pack_files(uploading *u, bool dry_run, bdb_error *err)
+static bool read_need(uploading *u, bdb_error *err)
+{
+    const char *given = bdb_cli_value(u->cli, "if-no-files-found");
+    const char *choice = given ? given : bdb_env("IF_NO_FILES_FOUND");
+
+    u->needs_files = !choice || bdb_same(choice, "error");
+    return !choice || bdb_is_one_of(choice, "error warn ignore") ||
+           bdb_fail(err, BDB_USAGE, "%s: expected error, warn or ignore, found '%s'",
+                    given ? "--if-no-files-found" : "IF_NO_FILES_FOUND", choice);
+}
+
+/* Such a folder often holds test reports too, and those are not for PyTorch's dashboard. */
+static void keep_only_json(bdb_reading *reading)
+{
+    bdb_cli *cli = reading->cli;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < reading->paths.count; i++) {
+        const char *path = reading->paths.items[i];
+        bdb_str unzipped = { path, strlen(path) - (bdb_ends_with(path, ".gz") ? 3 : 0) };
+
+        if (bdb_same(path, "-") || bdb_names_records(bdb_arena_copy(&cli->arena, unzipped)))
+            reading->paths.items[kept++] = path;
+        else
+            bdb_cli_say(cli, "skipped %s, as not named like v3 results", path);
+    }
+    reading->paths.count = kept;
+}
+
+static bool find_files(uploading *u, bdb_reading *reading, bdb_error *err)
 {
     bdb_cli *cli = u->cli;
-    bdb_reading reading = { .cli = cli, .strict = bdb_cli_flag(cli, "strict") };
-    bdb_context context;
-    bdb_stored stored;
 
-    if (!bdb_reading_find(&reading, cli->operands.items, cli->operands.count, err) ||
-        !bdb_cli_context(cli, &context, err) || !bdb_cli_open_store(cli, !dry_run, err) ||
-        !bdb_store_files(&reading, &context, &stored, err))
-        return false;
-    for (size_t i = 0; i < stored.count; i++) {
-        const char *path = stored.files[i].path;
-        const char *name = bdb_same(path, "-") ? "stdin.json" : bdb_path_name(path);
+    if (u->plan.in_use && !bdb_cli_flag(cli, "input-format"))
+        bdb_facts_add(&cli->given, &cli->arena, "input-format", "v3");
+    for (size_t i = 0; i < cli->operands.count; i++) {
+        const char *path = cli->operands.items[i];
 
-        /* The object is gzipped lines whatever the file was, and says so in its headers. */
-        name = bdb_arena_copy(
-            &cli->arena, (bdb_str){ name, strlen(name) - (bdb_ends_with(name, ".gz") ? 3 : 0) });
-        if (!bdb_arena_check(&cli->arena, err) ||
-            !bdb_pack(cli->store, &u->to, stored.files[i].number, name, err))
+        if (!u->needs_files && !bdb_same(path, "-") && !bdb_path_exists(path))
+            bdb_cli_say(cli, "%s: no such file or folder", path);
+        else if (!bdb_reading_find(reading, &path, 1, err))
             return false;
     }
-    if (!dry_run && !bdb_store_commit(cli->store, err))
-        return false;
-    u->has_records = reading.records > 0;
-    bdb_reading_conclude(&reading, "nothing was stored or sent");
-    if (!dry_run)
-        bdb_stored_describe(&reading, &context, &stored);
-    if (stored.filled.commit && context.mode == BDB_MODE_CI && !context.job.job_id)
-        bdb_cli_warn("warning: the job id is 0; set BENCHDB_JOB_ID to ${{ job.check_run_id }}, or "
-                     "pass --job-id");
+    if (u->plan.in_use)
+        keep_only_json(reading);
     return true;
 }
 
-static bool pack_pending(uploading *u, bool dry_run, bdb_error *err)
+static bool look_at_values(bdb_reading *reading, bdb_record *record, bdb_error *err)
+{
+    uploading *u = reading->user;
+
+    (void)err;
+    for (size_t i = 0; i < record->sample_count; i++)
+        if (record->samples[i] > 0 && record->samples[i] < SMALLEST_CHARTED &&
+            u->tiny_values++ == 0)
+            u->tiny_value = record->samples[i];
+    return true;
+}
+
+/* The object is gzipped lines whatever the file was, and says so in its headers. */
+static const char *object_name(const char *path, bdb_arena *arena)
+{
+    const char *name = bdb_same(path, "-") ? "stdin.json" : bdb_path_name(path);
+
+    return bdb_arena_copy(arena,
+                          (bdb_str){ name, strlen(name) - (bdb_ends_with(name, ".gz") ? 3 : 0) });
+}
+
+static bool pack_stored(uploading *u, const bdb_stored *stored, bdb_error *err)
+{
+    bdb_cli *cli = u->cli;
+    const char *joint_name = u->to.target->name ? "" : u->plan.name;
+    int64_t *files = BDB_NEW(&cli->arena, int64_t, stored->count);
+
+    if (!files)
+        return bdb_no_memory(err);
+    u->to.folder = u->plan.folder;
+    for (size_t i = 0; i < stored->count; i++) {
+        const char *name = object_name(stored->files[i].path, &cli->arena);
+
+        files[i] = stored->files[i].number;
+        if (!bdb_arena_check(&cli->arena, err) ||
+            (!joint_name && !bdb_pack(cli->store, &u->to, &files[i], 1, name, err)))
+            return false;
+    }
+    return !joint_name || bdb_pack(cli->store, &u->to, files, stored->count, joint_name, err);
+}
+
+static void describe_files(uploading *u, bdb_reading *reading, const bdb_context *context,
+                           const bdb_stored *stored)
+{
+    bdb_cli *cli = u->cli;
+    size_t refused = reading->bad + reading->without_metric;
+
+    bdb_reading_conclude(reading, "nothing was stored or sent");
+    if (cli->status == BDB_EXIT_NO_EVIDENCE && !u->needs_files)
+        cli->status = BDB_EXIT_OK;
+    if (!u->dry_run)
+        bdb_stored_describe(reading, context, stored);
+    else if (reading->records)
+        bdb_cli_say(cli, "read %s from %s%s",
+                    bdb_show_count(&cli->arena, reading->records, "record"),
+                    bdb_show_count(&cli->arena, reading->files, "file"),
+                    stored->filled.machine && !bdb_cli_flag(cli, "runners")
+                        ? bdb_arena_printf(&cli->arena, "; runner %s / %s", context->device,
+                                           context->runner_type)
+                        : "");
+    if (reading->bad && reading->records && bdb_github_is_present())
+        bdb_actions_say("warning",
+                        bdb_arena_printf(&cli->arena, "refused %s; the log says why",
+                                         bdb_show_count(&cli->arena, refused, "record")));
+    if (u->to.target->name)
+        return;
+    if (stored->filled.commit && context->mode == BDB_MODE_CI && !context->job.job_id)
+        bdb_cli_warn("warning: the job id is 0; set BENCHDB_JOB_ID to ${{ job.check_run_id }}, or "
+                     "pass --job-id");
+    if (u->tiny_values)
+        bdb_cli_warn("warning: PyTorch's dashboard keeps 32-bit floats and rounds down to two "
+                     "decimals, so it will show %g as 0 (%s like that); a smaller unit avoids it",
+                     u->tiny_value, bdb_show_count(&cli->arena, u->tiny_values, "value"));
+}
+
+static bool pack_files(uploading *u, bdb_error *err)
+{
+    bdb_cli *cli = u->cli;
+    bdb_reading reading = {
+        .cli = cli, .strict = bdb_cli_flag(cli, "strict"), .on_record = look_at_values, .user = u
+    };
+    bdb_context context;
+    bdb_stored stored;
+
+    if (bdb_cli_flag(cli, "pending"))
+        return bdb_fail(err, BDB_USAGE, "--pending takes no paths");
+    if (!find_files(u, &reading, err) || !bdb_pytorch_context(cli, &u->plan, &context, err) ||
+        !bdb_cli_open_store(cli, !u->dry_run && reading.paths.count, err) ||
+        !bdb_store_files(&reading, &context, &stored, err) || !pack_stored(u, &stored, err) ||
+        (!u->dry_run && !bdb_store_commit(cli->store, err)))
+        return false;
+    u->has_records = reading.records > 0;
+    describe_files(u, &reading, &context, &stored);
+    return true;
+}
+
+static bool pack_pending(uploading *u, bdb_error *err)
 {
     bdb_cli *cli = u->cli;
     size_t count;
     bdb_run *runs;
 
+    if (u->plan.in_use)
+        return bdb_fail(err, BDB_USAGE, "name the results with --benchmark-results-dir");
     if (!bdb_cli_open_store(cli, false, err) || !bdb_store_begin_write(cli->store, err) ||
         !bdb_store_runs(cli->store, &cli->arena, &runs, &count, err))
         return false;
-    if (!count)
+    if (!count && u->needs_files && !bdb_cli_flag(cli, "compact"))
         return bdb_fail(err, BDB_NO_EVIDENCE,
                         "no results are stored, so nothing was sent; name files to upload, or "
                         "ingest some first");
-    return bdb_pack(cli->store, &u->to, 0, "", err) &&
-           (dry_run || bdb_store_commit(cli->store, err));
+    u->has_records = count > 0;
+    return bdb_pack(cli->store, &u->to, &(int64_t){ 0 }, 1, "", err) &&
+           (u->dry_run || bdb_store_commit(cli->store, err));
+}
+
+static void write_out(bdb_cli *cli, const bdb_delivery *delivery)
+{
+    const char *path =
+        bdb_arena_printf(&cli->arena, "%s/%s", bdb_cli_value(cli, "out"), delivery->key);
+    bool is_zipped = bdb_ends_with(path, ".gz");
+    bdb_buf zipped = { 0 };
+    bdb_error why;
+
+    if ((is_zipped && !bdb_gzip(delivery->lines, &zipped, &why)) ||
+        !bdb_file_write(path, is_zipped ? bdb_buf_view(&zipped) : delivery->lines, &why)) {
+        bdb_cli_warn("%s", why.message);
+        cli->status = BDB_EXIT_TROUBLE;
+    }
+    bdb_buf_release(&zipped);
 }
 
 static void note_delivery(void *user, const bdb_delivery *delivery)
@@ -71,18 +209,22 @@ static void note_delivery(void *user, const bdb_delivery *delivery)
 
     u->records[delivery->kind] += delivery->records;
     if (kept)
-        *kept = (bdb_delivery){ delivery->kind, bdb_arena_dup(arena, delivery->key),
-                                delivery->records, bdb_arena_dup(arena, delivery->error) };
+        *kept = (bdb_delivery){ .kind = delivery->kind,
+                                .key = bdb_arena_dup(arena, delivery->key),
+                                .records = delivery->records,
+                                .error = bdb_arena_dup(arena, delivery->error) };
     if (delivery->error)
         bdb_cli_warn("%s%s: %s", u->to.shown, delivery->key, delivery->error);
+    if (bdb_cli_flag(u->cli, "out"))
+        write_out(u->cli, delivery);
 }
 
-static void sum_up(const uploading *u, bool dry_run)
+static void sum_up(const uploading *u)
 {
     bdb_cli *cli = u->cli;
     size_t pending = u->records[BDB_DELIVERY_PENDING];
 
-    if (dry_run)
+    if (u->dry_run)
         bdb_cli_say(cli, "dry run: nothing was stored or sent");
     else if (!u->deliveries.count)
         bdb_cli_say(cli, "nothing to send: it is all already there");
@@ -99,61 +241,97 @@ static void sum_up(const uploading *u, bool dry_run)
     }
 }
 
+/* Upkeep that fails has lost nothing, and must not make an upload look failed. */
+static bool compact(uploading *u, bdb_link *link, bdb_error *err)
+{
+    bdb_compacted done = { 0 };
+
+    if (!bdb_cli_flag(u->cli, "compact") || u->dry_run || u->records[BDB_DELIVERY_PENDING])
+        return true;
+    if (!u->to.target->compact(link, &done, err)) {
+        if (u->has_records)
+            bdb_cli_warn("warning: old files were not joined: %s", err->message);
+        return u->has_records;
+    }
+    if (done.files || !u->has_records)
+        bdb_cli_say(u->cli, "joined %s into %s",
+                    bdb_show_count(&u->cli->arena, done.files, "old file"),
+                    bdb_show_count(&u->cli->arena, done.bundles, "bundle"));
+    return true;
+}
+
+static bool choose_destination(uploading *u, bool allow_plain, bdb_error *err)
+{
+    bdb_cli *cli = u->cli;
+    const char *address = bdb_cli_value(cli, "to");
+
+    if (!address && !u->dry_run)
+        return bdb_fail(err, BDB_USAGE, "upload needs --to ADDRESS; there is no default");
+    if (bdb_cli_flag(cli, "out") && !u->dry_run)
+        return bdb_fail(err, BDB_USAGE, "--out goes with --dry-run");
+    if (!bdb_destination_parse(address ? address : "s3://BUCKET", allow_plain, false, &cli->arena,
+                               &u->to, err))
+        return bdb_wrap(err, "--to");
+    u->to.shown = address ? u->to.shown : "";
+    return !bdb_cli_flag(cli, "compact") || u->to.target->compact ||
+           bdb_fail(err, BDB_USAGE, "--compact is for a git branch");
+}
+
 static bool run(bdb_cli *cli, bdb_error *err)
 {
-    bdb_http_options network = { .stall_limit = 60,
-                                 .allow_plain = bdb_cli_flag(cli, "allow-http"),
-                                 .notes = &cli->notes };
-    bool dry_run = bdb_cli_flag(cli, "dry-run");
-    uploading u = { .cli = cli };
-    bdb_http *http = NULL;
-    size_t retries = 4;
+    uploading u = { .cli = cli, .dry_run = bdb_cli_flag(cli, "dry-run") };
+    bdb_link link = { .to = &u.to };
 
-    if (!bdb_cli_flag(cli, "to"))
-        return bdb_fail(err, BDB_USAGE, "upload needs --to ADDRESS; there is no default");
-    if (!bdb_cli_count(cli, "retries", &retries, err) ||
-        !bdb_cli_seconds(cli, "timeout", &network.stall_limit, err) ||
-        !bdb_destination_parse(bdb_cli_value(cli, "to"), network.allow_plain, &cli->arena, &u.to,
-                               err) ||
-        !(cli->operands.count ? pack_files(&u, dry_run, err) : pack_pending(&u, dry_run, err)))
+    if (!bdb_cli_network(cli, &link.options, err) || !read_need(&u, err) ||
+        !choose_destination(&u, link.options.allow_plain, err) ||
+        !bdb_pytorch_plan_of(cli, &u.plan, err))
         return false;
-    if (cli->status != BDB_EXIT_OK && !u.has_records)
-        return true;
-    network.retries = retries < 100 ? (unsigned)retries : 100;
+    if (u.plan.path)
+        bdb_strings_add(&cli->operands, &cli->arena, u.plan.path);
+    if (!(cli->operands.count ? pack_files(&u, err) : pack_pending(&u, err)))
+        return false;
+    link.store = cli->store;
 
-    bool ok = (dry_run || (http = bdb_http_open(&network, err))) &&
-              bdb_send(cli->store, &u.to, http, note_delivery, &u, err);
-    bdb_http_close(http);
-    if (ok) {
+    bool ok = (u.dry_run || bdb_link_open(&link, err)) &&
+              (!u.has_records || bdb_send(&link, u.dry_run, note_delivery, &u, err)) &&
+              compact(&u, &link, err);
+    bdb_link_close(&link);
+    if (ok && (u.has_records || cli->status == BDB_EXIT_OK))
         bdb_report_deliveries(&cli->page, &u.deliveries, u.to.shown);
-        sum_up(&u, dry_run);
-    }
+    if (ok && u.has_records)
+        sum_up(&u);
     return ok;
 }
 
 static const bdb_option options[] = {
     { "to", "ADDRESS", "where to send them", 0 },
+    { "pending", NULL, "what that address has not had, as without paths", 0 },
     { "dry-run", NULL, "show the keys; store and send nothing", 0 },
+    { "out", "DIR", "in a dry run, write each object there", 0 },
     { "strict", NULL, "store and send nothing if any record is bad", 0 },
-    { "retries", "N", "how often to try each object again (default: 4)", 0 },
-    { "timeout", "SECONDS", "give up an attempt that stalls this long (default: 60)", 0 },
-    { "allow-http", NULL, "allow plain http beyond this machine", 0 },
+    { "if-no-files-found", "WHAT", "error (the default), or warn or ignore to exit 0", 0 },
+    { "compact", NULL, "then join a git branch's old files into bundles", 0 },
+    { "input-format", "NAME", "the format of the files (default: found from their content)", 0 },
+    BDB_NETWORK_OPTIONS,
+    BDB_PYTORCH_OPTIONS,
     { 0 },
 };
 
 const bdb_command bdb_command_upload = {
     .name = "upload",
     .operands = "[PATH...] --to ADDRESS",
-    .summary = "send results to S3 or to PyTorch's uploader API",
+    .summary = "send results to a git branch, S3, ClickHouse or PyTorch's uploader",
     .details =
-        "Stamps, stores and sends the files under their own names. Without paths, sends what that\n"
-        "address has not had yet. What fails stays pending, and nothing is ever overwritten.\n\n"
+        "Stamps, stores and sends the files. Without paths, sends what that address has not had\n"
+        "yet. What fails stays pending, and nothing is ever overwritten.\n\n"
         "addresses:\n"
-        "  s3://BUCKET[/PREFIX]  with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; also reads\n"
-        "                        AWS_SESSION_TOKEN, AWS_REGION, AWS_ENDPOINT_URL and "
-        "AWS_CA_BUNDLE\n"
-        "  uploader+https://...  with UPLOADER_USERNAME and UPLOADER_PASSWORD",
-    .example = "benchdb upload results/ --to s3://my-benchmarks --dry-run",
+        "  git:BRANCH              a data branch of the origin, with git's own credentials\n"
+        "  s3://BUCKET[/PREFIX]    with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; also reads\n"
+        "                          AWS_SESSION_TOKEN, AWS_REGION, AWS_ENDPOINT_URL, AWS_CA_BUNDLE\n"
+        "  uploader+https://...    with UPLOADER_USERNAME and UPLOADER_PASSWORD\n"
+        "  clickhouse+https://...  with CLICKHOUSE_USER and CLICKHOUSE_PASSWORD; may end with\n"
+        "                          ?database=NAME&table=NAME",
+    .example = "benchdb upload results/ --to git:benchdb-data",
     .most_operands = SIZE_MAX,
     .options = options,
     .shared_options = bdb_context_options,

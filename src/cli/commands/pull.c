@@ -1,0 +1,121 @@
+#include "upload/pull.h"
+#include "cli/workspace.h"
+#include "schema/emit.h"
+
+static const char *first_given(const char *a, const char *b)
+{
+    return bdb_is_empty(a) ? b : a;
+}
+
+/* The branch that `compare` is likeliest to ask for. Rules that are broken are its to report. */
+static const char *baseline_branch(bdb_cli *cli)
+{
+    const char *branch = bdb_cli_value(cli, "branch");
+    const bdb_job *job;
+    bdb_error ignored;
+
+    bdb_cli_ci_job(cli, &job, &ignored);
+    branch = first_given(branch, job ? job->target : NULL);
+    branch = first_given(branch, bdb_cli_load_config(cli, &ignored) ? cli->config->baseline : NULL);
+    branch = first_given(branch, job ? job->default_branch : NULL);
+    return bdb_branch_name(first_given(branch, "main"));
+}
+
+static bool read_filter(bdb_cli *cli, bdb_pull_filter *filter, bdb_error *err)
+{
+    const char *branch = bdb_cli_value(cli, "branch");
+
+    *filter = (bdb_pull_filter){
+        .repo = bdb_cli_value(cli, "repo"),
+        .branch = branch ? bdb_branch_name(branch) : NULL,
+        .all = bdb_cli_flag(cli, "all"),
+        .baseline = baseline_branch(cli),
+    };
+    return bdb_cli_since(cli, &filter->since, err) &&
+           bdb_cli_count(cli, "last", &filter->last, err);
+}
+
+static void sum_up(bdb_cli *cli, const bdb_pull_filter *filter, const bdb_pulled *pulled)
+{
+    bdb_arena *arena = &cli->arena;
+    bool is_filtered = filter->repo || filter->branch || filter->since;
+
+    if (!pulled->listed)
+        bdb_cli_say(cli, "there is no history there%s",
+                    is_filtered ? " that matches" : " yet; the first upload starts it");
+    else if (!pulled->read && !pulled->skipped)
+        bdb_cli_say(cli, "nothing is new");
+    else
+        bdb_cli_say(cli, "pulled %s: %s stored, %s already stored",
+                    bdb_show_count(arena, pulled->added + pulled->known, "record"),
+                    bdb_show_count(arena, pulled->added, ""),
+                    bdb_show_count(arena, pulled->known, ""));
+    if (pulled->left_out && !filter->last)
+        bdb_cli_say(
+            cli, "older history was left there (%s of %s parts); --all or --since fetches it",
+            bdb_show_count(arena, pulled->left_out, ""), bdb_show_count(arena, pulled->listed, ""));
+    if (pulled->bad)
+        bdb_cli_warn("warning: skipped %s and kept the rest",
+                     bdb_show_count(arena, pulled->bad, "bad record"));
+}
+
+static void emit(const bdb_pulled *pulled, bdb_buf *out)
+{
+    bdb_emit_open(out, NULL, '{');
+    bdb_emit_count(out, "stored", pulled->added);
+    bdb_emit_count(out, "already_stored", pulled->known);
+    bdb_emit_count(out, "skipped", pulled->bad);
+    bdb_emit_count(out, "files", pulled->read);
+    bdb_emit_count(out, "unreadable_files", pulled->skipped);
+    bdb_emit_count(out, "files_pulled_before", pulled->before);
+    bdb_emit_count(out, "files_left_out", pulled->left_out);
+    bdb_emit_close(out, '}');
+}
+
+static bool run(bdb_cli *cli, bdb_error *err)
+{
+    bdb_destination from;
+    bdb_link link = { .to = &from };
+    bdb_pull_filter filter;
+    bdb_pulled pulled;
+
+    if (!bdb_cli_network(cli, &link.options, err) || !read_filter(cli, &filter, err) ||
+        !bdb_destination_parse(cli->operands.items[0], link.options.allow_plain, true, &cli->arena,
+                               &from, err) ||
+        !bdb_cli_open_store(cli, true, err))
+        return false;
+    link.store = cli->store;
+
+    bool ok = bdb_link_open(&link, err) && bdb_pull(&link, &filter, &pulled, err);
+    bdb_link_close(&link);
+    if (ok)
+        sum_up(cli, &filter, &pulled);
+    if (ok && cli->page.style == BDB_JSON)
+        emit(&pulled, &cli->page.out);
+    return ok;
+}
+
+static const bdb_option options[] = {
+    { "repo", "NAME", "only this repository", 0 },
+    { "branch", "NAME", "only this branch", 0 },
+    { "since", "TIME", "all from then on, and nothing older: 30d, 12h, or a date", 0 },
+    { "last", "N", "the newest N commits of each branch; from S3, the newest N objects", 0 },
+    { "all", NULL, "all of it", 0 },
+    BDB_NETWORK_OPTIONS,
+    { 0 },
+};
+
+const bdb_command bdb_command_pull = {
+    .name = "pull",
+    .operands = "ADDRESS",
+    .summary = "fetch history from a git branch, S3 or ClickHouse",
+    .details =
+        "Stores what the address has and this database does not. Of a long history it takes the\n"
+        "newest part, which is enough for the gate. A damaged file is named and skipped. The\n"
+        "addresses and their credentials are those of 'benchdb upload'.",
+    .example = "benchdb pull git:benchdb-data",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,185 @@
+/* A brief as GitHub's Markdown, within a limit. */
+#include "report/brief.h"
+
+#include <math.h>
+
+#define FULL_ENOUGH 15 /* rows: unchanged ones only fill a table up to this */
+#define SHORTEST_ROW 40
+#define ROOM_FOR_TALLY 400
+#define PLAIN_IN_A_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./ =,()"
+
+const char *bdb_brief_label(const bdb_brief_row *row)
+{
+    if (row->gap > BDB_GAP_ABSENT)
+        return bdb_gap_name(row->gap);
+    return row->status == BDB_MISSING && !row->gap ? "not run" : bdb_status_name(row->status);
+}
+
+/* "2 regressed, 9 same", of the rows from `first` on. */
+static const char *tally(const bdb_brief *brief, size_t first, bdb_arena *arena)
+{
+    const char *text = "";
+
+    for (size_t from = first, to; from < brief->count; from = to) {
+        const char *label = bdb_brief_label(&brief->rows[from]);
+
+        for (to = from + 1;
+             to < brief->count && bdb_same(bdb_brief_label(&brief->rows[to]), label);)
+            to++;
+        text = bdb_arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "",
+                                bdb_show_count(arena, to - from, ""), label);
+    }
+    return text;
+}
+
+const char *bdb_brief_headline(const bdb_brief *brief, bdb_arena *arena)
+{
+    return bdb_arena_printf(
+        arena, "%s%s%s%s%.300s", bdb_outcome_name(brief->outcome),
+        brief->only_reports && brief->outcome != BDB_PASS ? " (report only)" : "",
+        brief->rerun ? ", but run it again" : "", brief->count ? ": " : "", tally(brief, 0, arena));
+}
+
+bdb_shown_move bdb_brief_move(const bdb_brief_row *row, bdb_arena *arena)
+{
+    bdb_unit unit;
+
+    bdb_unit_parse(row->unit, &unit);
+    return bdb_show_move(arena, row->baseline, row->candidate, row->change, row->noise, &unit);
+}
+
+static void write_side(bdb_page *page, const char *label, const bdb_brief_side *side)
+{
+    bdb_side whole = { .why = side->why, .runs = side->runs, .commits = side->commits };
+
+    if (*side->why)
+        bdb_report_side(page, label, &whole);
+}
+
+/* Fields for as long as the page stays within `limit`. */
+static void write_remarks(bdb_page *page, const char *label, const bdb_strings *list,
+                          const char *said, size_t limit)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        size_t before = page->out.len;
+
+        if (!bdb_same(list->items[i], said))
+            bdb_page_field(page, label, list->items[i]);
+        if (page->out.len > limit) {
+            bdb_buf_cut(&page->out, before);
+            bdb_page_field(page, label,
+                           bdb_arena_printf(page->arena, "and %zu more", list->count - i));
+            return;
+        }
+    }
+}
+
+static bool is_dull(const bdb_brief_row *row)
+{
+    return !row->gap &&
+           (row->status == BDB_SAME || row->status == BDB_MISSING || row->status == BDB_NEW);
+}
+
+static void add_row(bdb_grid *grid, const bdb_brief_row *row)
+{
+    bdb_shown_move cells = bdb_brief_move(row, grid->page->arena);
+    bdb_ink ink = row->status == BDB_REGRESSED ? BDB_RED : BDB_PLAIN;
+
+    bdb_grid_inked(grid, row->gap ? BDB_RED : ink, bdb_brief_label(row));
+    bdb_grid_text(grid, row->name);
+    bdb_grid_text(grid, cells.baseline);
+    bdb_grid_text(grid, cells.candidate);
+    bdb_grid_inked(grid, ink, cells.change);
+    bdb_grid_text(grid, cells.noise);
+    bdb_grid_text(grid, row->trend);
+    bdb_grid_text(grid, row->why);
+}
+
+/* Gives how many rows the page has room for within `limit`. */
+static size_t write_table(bdb_page *page, const bdb_brief *brief, size_t limit)
+{
+    static const bdb_heading headings[] = {
+        { .title = "status" },
+        { .title = "series" },
+        { .title = "baseline", .right = true },
+        { .title = "candidate", .right = true },
+        { .title = "change", .right = true },
+        { .title = "noise", .right = true },
+        { .title = "trend" },
+        { .title = "why" },
+        { 0 },
+    };
+    bdb_grid grid = { .page = page, .headings = headings };
+    size_t lines = 0;
+
+    for (size_t i = 0; i < brief->count && i < limit / SHORTEST_ROW &&
+                       (i < FULL_ENOUGH || !is_dull(&brief->rows[i]));
+         i++)
+        add_row(&grid, &brief->rows[i]);
+    bdb_page_gap(page);
+
+    size_t start = page->out.len, end = start;
+    bdb_grid_write(&grid);
+    for (size_t at = start; at < page->out.len && at < limit; at++) {
+        lines += page->out.data[at] == '\n';
+        end = page->out.data[at] == '\n' ? at + 1 : end;
+    }
+    bdb_buf_cut(&page->out, lines > 2 ? end : start);
+    return lines > 2 ? lines - 2 : 0;
+}
+
+/* The command is there to be pasted, so it holds a name only if no shell could make anything of it.
+ */
+static void suggest_accepting(bdb_page *page, const bdb_brief *brief)
+{
+    const bdb_brief_row *row = brief->rows;
+
+    if (!brief->count || row->status != BDB_REGRESSED || !(fabs(row->change) < 1e3))
+        return;
+
+    bool is_plain = *row->name && *row->name != '-' &&
+                    !row->name[strspn(row->name, PLAIN_IN_A_SHELL)] &&
+                    !bdb_ends_with(row->name, "...");
+    double room = isfinite(row->noise) ? fmin(3 * fabs(row->noise), 1) : 0;
+    if (!is_plain && !*row->id)
+        return;
+    bdb_page_gap(page);
+    bdb_buf_printf(
+        &page->out,
+        "Intended? Run `benchdb accept '%s' --up-to %.0f%% --reason '...'` and commit the "
+        "file that it writes.\n",
+        is_plain ? row->name : row->id,
+        floor(100 * (fabs(row->change) + room * (1 + fabs(row->change)))) + 1);
+}
+
+void bdb_brief_markdown(const bdb_brief *brief, size_t limit, bdb_arena *arena, bdb_buf *out)
+{
+    bdb_page page = { .style = BDB_MARKDOWN, .arena = arena }, tail = page;
+
+    write_remarks(&tail, "note", &brief->notes, NULL, limit / 6);
+    suggest_accepting(&tail, brief);
+    bdb_page_heading(&page, BDB_PLAIN,
+                     bdb_arena_printf(arena, "benchdb: %s", bdb_brief_headline(brief, arena)));
+
+    size_t heading = page.out.len;
+    write_side(&page, "candidate", &brief->candidate);
+    write_side(&page, "baseline", &brief->baseline);
+    if (*brief->hardware)
+        bdb_page_field(&page, "hardware", brief->hardware);
+    write_remarks(&page, "lacking", &brief->gaps, brief->baseline.why, limit / 3);
+
+    size_t kept = tail.out.len + ROOM_FOR_TALLY;
+    size_t shown = write_table(&page, brief, limit > kept ? limit - kept : 0);
+    if (shown < brief->count)
+        bdb_page_line(&page, BDB_PLAIN,
+                      bdb_arena_printf(arena, "Not shown: %.300s.", tally(brief, shown, arena)));
+    bdb_page_gap(&page);
+    bdb_buf_str(&page.out, bdb_buf_view(&tail.out));
+    bdb_page_gap(&page);
+    if (page.out.len > limit)
+        bdb_buf_cut(&page.out, heading <= limit ? heading : 0);
+    bdb_buf_str(out, bdb_buf_view(&page.out));
+    out->failed |= page.out.failed || tail.out.failed;
+    bdb_buf_release(&page.out);
+    bdb_buf_release(&tail.out);
+}
