@@ -1,0 +1,30 @@
+# Posts the verdict, for pull requests from forks too. It has a token that can write, so it runs
+# nothing of the pull request's and trusts nothing in the artifact. The gate does not depend on it.
+name: bench-comment
+on:
+  workflow_run:
+    workflows: [bench]
+    types: [completed]
+permissions:
+  actions: read
+  contents: read
+  pull-requests: write
+jobs:
+  comment:
+    if: >-
+      github.event.workflow_run.event == 'pull_request' &&
+      github.event.workflow_run.conclusion != 'cancelled'
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v7
+        with: {persist-credentials: false}
+      - uses: ./
+      - uses: actions/download-artifact@v4
+        with:
+          name: verdict
+          path: ${{ runner.temp }}/verdict
+          run-id: ${{ github.event.workflow_run.id }}
+          github-token: ${{ github.token }}
+      - run: benchdb comment --from "$RUNNER_TEMP/verdict/verdict.json"
+        env:
+          GITHUB_TOKEN: ${{ github.token }}

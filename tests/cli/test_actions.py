@@ -1,0 +1,317 @@
+"""The generated workflows and the two actions, through their real shell steps."""
+
+import gzip
+import json
+import shutil
+import subprocess
+
+import pytest
+import servers
+import yaml
+from hub import TOKEN, pushed
+from support import BENCHDB, ROOT, history, result
+from workflows import ACTION, Runner
+
+# Reads its level from the checkout. The noise is about 1 %, and differs from job to job.
+BENCH = """
+cd "$(dirname "$0")"
+test "$BENCHDB_SHARD" != "${CRASH:-none}"
+echo "$BENCHDB_SHARD" >> "$RUNNER_TEMP/ran"
+env > "$RUNNER_TEMP/environment"
+round=${STEADY:-$(wc -l < "$RUNNER_TEMP/ran")}
+for model in softmax gelu; do
+    level=$(cat "$BENCHDB_SHARD$model.txt" 2> /dev/null || echo 1000)
+    noise=$(echo "$RUNNER_NAME $model $round" | cksum)
+    noise=${noise% *}
+    printf '{"benchmark": {"name": "ops%s"}, "model": {"name": "%s"}, ' "$BENCHDB_SHARD" "$model"
+    printf '"metric": {"name": "latency_us", "benchmark_values": [%d]}}\\n' \\
+        $((level + noise % 16 + noise / 16 % 16 - 15))
+done > "$BENCHDB_RESULTS/out.json"
+"""
+RUN = "sh -e bench.sh"
+
+
+@pytest.fixture
+def runner(origin, api):
+    return Runner(origin, api)
+
+
+def runs(job):
+    return len((job.temp / "ran").read_text().splitlines())
+
+
+def succeeded(*jobs):
+    assert [job.code for job in jobs] == [0] * len(jobs), "\n".join(job.log for job in jobs)
+    return True
+
+
+def push_plainly(origin, runner, shard=""):
+    """One more commit of history, by a job that only measures and uploads."""
+    job = runner.job(pushed(origin.push()), env={"BENCHDB_SHARD": shard, "BENCHDB_RESULTS": "."})
+    job.checkout().step({"run": f"{RUN}; '{BENCHDB}' upload out.json --to git:benchdb-data"})
+    assert succeeded(job)
+
+
+def merge(origin, proposal):
+    origin.dev.git("merge", "-q", "--no-ff", proposal.head, "-m", "merge")
+    origin.dev.git("push", "-q", "origin", "main")
+    return origin.dev.git("rev-parse", "HEAD")
+
+
+def test_the_whole_story(origin, api, runner):
+    def pull_request(files=None, **options):
+        run = runner.workflow("bench.yml", origin.propose(files, **options))
+        assert succeeded(run.all) and not hasattr(run, "record")
+        return run
+
+    def push(commit):
+        run = runner.workflow("bench.yml", pushed(commit))
+        assert succeeded(run.all, run.record) and not hasattr(run, "gate")
+
+    def comment_on(run):
+        assert succeeded(runner.follow("bench-comment.yml", run).comment)
+        (comment,) = [c for c in api.comments if c["on"] == run.event.payload["number"]]
+        return comment["body"]
+
+    # The pull request that sets the gate up has no history, passes, and says why.
+    origin.dev.run("init", "github", "--action", ACTION, "--run", RUN)
+    first = pull_request({"bench.sh": BENCH}, number=1)
+    assert succeeded(first.gate) and "no results for 'main'" in first.gate.summary
+    assert "report mode" in first.gate.summary
+    push(merge(origin, first.event))
+    for _ in range(23):
+        push_plainly(origin, runner, "all")
+    base = origin.push({"benchdb.json": {"gate": "enforce"}})
+    push(base)
+    assert len(origin.bare.git("rev-list", "benchdb-data").split()) == 25
+
+    clean = pull_request(number=2)
+    assert succeeded(clean.gate) and "benchdb: pass: 2 same" in comment_on(clean)
+    assert f"main at {base[:7]}" in clean.gate.summary and "25 commits" in clean.gate.summary
+
+    slow = pull_request({"allsoftmax.txt": "1150"}, number=3, branch="main", fork=True)
+    assert (
+        slow.gate.code == 1 and "::error title=benchdb%3A regressed opsall/softmax" in slow.gate.log
+    )
+    assert "| **regressed** | opsall/softmax/latency_us |" in slow.gate.summary
+    assert slow.gate.summary.strip() in comment_on(slow)
+
+    # The author pastes the command that the comment suggests, with no database at hand.
+    origin.dev.git("checkout", "-q", "pull-3")
+    command = slow.gate.summary.split("`")[1].replace("'...'", "'handles masked rows'")
+    subprocess.run(
+        command,
+        shell=True,
+        check=True,
+        cwd=origin.dev.path,
+        env=slow.gate.work.env | {"PATH": slow.gate.env["PATH"]},
+    )
+    accepted = pull_request(start="pull-3", number=3, branch="main", fork=True)
+    assert succeeded(accepted.gate) and "benchdb: pass: 1 accepted" in comment_on(accepted)
+    assert "for review" in accepted.gate.summary and "handles masked rows" in accepted.gate.summary
+
+    push(merge(origin, accepted.event))
+    after = pull_request(number=4)
+    assert succeeded(after.gate) and "benchdb: pass: 2 same" in comment_on(after)
+    assert "for review" not in after.gate.summary
+    assert pull_request({"allsoftmax.txt": "1330"}, number=5).gate.code == 1
+
+    # Once the gate is enforced, lost history is no pass.
+    origin.bare.git("branch", "-D", "benchdb-data")
+    assert pull_request(number=6).gate.code == 3
+
+
+def test_a_crashed_shard_is_named_and_its_second_attempt_counts(origin, runner):
+    origin.dev.run(
+        "init", "github", "--action", ACTION, "--run", RUN, "--shards", "a,b", "--gate", "enforce"
+    )
+    for files in ({"bench.sh": BENCH}, None):
+        assert succeeded(runner.workflow("bench.yml", pushed(origin.push(files))).record)
+    runner.env = {"CRASH": "b"}
+    run = runner.workflow("bench.yml", origin.propose())
+    assert (run.a.code, run.b.code, run.gate.code) == (0, 3, 3)
+    assert "the shard 'b' has no results" in run.gate.summary
+    runner.env = {}
+    again = runner.workflow("bench.yml", run.event, run, only=["b"])
+    assert succeeded(again.b, again.gate) and "attempts 1, 2" in again.gate.summary
+
+
+def test_the_whole_gate_in_one_step(origin, api, runner):
+    def gate(event, env=None, **inputs):
+        job = runner.job(event, env=env).checkout()
+        return job, job.action(".", {"run": RUN} | inputs)
+
+    job, outputs = gate(pushed(origin.push({"bench.sh": BENCH})), gate="report")
+    assert succeeded(job) and (outputs["verdict"], outputs["recorded"]) == ("incomplete", "true")
+    for _ in range(7):
+        push_plainly(origin, runner)
+    job, outputs = gate(origin.propose())
+    assert succeeded(job) and (outputs["verdict"], outputs["recorded"], runs(job)) == (
+        "pass",
+        "false",
+        1,
+    )
+    assert TOKEN not in (job.temp / "environment").read_text()
+    assert job.work.git("status", "--porcelain") == ""
+
+    # Too close to call from one run; the second settles it, even with the very same numbers.
+    for env in ({}, {"STEADY": "1"}):
+        job, outputs = gate(origin.propose({"softmax.txt": "1045"}), env)
+        verdict = json.loads(open(outputs["report"]).read())
+        assert (runs(job), verdict["candidate"]["runs"]) == (2, 2), job.log
+        assert job.summary.count("### benchdb") == 1
+
+    job, outputs = gate(origin.propose({"softmax.txt": "2000"}))
+    assert (job.code, outputs["verdict"], outputs["regressed"], runs(job)) == (1, "fail", "1", 1)
+    assert [c["body"].count("**regressed**") for c in api.comments] == [1]
+
+    job, _ = gate(origin.propose(number=13, fork=True))
+    assert succeeded(job) and "::notice title=benchdb::no comment was posted" in job.log
+
+    # Main goes red, and its results are history all the same.
+    before = origin.files()
+    job, outputs = gate(pushed(origin.push({"softmax.txt": "2000"})))
+    assert (job.code, outputs["recorded"], len(origin.files())) == (1, "true", len(before) + 1)
+
+    # A failed upload is told apart from the verdict.
+    job, outputs = gate(pushed(origin.push({"softmax.txt": "1000"})), history="git:main")
+    assert (job.code, outputs["recorded"]) == (2, "false") and "not added to the history" in job.log
+
+
+def test_a_command_that_stores_its_own_results_or_none(origin, runner):
+    job = runner.job(pushed(origin.push())).checkout()
+    job.action(".", {"run": "benchdb record --model m --metric time_s --value 1", "gate": "report"})
+    assert succeeded(job) and len(origin.files()) >= 1
+    for command, code in (("true", 3), ("exit 7", 3)):
+        job = runner.job(origin.propose()).checkout()
+        assert job.action(".", {"run": command})["verdict"] == "incomplete" and job.code == code
+
+
+def test_the_workflows_work_as_they_are_written(origin, runner):
+    origin.dev.run("init", "github", "--action", ACTION)
+    run = runner.workflow("bench.yml", pushed(origin.push()))
+    assert succeeded(run.all, run.record)
+    origin.dev.run("pull", "git:benchdb-data")
+    assert {record["benchdb"]["shard"] for record in origin.dev.export()} == {"all"}
+
+
+def test_inputs_stay_text(origin, runner):
+    text = "a b\"'; touch owned; $(touch owned) `touch owned`"
+    job = runner.job(pushed(origin.push())).checkout()
+    job.work.write(f"{text}/a.json", [result()])
+    job.action(".", {"results": text, "shard": text, "expect-shards": text, "baseline": text})
+    assert job.code == 3 and "has no results" not in job.summary
+    job.action("upload", {"benchmark-results-dir": text, "benchmark-name": text})
+    assert "would send" in job.log and not (job.work.path / "owned").exists()
+    assert job.work.export()[0]["benchdb"]["shard"] == text
+
+
+def test_with_no_inputs_the_action_only_installs(origin, runner):
+    job = runner.job(pushed(origin.push()))
+    job.action(".", {})
+    job.step({"run": "benchdb record --model m --metric time_s --value 1"})
+    assert succeeded(job) and job.work.export()[0]["job_id"] == job.id
+
+
+def upstream_step(**inputs):
+    return {
+        "benchmark-results-dir": "reports",
+        "schema-version": "v3",
+        "github-token": TOKEN,
+    } | inputs
+
+
+@pytest.fixture
+def s3(runner):
+    with servers.mock() as server:
+        runner.env = {
+            "AWS_ENDPOINT_URL": server.url,
+            "AWS_ACCESS_KEY_ID": servers.KEY,
+            "AWS_SECRET_ACCESS_KEY": servers.SECRET,
+        }
+        yield server
+
+
+def test_the_upload_action_writes_pytorchs_keys_and_rows(origin, api, runner, s3):
+    proposal = origin.propose()
+    for event, branch, commit in (
+        (pushed(origin.push()), "refs/heads/main", origin.dev.git("rev-parse", "HEAD")),
+        (proposal, "topic", proposal.head),
+    ):
+        job = runner.job(event, env={"DEVICE_NAME": "cuda", "DEVICE_TYPE": "Model X"}).checkout()
+        api.jobs = [{"id": job.id, "name": "bench (ops, 1)"}]
+        job.work.write("reports/llama.json", json.dumps([result()], indent=2))
+        job.action("upload", upstream_step(**{"dry-run": "false", "venv": "source x"}))
+        assert succeeded(job)
+        key = f"/ossci-benchmarks/v3/example/project/{job.run}/{job.id}/llama.json"
+        row = json.loads(gzip.decompress(s3.objects[key]))
+        assert (
+            row.items()
+            >= {
+                **result(),
+                "schema_version": "v3",
+                "name": "bench (ops, 1)",
+                "repo": "example/project",
+                "head_branch": branch,
+                "head_sha": commit,
+                "workflow_id": job.run,
+                "run_attempt": 1,
+                "job_id": job.id,
+            }.items()
+        )
+        assert (row["runners"][0]["name"], row["runners"][0]["type"]) == ("cuda", "Model X")
+        assert isinstance(row["dependencies"], dict)
+    assert row["benchdb"]["measured_sha"] == proposal.sha
+
+
+@pytest.mark.parametrize(
+    "inputs, files, code, said",
+    [
+        ({}, [result()], 0, "::warning title=benchdb::This was a dry run"),
+        ({"dry-run": "false"}, None, 2, "no such file or folder"),
+        ({"dry-run": "false"}, [], 3, "::error title=benchdb::There were no results"),
+        (
+            {"dry-run": "false", "if-no-files-found": "ignore"},
+            None,
+            0,
+            "nothing was stored or sent",
+        ),
+        ({"dry-run": "false", "if-no-files-found": "ignore"}, "{broken}\n", 2, "a.json:1"),
+        ({"schema-version": "v2"}, history(1, {"a": 1}), 2, "must be v3"),
+    ],
+)
+def test_the_upload_action_never_sends_nothing_in_silence(
+    origin, runner, s3, inputs, files, code, said
+):
+    job = runner.job(pushed(origin.push()))
+    if files is not None:
+        job.work.write("reports/a.json", files)
+    job.action("upload", upstream_step(**inputs))
+    assert (job.code, s3.requests) == (code, []) and said in job.log
+
+
+def test_init_never_overwrites(repo):
+    repo.git("branch", "-m", "trunk")
+    mine = repo.write(".github/workflows/bench-comment.yml", "mine")
+    command = "./bench --name 'a: b' # \"c\""
+    done = repo.run("init", "github", "--run", command, cwd=repo.path / ".github")
+    assert mine.read_text() == "mine" and "kept" in done.stdout
+    text = (repo.path / ".github/workflows/bench.yml").read_text()
+    workflow = yaml.safe_load(text)
+    assert workflow[True]["push"] == {"branches": ["trunk"]}
+    assert workflow["jobs"]["measure"]["steps"][1]["with"]["run"] == command
+    assert set(repo.json("init", "github", "--shards", "x").values()) == {"kept"}
+    assert (repo.path / ".github/workflows/bench.yml").read_text() == text
+    for wrong in (["gitlab"], ["github", "--shards", "a b"], ["github", "--action", "x y"]):
+        repo.run("init", *wrong, code=2)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on PATH")
+@pytest.mark.parametrize("action", [ACTION, "./"])
+def test_the_workflows_pass_actionlint(repo, action):
+    """With "./", it also checks their inputs against the action's."""
+    shutil.copy(ROOT / "action.yml", repo.path)
+    repo.run("init", "github", "--action", action, "--shards", "a,b")
+    done = subprocess.run(["actionlint"], cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert "__" not in (repo.path / ".github/workflows/bench-comment.yml").read_text()

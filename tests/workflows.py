@@ -1,0 +1,197 @@
+"""As much of GitHub's runner as it takes to run the real shell steps of workflows and composite
+actions. Checkouts and artifacts are imitated."""
+
+import fnmatch
+import json
+import re
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import yaml
+from hub import READ_ONLY, REPO, TOKEN, variables
+from support import BENCHDB, ROOT, Project
+
+ACTION = "example/benchdb@v1"
+
+
+def evaluate(expression, context):
+    def lookup(path):
+        value = context
+        for part in path.split("."):
+            value = value.get(part, "") if isinstance(value, dict) else ""
+        return value
+
+    def translate(match):
+        words = {"&&": "and", "||": "or", "always()": "True"}
+        return words.get(match[0], match[0] if match[0][0] == "'" else f"lookup({match[0]!r})")
+
+    code = re.sub(r"'[^']*'|&&|\|\||always\(\)|[a-z][\w.-]*", translate, expression.strip())
+    return eval(f"({code})", {"lookup": lookup})
+
+
+def expand(value, context):
+    text = json.dumps(value) if isinstance(value, bool) else str(value)
+    return re.sub(r"\$\{\{(.*?)\}\}", lambda match: str(evaluate(match[1], context)), text)
+
+
+def should_run(node, context, all_well):
+    condition = re.sub(r"^\$\{\{|\}\}$", "", node.get("if", "'yes'"))
+    return (all_well or "always()" in condition) and evaluate(condition, context)
+
+
+def read_pairs(path):
+    return dict(line.split("=", 1) for line in path.read_text().splitlines())
+
+
+class Job:
+    def __init__(self, runner, event, run, name="bench", matrix=None, attempt=1, env=None):
+        runner.jobs += 1
+        self.runner, self.event, self.run = runner, event, run
+        folder = runner.origin.folder / f"runner-{runner.jobs}"
+        self.work, self.temp = Project(folder / "work"), folder / "temp"
+        self.temp.mkdir()
+        self.id, self.code, self.log, self.summary = 2**36 + runner.jobs, 0, "", ""
+        self.env = self.work.env | variables(self.work, event, run) | runner.env | (env or {})
+        del self.env["BENCHDB_JOB_ID"]
+        self.env |= {
+            "GITHUB_JOB": name,
+            "GITHUB_RUN_ATTEMPT": str(attempt),
+            "GITHUB_API_URL": runner.api.url,
+            "GITHUB_SERVER_URL": "https://github.example",
+            "RUNNER_TEMP": str(self.temp),
+            "RUNNER_NAME": f"runner {runner.jobs}",
+        }
+        github = {"event_name": event.name, "event": event.payload, "run_attempt": attempt}
+        self.context = {
+            "github": github | {"token": READ_ONLY if event.fork else TOKEN, "repository": REPO},
+            "runner": {"temp": str(self.temp)},
+            "job": {"check_run_id": self.id},
+            "matrix": matrix or {},
+            "env": env or {},
+        }
+
+    def shell(self, step, context, **more):
+        assert "${{" not in step["run"], "an expression would be pasted into the script"
+        files = {f"GITHUB_{n}": self.temp / n for n in ("OUTPUT", "ENV", "PATH", "STEP_SUMMARY")}
+        for path in files.values():
+            path.write_text("")
+        own = {name: expand(value, context) for name, value in step.get("env", {}).items()}
+        done = subprocess.run(
+            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
+            cwd=self.work.path,
+            env=self.env | own | more | {name: str(path) for name, path in files.items()},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self.log += done.stdout
+        self.code = self.code or done.returncode
+        self.summary += files["GITHUB_STEP_SUMMARY"].read_text()
+        self.env |= read_pairs(files["GITHUB_ENV"])
+        for folder in files["GITHUB_PATH"].read_text().splitlines():
+            self.env["PATH"] = f"{folder}:{self.env['PATH']}"
+        return read_pairs(files["GITHUB_OUTPUT"])
+
+    def action(self, folder, inputs):
+        """Gives the action's outputs."""
+        action = yaml.safe_load((ROOT / folder / "action.yml").read_text())
+        assert inputs.keys() <= action["inputs"].keys()
+        given = {n: expand(i.get("default", ""), self.context) for n, i in action["inputs"].items()}
+        given |= {"binary": "" if "benchdb-action" in self.env["PATH"] else str(BENCHDB)} | inputs
+        context = self.context | {"inputs": given, "steps": {}}
+        for step in action["runs"]["steps"]:
+            outputs = self.shell(step, context, GITHUB_ACTION_PATH=str(ROOT / folder))
+            context["steps"][step.get("id")] = {"outputs": outputs}
+        return {n: expand(o["value"], context) for n, o in action.get("outputs", {}).items()}
+
+    def checkout(self):
+        self.runner.origin.checkout(self.event.sha, self.work)
+        return self
+
+    def upload_artifact(self, name, path, overwrite="false"):
+        source, kept = self.work.path / path, self.runner.artifacts / str(self.run) / name
+        if source.exists():
+            assert overwrite == "true" or not kept.exists()
+            kept.mkdir(parents=True, exist_ok=True)
+            for file in source.iterdir() if source.is_dir() else [source]:
+                shutil.copy(file, kept)
+
+    def download_artifact(self, inputs):
+        folder = self.runner.artifacts / inputs.get("run-id", str(self.run))
+        if "name" in inputs:
+            shutil.copytree(folder / inputs["name"], inputs["path"])
+        for kept in folder.glob("*"):
+            if fnmatch.fnmatch(kept.name, inputs.get("pattern", "")):
+                shutil.copytree(kept, f"{inputs['path']}/{kept.name}")
+
+    def step(self, step):
+        inputs = {name: expand(value, self.context) for name, value in step.get("with", {}).items()}
+        uses = step.get("uses", "")
+        if not uses:
+            self.shell(step, self.context)
+        elif uses in (ACTION, "./"):
+            self.action(".", inputs)
+        elif uses.startswith("actions/checkout@"):
+            self.checkout()
+        elif uses.startswith("actions/upload-artifact@"):
+            self.upload_artifact(**inputs)
+        else:
+            assert uses.startswith("actions/download-artifact@")
+            self.download_artifact(inputs)
+
+
+class Runner:
+    def __init__(self, origin, api):
+        self.origin, self.api, self.env = origin, api, {}
+        self.artifacts, self.jobs, self.runs = origin.folder / "artifacts", 0, 2**33
+
+    def job(self, event, **options):
+        self.runs += 1
+        return Job(self, event, self.runs, **options)
+
+    def workflow(self, name, event, again=None, only=None):
+        """Runs the workflow as the event's commit has it; with `again`, the next attempt of that
+        run, and there `only` these shards. Gives its jobs by name, or by shard."""
+        text = self.origin.bare.git("show", f"{event.sha}:.github/workflows/{name}")
+        workflow = yaml.safe_load(text)
+        assert event.name in workflow[True]  # YAML reads the key "on" as true
+        self.runs += 1
+        run, attempt = (again.id, again.attempt + 1) if again else (self.runs, 1)
+        jobs = {}
+        for key, node in workflow["jobs"].items():
+            for shard in node.get("strategy", {}).get("matrix", {}).get("shard", [None]):
+                job = Job(self, event, run, key, {"shard": shard}, attempt, workflow.get("env"))
+                all_well = not any(done.code for done in jobs.values()) or "needs" not in node
+                if should_run(node, job.context, all_well) and not (
+                    only and shard and shard not in only
+                ):
+                    for step in node["steps"]:
+                        if should_run(step, job.context, not job.code):
+                            job.step(step)
+                    jobs[shard or key] = job
+        return SimpleNamespace(id=run, attempt=attempt, event=event, **jobs)
+
+    def follow(self, name, run):
+        """The workflow_run that comes after a pull request's run."""
+        request = run.event.payload["pull_request"]
+        self.api.pulls = [request]
+        payload = {
+            "id": run.id,
+            "run_attempt": run.attempt,
+            "event": "pull_request",
+            "conclusion": "failure" if run.gate.code else "success",
+            "head_sha": request["head"]["sha"],
+            "head_branch": request["head"]["ref"],
+            "head_repository": request["head"]["repo"],
+            "pull_requests": [],
+        }
+        event = SimpleNamespace(
+            name="workflow_run",
+            sha=self.origin.bare.git("rev-parse", "main"),
+            ref="refs/heads/main",
+            payload={"workflow_run": payload},
+            fork=False,
+        )
+        return self.workflow(name, event)
