@@ -8,15 +8,15 @@ method, and the order alternates. It needs a Python whose PyTorch has CUDA.
 
 import argparse
 import importlib
-import json
 import statistics
-import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from suite import find, run_suite
 
 torch: Any = importlib.import_module("torch")
 sdpa: Any = importlib.import_module("torch.nn.attention")
@@ -157,18 +157,12 @@ MATCHES = [
 ]
 
 
-def run_benchdb(benchdb: str, *words: str) -> list[dict[str, Any]]:
-    command = [benchdb, "run", *words, "--output", "/dev/null", "--format", "json", "--quiet"]
-    cases: list[dict[str, Any]] = json.loads(subprocess.check_output(command))
-    return cases
-
-
 def measure(benchdb: str, match: Match, peer_first: bool) -> list[tuple[str, float, float, float]]:
     theirs = match.peer() if peer_first else {}
     torch.cuda.empty_cache()
     settings = [f"--set={setting}" for setting in [*match.settings, "devices=0"]]
-    cases = run_benchdb(benchdb, match.suite, *settings)
-    ours = [next(case for case in cases if case["name"].startswith(s)) for s in match.cases]
+    cases = run_suite(benchdb, match.suite, *settings)
+    ours = [find(cases, start) for start in match.cases]
     return [
         (name, case["value"], case["share_of_peak"] or float("nan"), figure)
         for case, (name, figure) in zip(ours, (theirs or match.peer()).items(), strict=True)
@@ -199,7 +193,7 @@ def main() -> None:
             f"| {(max(ours) - min(ours)) / own:.1%} | {(max(theirs) - min(theirs)) / peer:.1%} |"
         )
     started = time.monotonic()
-    run_benchdb(args.benchdb, *SUITES, "--quick")
+    run_suite(args.benchdb, *SUITES, "--quick")
     print(f"\n`run --quick` of all {len(SUITES)} suites: {time.monotonic() - started:.0f} s")
 
 

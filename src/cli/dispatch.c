@@ -21,6 +21,7 @@
     ROW(accept)       \
     ROW(changes)      \
     ROW(calibrate)    \
+    ROW(fleet)        \
     ROW(list)         \
     ROW(history)      \
     ROW(export)       \

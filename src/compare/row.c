@@ -130,7 +130,7 @@ static void check_limit(bdb_row *row, const bdb_amount *limit, int side, const c
     }
 }
 
-static void check_limits(bdb_row *row, const bdb_rule *rule, bdb_arena *arena)
+void bdb_row_check_limits(bdb_row *row, const bdb_rule *rule, bdb_arena *arena)
 {
     const bdb_series *series = row->line->series;
     bdb_amount target = { .value = series->what->target };
@@ -208,7 +208,7 @@ bdb_row bdb_row_judge(const bdb_evidence *evidence, const bdb_line *line, const 
         set(&row, row.status, BDB_GAP_NONE, bdb_arena_printf(arena, "muted; %s", row.why));
         return row;
     }
-    check_limits(&row, rule, arena);
+    bdb_row_check_limits(&row, rule, arena);
     if (!row.broke_limit) /* a limit is changed in the configuration, not accepted */
         apply_acceptances(&row, evidence, accepted, arena);
     return row;

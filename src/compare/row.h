@@ -11,4 +11,8 @@ bdb_row bdb_row_judge(const bdb_evidence *evidence, const bdb_line *line, const 
 /* The statistics' finding, as one line. */
 const char *bdb_row_explain(const bdb_line *line, const bdb_gate_result *found, bdb_arena *arena);
 
+/* Holds the row's candidate against the rule's limits, and against its target if the rule says so.
+ */
+void bdb_row_check_limits(bdb_row *row, const bdb_rule *rule, bdb_arena *arena);
+
 #endif

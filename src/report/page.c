@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define MOST_COLUMNS 20
+#define MOST_COLUMNS 32
 #define WIDEST_ALIGNED 96 /* a longer cell pushes its own row out, and not the others */
 #define LABEL_WIDTH 11
 

@@ -127,7 +127,7 @@ def test_on_its_own_it_prints_a_table_and_writes_files(project):
     one = [*FAST, "-b", "add_float", "-a", "elements=40", "-a", "v=1", "-a", "name=*a|b*"]
     assert "40.00 µs" in alone(project, *one, *files).stdout
     (row,) = csv.DictReader((project.path / "a.csv").read_text().splitlines())
-    assert (float(row["gpu_median_us"]), float(row["gpu_min_us"])) == approx((40, 40))
+    assert (float(row["gpu_median_us"]), float(row["batch_us"])) == approx((40, 40))
     assert "*a|b*" not in (project.path / "a.md").read_text()
     assert project.json("ingest", "--strict", "a.json")["stored"] == 2
     assert (

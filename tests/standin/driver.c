@@ -39,7 +39,9 @@ int cuDeviceGet(int *device, int index)
 
 int cuDeviceGetName(char *text, int size, int device)
 {
-    return snprintf(text, (size_t)size, "Stand-in GPU") < 0 || device < 0;
+    return snprintf(text, (size_t)size, "%s",
+                    getenv("STANDIN_NAME") ? getenv("STANDIN_NAME") : "Stand-in GPU") < 0 ||
+           device < 0;
 }
 
 int cuDeviceGetPCIBusId(char *text, int size, int device)

@@ -118,7 +118,8 @@ void bdb_llm_gate(bdb_gpu *gpu, const uint16_t *both, size_t rows, size_t hidden
 void bdb_llm_choose(bdb_gpu *gpu, bdb_llm_pass pass, const uint16_t *logits, size_t vocabulary,
                     int advance)
 {
-    *pass.position += advance;
+    if (bdb_trial_ok(gpu->trial))
+        *pass.position += advance;
     for (size_t row = 0; row < pass.batch && standin_begin(gpu, "choose", 0);
          row++, logits += vocabulary) {
         size_t best = 0;

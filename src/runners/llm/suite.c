@@ -29,10 +29,7 @@ static void measure(job *j, bdb_gpu *gpu)
 {
     j->prefills = bdb_gpu_alloc_plain(gpu, j->runs, sizeof(double));
     j->steps = bdb_gpu_alloc_plain(gpu, j->runs, sizeof(double));
-    if (2 * bdb_llm_parameters(&j->shape) > gpu->device->memory)
-        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED,
-                      "its weights take %zu GiB; --set layers=N runs a part of it",
-                      bdb_llm_parameters(&j->shape) >> 29);
+
     bdb_llm_open(&j->engine, gpu, &j->shape, j->batch, j->input, j->output, TUNING);
     for (size_t run = 0; run <= j->runs && bdb_trial_ok(gpu->trial); run++) {
         size_t kept = run ? run - 1 : 0; /* the first is overwritten */
@@ -117,6 +114,10 @@ static void run_case(job *j)
     bdb_gpu_open(&gpu, &j->card->device, &harness->trial);
     if (gpu.device->capability < 80)
         bdb_trial_end(gpu.trial, BDB_CASE_SKIPPED, "bf16 needs compute capability 8.0");
+    if (2 * bdb_llm_parameters(&j->shape) > gpu.device->memory)
+        bdb_trial_end(gpu.trial, BDB_CASE_SKIPPED,
+                      "its weights take %zu GiB; --set layers=N runs a part of it",
+                      bdb_llm_parameters(&j->shape) >> 29);
     bdb_result_observe(&result, &harness->arena, "relative_error", "%.2g",
                        bdb_llm_check_tiny(&gpu));
     measure(j, &gpu);

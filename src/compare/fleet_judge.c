@@ -1,0 +1,310 @@
+/* One node against a reference. */
+#include "compare/fleet.h"
+
+#include "base/hash.h"
+#include "compare/row.h"
+#include "stats/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MIN_EFFECT 0.05
+#define FALSE_REJECTIONS                                                    \
+    0.002 /* of healthy nodes, over all their checks, were the spread known \
+           */
+#define TOO_GOOD 1.5
+#define MEMORY_SLACK 0.02 /* firmware keeps a little more or less for itself */
+
+typedef struct {
+    const bdb_fleet_node *node;
+    const bdb_reference *reference;
+    const bdb_config *config;
+    bdb_arena *arena;
+    bdb_verdict *verdict;
+    double deviations; /* that a healthy check stays within */
+    cJSON *runners;
+    bool unjudged; /* some check had neither peers nor a floor */
+} judge;
+
+static bdb_row *add_row(judge *j, bdb_series *series, bdb_status status, const char *why)
+{
+    bdb_line *line = BDB_NEW(j->arena, bdb_line, 1);
+    bdb_row *row = line && series ? BDB_PUSH(j->arena, j->verdict->rows, j->verdict->count) : NULL;
+
+    if (row) {
+        line->series = series;
+        *row = (bdb_row){ .line = line,
+                          .status = status,
+                          .why = why,
+                          .baseline = NAN,
+                          .candidate = NAN,
+                          .change = NAN,
+                          .noise = NAN,
+                          .limit = NAN };
+    }
+    return row;
+}
+
+static void set(bdb_row *row, bdb_status status, bdb_gap gap, const char *why)
+{
+    row->status = status;
+    row->gap = gap;
+    row->why = why;
+}
+
+static void compare_item(void *user, const char *key, const char *own, const char *usual)
+{
+    judge *j = user;
+    const char *name = bdb_arena_printf(j->arena, "inventory/%s", key);
+
+    /* Results that were only stamped have a short inventory, so an absent detail is no difference.
+     */
+    if (!usual || (!own && !bdb_same(key, "gpu_count")) ||
+        (own && bdb_same(key, "avail_mem_in_gb") &&
+         fabs(strtod(own, NULL) - strtod(usual, NULL)) <=
+             fmax(1, MEMORY_SLACK * strtod(usual, NULL))))
+        return;
+    add_row(j,
+            bdb_series_made_up(bdb_arena_printf(j->arena, "%016llx",
+                                                (unsigned long long)bdb_hash(bdb_str_of(name), 0)),
+                               name, NULL, BDB_BETTER_UNKNOWN, j->arena),
+            BDB_REGRESSED,
+            bdb_arena_printf(j->arena, "it has %s, and its peers %s", own ? own : "none", usual));
+}
+
+/* Names the card, for whoever must pull it. */
+static const char *locate(const judge *j, const bdb_series *series, const char *why)
+{
+    const char *gpu = bdb_facts_get(&series->what->facts, "benchmark.extra_info.gpu");
+    const cJSON *details = bdb_json_get(cJSON_GetArrayItem(j->runners, 0), "extra_info");
+    const char *uuid =
+        gpu ? bdb_json_string(details, bdb_arena_printf(j->arena, "gpu%s_uuid", gpu)) : NULL;
+    const char *pci =
+        gpu ? bdb_json_string(details, bdb_arena_printf(j->arena, "gpu%s_pci", gpu)) : NULL;
+
+    return uuid && pci ? bdb_arena_printf(j->arena, "%s; %s at %s", why, uuid, pci) : why;
+}
+
+/* How much worse than the peers, as a fraction; from a median of zero, without bound. */
+static double shortfall(const bdb_row *row, double value)
+{
+    int worse = bdb_worse_way(row->line->series);
+    double change = row->baseline == 0 && value != 0 ? copysign(INFINITY, value)
+                                                     : bdb_change(row->baseline, value);
+
+    return worse ? worse * change : fabs(change);
+}
+
+static void grade(const judge *j, bdb_row *row, const bdb_node_reading *reading,
+                  const bdb_norm *norm, double min_effect)
+{
+    /* The spread of a few nodes is itself uncertain. */
+    double allowed =
+        fmax(min_effect, j->deviations * (1 + 4.0 / (double)norm->votes) * norm->spread);
+    double overall = shortfall(row, row->candidate), newest = shortfall(row, reading->values[0]);
+    int worse = bdb_worse_way(row->line->series);
+    size_t bad = 0;
+
+    for (size_t i = 0; i < reading->count; i++)
+        bad += shortfall(row, reading->values[i]) > allowed;
+    row->limit = worse ? row->baseline + worse * allowed * fabs(row->baseline) : NAN;
+
+    const char *runs = bdb_arena_printf(j->arena, "outside the fleet's range in %zu of %zu run%s",
+                                        bad, reading->count, reading->count == 1 ? "" : "s");
+    double ratio = worse < 0 ? row->candidate / row->baseline : row->baseline / row->candidate;
+    if (!worse) {
+        set(row, overall > allowed ? BDB_CHANGED : BDB_SAME, BDB_GAP_NONE,
+            overall > allowed ? runs : row->why);
+    } else if ((overall > allowed) != (newest > allowed)) {
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+            bdb_arena_printf(j->arena, "%s, %sthe newest; run it again", runs,
+                             newest > allowed ? "among them " : "but not in "));
+        row->rerun = true;
+    } else if (overall > allowed) {
+        set(row, BDB_REGRESSED, BDB_GAP_NONE, runs);
+    } else if (reading->end != 0 && shortfall(row, reading->end) > allowed &&
+               worse * bdb_change(reading->start, reading->end) > min_effect) {
+        set(row, BDB_REGRESSED, BDB_GAP_NONE,
+            bdb_arena_printf(j->arena,
+                             "it got %.0f%% worse as it ran, and ended outside the fleet's range",
+                             100 * fabs(bdb_change(reading->start, reading->end))));
+    } else if (-overall > allowed && ratio > TOO_GOOD &&
+               bdb_zero_is_failure(row->line->series->what->measure)) {
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "too good to be true: the work may not have run");
+    } else if (-overall > allowed) {
+        set(row, BDB_IMPROVED, BDB_GAP_NONE, "better than the fleet's range");
+    } else if (overall > min_effect) {
+        set(row, BDB_UNSURE, BDB_GAP_NONE,
+            "worse than the median, but its peers are too few or too far apart to tell");
+    }
+}
+
+/* `norm` may be NULL. A failure rejects the node, where in `compare` it would leave a gap. */
+static void judge_check(judge *j, bdb_series *series, const bdb_node_reading *reading,
+                        const bdb_norm *norm)
+{
+    bdb_rule rule = bdb_config_rule_for(j->config, series);
+    bdb_row *row = add_row(j, series, norm ? BDB_SAME : BDB_NEW,
+                           norm ? "within the fleet's range" : "too few peers have it");
+    double work[BDB_RUNS_KEPT];
+
+    if (!row)
+        return;
+
+    bdb_line *line = (bdb_line *)row->line;
+    line->candidate.count = reading->count;
+    row->candidate = bdb_median_of(reading->values, reading->count, work);
+    if (norm) {
+        line->history.count = norm->votes;
+        row->baseline =
+            norm->median * bdb_unit_factor(bdb_series_unit(norm->series), bdb_series_unit(series));
+        row->change = bdb_change(row->baseline, row->candidate);
+        row->noise = norm->spread;
+    }
+    if (reading->last->failure)
+        set(row, BDB_REGRESSED, BDB_GAP_NONE,
+            bdb_arena_printf(j->arena, "failed: %s", reading->last->failure));
+    else if (!reading->count && !reading->last->text)
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "its newest run has no usable value");
+    else if (norm && reading->count)
+        grade(j, row, reading, norm, isnan(rule.min_effect) ? MIN_EFFECT : rule.min_effect);
+
+    /* A target is a floor here unless a rule says that it is not. */
+    bdb_series own = *series;
+    own.what = reading->last;
+    own.what = bdb_same(bdb_series_unit(&own)->name, bdb_series_unit(series)->name) ? own.what
+                                                                                    : series->what;
+    rule.use_target = rule.use_target ? rule.use_target : BDB_YES;
+    line->series = &own;
+    bdb_row_check_limits(row, &rule, j->arena);
+    line->series = series;
+
+    bool has_floor = !isnan(rule.min.value) || !isnan(rule.max.value) ||
+                     (rule.use_target == BDB_YES && own.what->target != 0);
+    if (!norm && has_floor && row->status == BDB_NEW)
+        set(row, BDB_SAME, BDB_GAP_NONE, "within its limit");
+    j->unjudged |=
+        row->status == BDB_NEW && bdb_worse_way(series) && reading->count && rule.mute != BDB_YES;
+    if (row->status == BDB_REGRESSED || row->gap)
+        row->why = locate(j, series, row->why);
+    if (rule.mute == BDB_YES && (row->status == BDB_REGRESSED || row->gap)) {
+        set(row, BDB_CHANGED, BDB_GAP_NONE, bdb_arena_printf(j->arena, "muted: %s", row->why));
+        row->muted = true;
+    }
+}
+
+static void note_missing(judge *j, const bdb_norm *norm)
+{
+    bdb_row *row = bdb_config_rule_for(j->config, norm->series).mute == BDB_YES
+                       ? NULL
+                       : add_row(j, norm->series, BDB_MISSING,
+                                 bdb_arena_printf(j->arena, "%zu of %zu peers report it",
+                                                  norm->votes, j->reference->nodes));
+
+    if (row) {
+        row->gap = BDB_GAP_ABSENT;
+        row->baseline = norm->median;
+    }
+}
+
+static void judge_checks(judge *j, const bdb_fleet *fleet)
+{
+    const bdb_reference *reference = j->reference;
+    bool *met = BDB_NEW(j->arena, bool, reference->norm_count);
+    bdb_map by_id = { 0 };
+
+    for (size_t i = 0; i < reference->norm_count; i++) {
+        bdb_entry *entry =
+            bdb_map_put(&by_id, j->arena, bdb_str_of(reference->norms[i].series->id));
+
+        if (entry)
+            entry->pointer = &reference->norms[i];
+    }
+    for (size_t i = 0; met && i < j->node->reading_count; i++) {
+        const bdb_entry *entry = bdb_map_find(&by_id, bdb_str_of(fleet->checks[i]->id));
+        const bdb_norm *norm = entry ? entry->pointer : NULL;
+
+        if (!j->node->readings[i].last)
+            continue;
+        judge_check(j, fleet->checks[i], &j->node->readings[i], norm);
+        if (norm)
+            met[norm - reference->norms] = true;
+    }
+    for (size_t i = 0; met && i < reference->norm_count; i++)
+        if (!met[i] && reference->norms[i].expected)
+            note_missing(j, &reference->norms[i]);
+}
+
+static int worst_first(const void *a, const void *b)
+{
+    const bdb_row *left = a, *right = b;
+    int order =
+        BDB_ORDER(bdb_row_rank(left->status, left->gap), bdb_row_rank(right->status, right->gap));
+
+    order =
+        order ? order : BDB_ORDER(bdb_change_size(right->change), bdb_change_size(left->change));
+    return order ? order : strverscmp(left->line->series->name, right->line->series->name);
+}
+
+static void conclude(judge *j)
+{
+    bdb_verdict *v = j->verdict;
+    size_t gaps = 0, judged = 0;
+
+    bdb_sort(v->rows, v->count, sizeof *v->rows, worst_first);
+    for (size_t i = 0; i < v->count; i++) {
+        v->counts[v->rows[i].status]++;
+        v->rerun |= v->rows[i].rerun;
+        gaps += v->rows[i].gap != BDB_GAP_NONE;
+        judged += v->rows[i].status != BDB_NEW && bdb_worse_way(v->rows[i].line->series);
+    }
+    if (j->reference->nodes < BDB_LEAST_PEERS && (j->unjudged || !judged))
+        bdb_strings_add(
+            &v->gaps, j->arena,
+            bdb_arena_printf(
+                j->arena,
+                "too few peers: it takes %d, or a --reference, or a limit for every check",
+                BDB_LEAST_PEERS));
+    else if (!judged)
+        bdb_strings_add(&v->gaps, j->arena, "it has no check in common with its peers");
+    v->outcome = v->counts[BDB_REGRESSED] ? BDB_FAIL
+                 : gaps || v->gaps.count  ? BDB_INCOMPLETE
+                                          : BDB_PASS;
+}
+
+bool bdb_fleet_judge(const bdb_fleet *fleet, const bdb_fleet_node *node,
+                     const bdb_reference *reference, const bdb_config *config, bdb_arena *arena,
+                     bdb_verdict *verdict, bdb_error *err)
+{
+    bdb_comparison *comparison = BDB_NEW(arena, bdb_comparison, 1);
+
+    /* Close to the normal quantile that shares the false rejections out among the checks. */
+    judge j = { .node = node,
+                .reference = reference,
+                .config = config,
+                .arena = arena,
+                .verdict = verdict,
+                .deviations =
+                    sqrt(2 * log(fmax((double)reference->norm_count, 1) / FALSE_REJECTIONS)) -
+                    0.55 };
+
+    if (!comparison)
+        return bdb_no_memory(err);
+    if (!(j.runners = bdb_json_parse_again(bdb_str_of(node->runners), err)))
+        return false;
+    *comparison = (bdb_comparison){
+        .baseline = { .name = "peers",
+                      .sha = "",
+                      .why = reference->peers,
+                      .runs = reference->nodes },
+        .candidate = { .name = node->name, .sha = "", .why = node->name, .runs = node->runs },
+        .hardware = bdb_facts_get(&node->inventory, "class")
+    };
+    *verdict = (bdb_verdict){ .comparison = comparison, .suite.finding = BDB_FOUND_SAME };
+    if (reference->nodes >= BDB_LEAST_PEERS)
+        bdb_facts_diff(&node->inventory, &reference->inventory, compare_item, &j);
+    judge_checks(&j, fleet);
+    conclude(&j);
+    cJSON_Delete(j.runners);
+    return bdb_arena_check(arena, err);
+}
