@@ -11,6 +11,13 @@
 #define LARGEST_BLOCK (4 * HUGE_PAGE)
 #define FIRST_CAPACITY 4
 
+/* A sanitizer sees an overrun only at the end of a block. */
+#ifdef BDB_FUZZING
+#define EACH_ALONE true
+#else
+#define EACH_ALONE false
+#endif
+
 struct bdb_arena_block {
     struct bdb_arena_block *older;
     size_t used, size;
@@ -45,7 +52,7 @@ static void ask_for_huge_pages(char *bytes, size_t size)
 static struct bdb_arena_block *add_block(bdb_arena *arena, size_t need)
 {
     size_t usual = arena->held < LARGEST_BLOCK ? arena->held + SMALLEST_BLOCK : LARGEST_BLOCK;
-    bool alone = need > usual / 4;
+    bool alone = need > usual / 4 || EACH_ALONE;
     size_t size = alone ? need : usual;
     struct bdb_arena_block *block = calloc(1, sizeof *block + size);
 
@@ -67,9 +74,10 @@ void *bdb_arena_alloc(bdb_arena *arena, size_t count, size_t size)
     size_t need;
 
     if (!__builtin_mul_overflow(count, size, &need) && need < SIZE_MAX / 2) {
-        need = (need + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+        if (!EACH_ALONE)
+            need = (need + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
         block = arena->newest;
-        if (!block || block->size - block->used < need)
+        if (!block || EACH_ALONE || block->size - block->used < need)
             block = add_block(arena, need);
     }
     if (!block) {

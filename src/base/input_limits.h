@@ -11,7 +11,13 @@
 #define BDB_MAX_SAMPLES 1000000     /* values in one record */
 #define BDB_MAX_BAD_IN_A_ROW 100000 /* past this, a file is not a results file */
 
-/* Files that are read whole: the configuration, accept files, a CI event. */
+/* Other harnesses' files, which are read whole. */
+#define BDB_MAX_WHOLE_FILE_MIB 256
+#define BDB_MAX_WHOLE_FILE ((size_t)BDB_MAX_WHOLE_FILE_MIB << 20)
+#define BDB_MAX_NAME 16384          /* bytes in one result's names and settings together */
+#define BDB_MAX_READ_SAMPLES 500000 /* more are thinned out, to fit a record */
+
+/* Small files: the configuration, accept files, a CI event. */
 #define BDB_MAX_SMALL_FILE ((size_t)32 << 20)
 
 #endif

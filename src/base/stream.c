@@ -24,6 +24,8 @@ struct bdb_stream {
     bool started, is_utf16;
     iconv_t from_utf16;
     bdb_buf undecoded;
+    void *kept;
+    void (*release_kept)(void *);
 };
 
 static int copy_to_scratch(int from, const char *name, bdb_error *err)
@@ -102,6 +104,19 @@ static void forget_encoding(bdb_stream *stream)
     bdb_buf_release(&stream->undecoded);
 }
 
+void bdb_stream_keep(bdb_stream *stream, void *made, void (*release)(void *made))
+{
+    if (stream->kept)
+        stream->release_kept(stream->kept);
+    stream->kept = made;
+    stream->release_kept = release;
+}
+
+void *bdb_stream_kept(const bdb_stream *stream)
+{
+    return stream->kept;
+}
+
 void bdb_stream_close(bdb_stream *stream)
 {
     if (!stream)
@@ -109,6 +124,7 @@ void bdb_stream_close(bdb_stream *stream)
     if (stream->file)
         gzclose(stream->file);
     forget_encoding(stream);
+    bdb_stream_keep(stream, NULL, NULL);
     free(stream->real_path);
     free(stream);
 }

@@ -21,6 +21,10 @@ const char *bdb_stream_name(const bdb_stream *stream);      /* for messages */
 const char *bdb_stream_real_path(const bdb_stream *stream); /* "" unless a regular file */
 int64_t bdb_stream_modified(const bdb_stream *stream);      /* nanoseconds; 0 likewise */
 
+/* Gives the stream something to hold until it is closed: what a reader has made of it. */
+void bdb_stream_keep(bdb_stream *stream, void *made, void (*release)(void *made));
+void *bdb_stream_kept(const bdb_stream *stream); /* NULL if nothing */
+
 /* Appends `text` to `out` as one gzip member; the same text always gives the same bytes. */
 bool bdb_gzip(bdb_str text, bdb_buf *out, bdb_error *err);
 

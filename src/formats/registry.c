@@ -1,44 +1,62 @@
 #include "formats/format.h"
+#include "formats/harness.h"
 
-#include "base/file.h"
+/* The order counts only where two could take the same text: the strictest goes first. */
+#define HARNESSES(ROW)    \
+    ROW(nvbench)          \
+    ROW(nccl_tests)       \
+    ROW(nvbandwidth)      \
+    ROW(babelstream)      \
+    ROW(stream)           \
+    ROW(fio)              \
+    ROW(vllm)             \
+    ROW(finitevolumegpu)  \
+    ROW(google_benchmark) \
+    ROW(catch2)           \
+    ROW(go)               \
+    ROW(libtest)          \
+    ROW(criterion)        \
+    ROW(pytest_benchmark) \
+    ROW(asv)              \
+    ROW(jmh)              \
+    ROW(benchmarkdotnet)  \
+    ROW(benchmarkjs)      \
+    ROW(hyperfine)        \
+    ROW(data_js)          \
+    ROW(custom)           \
+    ROW(bmf)              \
+    ROW(csv)
 
-#define HEAD ((size_t)64 << 10)
+#define DECLARE(id) extern const bdb_harness bdb_harness_##id;
+#define ADDRESS(id) &bdb_harness_##id,
+HARNESSES(DECLARE)
+const bdb_harness *const bdb_harnesses[] = { HARNESSES(ADDRESS) NULL };
 
-/* In order of detection, strictest first. */
-static const bdb_format *const formats[] = {
-    &bdb_format_v3,
-};
-
-const bdb_format *bdb_format_detect(bdb_stream *stream, bdb_error *err)
+void bdb_format_list_names(bdb_buf *out)
 {
-    const bdb_format *found = NULL;
-    bdb_buf head = { 0 }, tried = { 0 };
-
-    if (bdb_stream_read(stream, &head, HEAD, err) && bdb_stream_rewind(stream, err)) {
-        for (size_t i = 0; !found && i < BDB_COUNT(formats); i++) {
-            found = formats[i]->sniff(bdb_buf_text(&head)) ? formats[i] : NULL;
-            bdb_buf_printf(&tried, "%s%s", i ? "; " : "", formats[i]->summary);
-        }
-        if (!found)
-            bdb_fail(err, BDB_INPUT, "%s:1: not a results file; expected %s",
-                     bdb_stream_name(stream), bdb_buf_text(&tried));
-    }
-    bdb_buf_release(&head);
-    bdb_buf_release(&tried);
-    return found;
+    bdb_buf_puts(out, "v3");
+    for (const bdb_harness *const *row = bdb_harnesses; *row; row++)
+        bdb_buf_printf(out, ", %s", (*row)->name);
 }
 
-bool bdb_format_wants(const char *path)
+bool bdb_harness_is_called(const bdb_harness *harness, const char *name)
 {
-    const char *name = bdb_path_name(path);
-    size_t length = strlen(name) - (bdb_ends_with(name, ".gz") ? strlen(".gz") : 0);
-    const char *dot = memrchr(name, '.', length);
-    char ending[16] = "";
+    return bdb_is_like(harness->name, name) ||
+           (harness->aliases && bdb_is_like_one_of(name, harness->aliases));
+}
 
-    for (size_t i = 0; dot && dot + i < name + length && i + 1 < sizeof ending; i++)
-        ending[i] = (char)(dot[i] | 0x20);
-    for (size_t i = 0; i < BDB_COUNT(formats); i++)
-        if (bdb_is_one_of(ending, formats[i]->endings))
+bool bdb_format_check_name(const char *name, bdb_error *err)
+{
+    bdb_buf names = { 0 };
+
+    for (const bdb_harness *const *row = bdb_harnesses; *row; row++)
+        if (bdb_harness_is_called(*row, name))
             return true;
-    return !dot && length < strlen(name);
+    if (bdb_is_like(name, "v3"))
+        return true;
+    bdb_format_list_names(&names);
+    bdb_fail(err, BDB_USAGE, "--input-format: '%s' is not a format; they are %s", name,
+             bdb_buf_text(&names));
+    bdb_buf_release(&names);
+    return false;
 }

@@ -1,24 +1,67 @@
 /* PyTorch's OSS benchmark v3, which is also benchdb's own record. */
-#include "schema/v3.h"
+#include "formats/v3.h"
+
 #include "formats/format.h"
+#include "schema/scan.h"
+#include "schema/v3.h"
 
-/* Empty, or some line starts like JSON: other lines are then reported one by one. */
-static bool looks_like_v3(const char *head)
+#define SPACE " \t\r\n"
+
+static bool opens_records(const char *at)
 {
-    bool blank = true;
-
-    for (const char *line = head; *(line += strspn(line, " \t\r\n")); line += strcspn(line, "\n")) {
-        if (*line == '{' || *line == '[')
-            return true;
-        blank = false;
-    }
-    return blank;
+    return *at == '{' || (*at == '[' && strchr("{[]n", at[1 + strspn(at + 1, SPACE)]));
 }
 
-const bdb_format bdb_format_v3 = {
-    .name = "v3",
-    .summary = "v3 JSON records, as an object, an array or one to a line",
-    .endings = ".json .jsonl .ndjson",
-    .sniff = looks_like_v3,
-    .read = bdb_v3_read,
-};
+bool bdb_v3_could_start(const char *text)
+{
+    text += strspn(text, SPACE);
+    return !*text || opens_records(text);
+}
+
+bool bdb_v3_is_certain(const char *head)
+{
+    const char *values = strstr(head, "\"benchmark_values\"");
+
+    if (!values || !strstr(head, "\"metric\"") || strchr(head, '\x1B'))
+        return false;
+    /* Lines of other text before the first record are reported one by one. */
+    for (const char *at = head; (at += strspn(at, SPACE)) < values; at += strcspn(at, "\n"))
+        if (opens_records(at))
+            return true;
+    return false;
+}
+
+bool bdb_v3_could_be(const cJSON *root)
+{
+    const cJSON *item;
+
+    if (bdb_json_get(root, "metric") || bdb_json_get(root, "benchmark.name"))
+        return !bdb_json_get(root, "value");
+    cJSON_ArrayForEach(item, root)
+        if (item->string ? bdb_is_one_of(item->string, "head_sha head_branch workflow_id runners")
+                         : (cJSON_IsObject(item) || item->child) && bdb_v3_could_be(item))
+            return true;
+    return !root->child;
+}
+
+static void harvest_value(bdb_harvest *h, bdb_str text)
+{
+    bdb_scan scan = bdb_scan_of(text);
+    bdb_str element;
+
+    if (*text.ptr != '[') {
+        bdb_add_record(h, bdb_arena_copy(&h->arena, text));
+        return;
+    }
+    for (bool first = true; bdb_scan_element(&scan, &first) && bdb_scan_value(&scan, 1, &element);)
+        bdb_add_record(h, bdb_arena_copy(&h->arena, element));
+}
+
+void bdb_v3_harvest(bdb_harvest *h, const bdb_document *document)
+{
+    h->line = document->line;
+    if (*document->v3)
+        harvest_value(h, bdb_str_of(document->v3));
+}
+
+const bdb_format bdb_format_v3 = { .read = bdb_v3_read };

@@ -158,6 +158,21 @@ static void join_facts(const part *const *parts, const char *stem, const char *b
     out->hash = bdb_facts_hash(facts);
 }
 
+/* Where a record says that neither way is better, its zero is no failure either. */
+static const bdb_measure *without_direction(bdb_identifier *identifier, const bdb_measure *measure)
+{
+    bdb_entry *entry = bdb_map_put(&identifier->undirected, identifier->arena, BDB_KEY(measure));
+    bdb_measure *copy =
+        entry && !entry->pointer ? BDB_NEW(identifier->arena, bdb_measure, 1) : NULL;
+
+    if (copy) {
+        *copy = *measure;
+        copy->better = BDB_BETTER_UNKNOWN;
+        entry->pointer = copy;
+    }
+    return entry && entry->pointer ? entry->pointer : measure;
+}
+
 static bool join_parts(bdb_identifier *identifier, const part *const *parts, bdb_case *out)
 {
     const bdb_patterns *units = &identifier->rules->units;
@@ -184,8 +199,11 @@ static bool join_parts(bdb_identifier *identifier, const part *const *parts, bdb
                                    : measure_of(identifier, metric->name, measure->unit.name);
     if (!named || !out->facts.items)
         return false;
-    out->measure = measure;
+    out->measure = metric->states_better && metric->better == BDB_BETTER_UNKNOWN
+                       ? without_direction(identifier, measure)
+                       : measure;
     out->better = metric->states_better ? metric->better : measure->better;
+    out->states_better = metric->states_better;
     out->target = metric->target;
     out->text = metric->text;
     out->failure = metric->failure;

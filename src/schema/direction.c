@@ -151,6 +151,20 @@ static bdb_better combine(const noun *subject, bdb_better by_unit, const bdb_uni
                : UNKNOWN;
 }
 
+/* A name may simply say so: "score (higher is better)". */
+static bdb_better spelt_out(const bdb_words *words)
+{
+    for (size_t i = 2; i < words->count; i++) {
+        if (!bdb_same(words->items[i].text, "better") || !bdb_same(words->items[i - 1].text, "is"))
+            continue;
+        if (bdb_is_one_of(words->items[i - 2].text, "lower smaller less fewer shorter"))
+            return LOWER;
+        if (bdb_is_one_of(words->items[i - 2].text, "higher bigger larger greater more"))
+            return HIGHER;
+    }
+    return UNKNOWN;
+}
+
 void bdb_direction_infer(const bdb_words *words, bdb_measure *measure)
 {
     const bdb_unit *unit = &measure->unit;
@@ -176,4 +190,6 @@ void bdb_direction_infer(const bdb_words *words, bdb_measure *measure)
     }
     if (in_doubt)
         measure->better = UNKNOWN;
+    if (spelt_out(words) != UNKNOWN)
+        measure->better = spelt_out(words);
 }

@@ -42,6 +42,7 @@ typedef struct {
 
     const bdb_measure *measure;
     bdb_better better;
+    bool states_better;  /* the record gives it, if only as "none" */
     double target;       /* 0 if none */
     const char *text;    /* a result that is not a number, or NULL */
     const char *failure; /* what the record says went wrong, or NULL */
@@ -57,8 +58,8 @@ typedef struct {
 typedef struct {
     bdb_identity_rules *rules;
     bdb_arena *arena;
-    bdb_map parts[4],
-        measures; /* zeroed at first: cases share few benchmarks, models and metrics */
+    /* Zeroed at first: cases share few benchmarks, models and metrics. */
+    bdb_map parts[4], measures, undirected;
 } bdb_identifier;
 
 bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err);

@@ -41,6 +41,76 @@ bool bdb_number_parse(bdb_str text, double *value)
     return end != copy && *end == '\0';
 }
 
+static size_t group_mark(const char *at, char point)
+{
+    static const char *const marks[] = { " ", "'", "_", "\u00A0", "\u202F", "\u2009", "\u2019" };
+
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (bdb_starts_with(at, marks[i]))
+            return strlen(marks[i]);
+    return *at == (point == '.' ? ',' : '.');
+}
+
+static size_t sign_length(const char *at)
+{
+    return *at == '-' || *at == '+' ? 1 : bdb_starts_with(at, "\u2212") ? strlen("\u2212") : 0;
+}
+
+bool bdb_number_parse_grouped(bdb_str text, char point, double *value)
+{
+    char copy[512], plain[sizeof copy], *to = plain;
+    size_t groups = 0, digits = 0, mark;
+
+    if (!terminate(text, copy, sizeof copy))
+        return false;
+
+    const char *at = copy + strspn(copy, " ");
+    if (sign_length(at) && *at != '+')
+        *to++ = '-';
+    at += sign_length(at);
+    if (sign_length(at))
+        return false;
+    /* Groups have three digits. The first may have fewer, and in India all but the last have two.
+     */
+    for (bool has_zero_first = *at == '0';; at += mark, groups++) {
+        for (digits = 0; bdb_is_digit(*at); digits++)
+            *to++ = *at++;
+        if (!(mark = group_mark(at, point)))
+            break;
+        if (digits < (groups ? 2U : 1U) || digits > 3 || has_zero_first)
+            return false;
+    }
+    if ((groups && digits != 3) || strchr(at, point == '.' ? ',' : '.'))
+        return false;
+    for (; *at; at++)
+        *to++ = (char)(*at == point ? '.' : *at);
+    return bdb_number_parse((bdb_str){ plain, (size_t)(to - plain) }, value);
+}
+
+int bdb_number_conventions(bdb_str text, double *value)
+{
+    double other;
+
+    if (!bdb_number_parse_grouped(text, '.', value))
+        return bdb_number_parse_grouped(text, ',', value);
+    return bdb_number_parse_grouped(text, ',', &other) && other != *value && !isnan(other) ? 2 : 1;
+}
+
+size_t bdb_number_span(const char *text)
+{
+    const char *at = text + sign_length(text), *first = at;
+
+    for (size_t mark;; at += mark) {
+        at += strspn(at, "0123456789");
+        mark = *at == '.' ? 1 : group_mark(at, '.');
+        if (!mark || !bdb_is_digit(at[mark]))
+            break;
+    }
+    if (at > first && (*at == 'e' || *at == 'E') && bdb_is_digit(at[1 + sign_length(at + 1)]))
+        at += 1 + sign_length(at + 1) + strspn(at + 1 + sign_length(at + 1), "0123456789");
+    return at > first ? (size_t)(at - text) : 0;
+}
+
 static bool parse_date(const char *text, int64_t *seconds)
 {
     struct tm parts = { 0 }, zone = { 0 };

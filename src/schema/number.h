@@ -13,6 +13,16 @@ bdb_numeral bdb_number_text(double value);
 /* A decimal number, "nan" or "inf", with nothing but spaces around it. */
 bool bdb_number_parse(bdb_str text, double *value);
 
+/* The same as people write it: `point` is the decimal mark, a full stop or a comma, and the other
+ * of the two, a space or an apostrophe may part the digits into proper groups. */
+bool bdb_number_parse_grouped(bdb_str text, char point, double *value);
+
+/* How many values the text could mean, if its decimal mark is not known: 0, 1, or 2 for "1,234". */
+int bdb_number_conventions(bdb_str text, double *value);
+
+/* How much of the start of `text` could be such a number. */
+size_t bdb_number_span(const char *text);
+
 /* Epoch seconds from a count of seconds, milli-, micro- or nanoseconds, or from an ISO 8601 date
  * (UTC unless it has an offset). */
 bool bdb_time_parse(bdb_str text, int64_t *seconds);

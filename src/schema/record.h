@@ -81,6 +81,9 @@ typedef enum {
     BDB_PROBLEM_BAD_RECORD,    /* skipped */
     BDB_PROBLEM_NO_METRIC,     /* skipped: well formed, but it holds no result */
     BDB_PROBLEM_DROPPED_VALUE, /* the record is delivered; `count` values are unusable */
+    BDB_PROBLEM_FAILED_CASE,   /* the harness says so; there is no record */
+    BDB_PROBLEM_SKIPPED_CASE,  /* likewise */
+    BDB_PROBLEM_REMARK,        /* nothing is lost, but the user should know */
 } bdb_problem_kind;
 
 typedef struct {

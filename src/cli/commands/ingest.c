@@ -30,7 +30,8 @@ static bool look_at_metric(bdb_reading *reading, bdb_record *record, bdb_error *
 
     bdb_rule rule = bdb_config_rule_for(reading->cli->config,
                                         &(bdb_series){ .name = what.name, .what = &what });
-    if (rule.better == BDB_BETTER_UNKNOWN && !rule.sets_better && rule.mute != BDB_YES)
+    if (rule.better == BDB_BETTER_UNKNOWN && !rule.sets_better && !what.states_better &&
+        rule.mute != BDB_YES)
         bdb_strings_add(&s->undirected, arena, what.metric);
     return true;
 }
@@ -77,6 +78,11 @@ static bool run(bdb_cli *cli, bdb_error *err)
         return false;
     bdb_reading_conclude(&reading, "nothing was stored");
     bdb_stored_describe(&reading, &context, &stored);
+    if (reading.records && !bdb_same(bdb_reading_formats(&reading), "v3"))
+        bdb_cli_say(cli, "read as %s", bdb_reading_formats(&reading));
+    if (stored.added && reading.lacks_branch && !context.branch_given && !stored.filled.commit)
+        bdb_cli_say(cli, "the results name their commits but no branch, so only a git checkout can "
+                         "place them; elsewhere, ingest with --branch NAME");
     if (stored.added)
         mention_undirected(cli, &s.undirected);
     if (cli->page.style == BDB_JSON) {
@@ -91,6 +97,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
 
 static const bdb_option options[] = {
     { "strict", NULL, "store nothing if any record is bad", 0 },
+    BDB_INPUT_FORMAT_OPTION,
     { 0 },
 };
 
@@ -99,9 +106,11 @@ const bdb_command bdb_command_ingest = {
     .operands = "PATH...",
     .summary = "store results from files, folders or standard input",
     .details =
-        "Reads v3 records from files, folders, .gz files or '-', fills in the commit, job and\n"
+        "Reads results from files, folders, .gz files or '-', fills in the commit, job and\n"
         "machine where they are absent, and stores them. The same input twice is stored once.\n"
-        "A bad record is reported and the rest are kept; a cut-off file stores nothing.",
+        "A bad record is reported and the rest are kept; a cut-off file stores nothing.\n"
+        "The format is found from the content: v3, CSV, or the output of some twenty harnesses,\n"
+        "even inside a CI log. docs/formats.md lists them.",
     .example = "benchdb ingest results/",
     .least_operands = 1,
     .most_operands = SIZE_MAX,

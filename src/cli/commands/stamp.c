@@ -69,6 +69,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
 static const bdb_option options[] = {
     { "output", "FILE", "where to write (default: standard output); .gz is compressed", 'o' },
     { "strict", NULL, "write nothing if any record is bad", 0 },
+    BDB_INPUT_FORMAT_OPTION,
     { 0 },
 };
 

@@ -24,6 +24,8 @@ static bool run(bdb_cli *cli, bdb_error *err)
         bdb_reading_emit(&reading, &cli->page.out);
         bdb_emit_close(&cli->page.out, '}');
     } else {
+        if (reading.records && !bdb_same(bdb_reading_formats(&reading), "v3"))
+            bdb_cli_say(cli, "read as %s", bdb_reading_formats(&reading));
         bdb_page_line(
             &cli->page, BDB_PLAIN,
             bdb_arena_printf(
@@ -37,6 +39,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
 
 static const bdb_option options[] = {
     { "strict", NULL, NULL, 0 }, /* it always is */
+    BDB_INPUT_FORMAT_OPTION,
     { 0 },
 };
 

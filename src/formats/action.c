@@ -1,0 +1,170 @@
+/* github-action-benchmark: the JSON that its two custom tools take, and its history in data.js. */
+#include "formats/harness.h"
+
+#define DEFAULT_SUITE "Benchmark"
+
+typedef struct {
+    const char *suite, *tool;
+    const char *better; /* as the tool says; NULL if it does not */
+    bdb_str last;       /* the name of the result before */
+    uint64_t mark;
+} list;
+
+/* Equal names in a row are repeats. With others between, they are from different packages. Go's
+ * further metrics, "NAME - UNIT", do not count as others. */
+static void begin(bdb_harvest *h, list *l, const char *name, const char *unit)
+{
+    const char *dash = bdb_same(l->tool, "go") ? strstr(name, " - ") : NULL;
+    bdb_str own = { name, dash ? (size_t)(dash - name) : strlen(name) };
+
+    l->mark += !bdb_str_equal(own, l->last);
+    l->last = own;
+    bdb_begin(h, l->suite, bdb_distinct(h, unit, name, l->mark));
+}
+
+/* A benchmark's first result has its further metrics in its unit: "ns/op\t 16 B/op". Newer versions
+ * of the action then list each of them again. */
+static void read_go(bdb_harvest *h, list *l, const cJSON *item, const char *name, const char *unit)
+{
+    const char *next = bdb_json_string(item->next, "name"), *extra = bdb_json_string(item, "extra");
+    bool is_listed =
+        next && bdb_starts_with(next, name) && bdb_starts_with(next + strlen(name), " - ");
+    bdb_strings words = bdb_tokens(unit, &h->arena);
+    bdb_parts p;
+
+    extra = extra ? strchr(extra, '\n') : NULL;
+
+    const char *procs =
+        extra && bdb_match(extra + 1, "%d procs", &p) ? bdb_keep(h, p.part[0]) : NULL;
+    for (size_t i = 0; i < words.count && !(i && is_listed) && !h->failure.code; i += 2) {
+        begin(h, l, i ? bdb_arena_printf(&h->arena, "%s - %s", name, words.items[i]) : name,
+              words.items[i]);
+        bdb_setting(h, "procs", procs);
+        if (i)
+            bdb_add_printed(h, bdb_go_metric(h, words.items[i]), bdb_str_of(words.items[i - 1]));
+        else
+            bdb_need_at(h, bdb_go_metric(h, words.items[i]), item, "value");
+    }
+}
+
+static bool is_spread(const list *l, const char *name)
+{
+    const char *ending = strrchr(name, '_');
+
+    return bdb_same(l->tool, "googlecpp") && ending &&
+           bdb_is_one_of(ending, "_stddev _cv _BigO _RMS");
+}
+
+static void read_list(bdb_harvest *h, list l, const cJSON *results)
+{
+    const cJSON *item;
+
+    bdb_next_run(h);
+    cJSON_ArrayForEach(item, results) {
+        const char *name = bdb_name_at(h, item, "name"), *unit = bdb_text_at(h, item, "unit");
+
+        if (!name || is_spread(&l, name))
+            continue;
+        if (unit && bdb_same(l.tool, "go")) {
+            read_go(h, &l, item, name, unit);
+            continue;
+        }
+        begin(h, &l, name, unit);
+
+        /* Forks of the action let each result say so. */
+        const char *better = !bdb_at(item, "biggerIsBetter")          ? l.better
+                             : bdb_is_true_at(item, "biggerIsBetter") ? "higher"
+                                                                      : "lower";
+        bdb_need_at(
+            h, (bdb_metric){ "value", unit, better ? better : bdb_direction_of(h, name, unit) },
+            item, "value");
+    }
+}
+
+static const char *direction_in(const char *tool)
+{
+    return !tool                         ? NULL
+           : strcasestr(tool, "bigger")  ? "higher"
+           : strcasestr(tool, "smaller") ? "lower"
+                                         : NULL;
+}
+
+static bool is_result(const cJSON *item)
+{
+    return bdb_at(item, "name") && !cJSON_IsObject(bdb_at(item, "metric")) &&
+           (cJSON_IsNumber(bdb_at(item, "value")) ||
+            (bdb_at(item, "unit") && bdb_at(item, "value")));
+}
+
+static bool read_custom(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
+{
+    const cJSON *item;
+    bool is_ours = false;
+
+    if (!cJSON_IsArray(root))
+        return false;
+    cJSON_ArrayForEach(item, root)
+        is_ours |= is_result(item) && (bdb_at(item, "unit") || !in->in_folder);
+    if (is_ours)
+        read_list(h, (list){ .better = direction_in(in->asked) }, root);
+    return is_ours;
+}
+
+static void read_run(bdb_harvest *h, const char *suite, const char *repo, const cJSON *run)
+{
+    const char *url = bdb_json_string(run, "commit.url"), *tool = bdb_text_at(h, run, "tool");
+    const char *date = bdb_text_at(h, run, bdb_at(run, "date") ? "date" : "commit.timestamp");
+    bdb_parts p;
+
+    bdb_go_to(h, run);
+    /* With an id of its own, a run is not taken for part of the job that imports it. */
+    h->origin = (bdb_provenance){
+        .time = bdb_moment(date, false),
+        .repo = repo,
+        .sha = bdb_text_at(h, run, "commit.id"),
+        .run_id = bdb_count_at(run, "date"),
+    };
+    h->origin.run_id = h->origin.run_id ? h->origin.run_id : (uint64_t)h->origin.time;
+    if (url && bdb_match(url, "%s/pull/%d/commits/%s", &p))
+        bdb_parse_u64(p.part[1], &h->origin.pull_request);
+    if (!h->origin.sha || !h->origin.time)
+        bdb_bad(h, "%s: missing from this run", h->origin.sha ? "date" : "commit.id");
+    else
+        read_list(h, (list){ suite, tool, .better = direction_in(tool) }, bdb_at(run, "benches"));
+}
+
+static bool read_history(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
+{
+    const cJSON *entries = bdb_at(root, "entries"), *suite, *run;
+    const char *url = bdb_json_string(root, "repoUrl"), *repo = NULL;
+    bdb_parts p;
+
+    (void)in;
+    if (!cJSON_IsObject(entries) || (!bdb_at(root, "lastUpdate") && !url))
+        return false;
+    if (url && bdb_match(url, "%s://%w/%s", &p))
+        repo = bdb_keep(h, p.part[2]);
+    cJSON_ArrayForEach(suite, entries) {
+        const char *name = bdb_same(suite->string, DEFAULT_SUITE) ? NULL : bdb_key_of(h, suite);
+
+        cJSON_ArrayForEach(run, suite)
+            read_run(h, name, repo, run);
+    }
+    return true;
+}
+
+const bdb_harness bdb_harness_custom = {
+    .name = "custom",
+    .aliases = "custom-smaller custom-bigger customsmallerisbetter custombiggerisbetter",
+    .summary = "github-action-benchmark's custom JSON: an array of objects with a name, a unit and "
+               "a value",
+    .read_json = read_custom,
+};
+
+const bdb_harness bdb_harness_data_js = {
+    .name = "data-js",
+    .aliases = "data.js",
+    .summary = "github-action-benchmark's data.js, or its external JSON file",
+    .read_json = read_history,
+    .telltales = "\"lastUpdate\"|\"benches\"",
+};

@@ -1,0 +1,11 @@
+/* formats/catch2.h: what the readers of Catch2's two reporters share. */
+#ifndef BDB_FORMATS_CATCH2_H
+#define BDB_FORMATS_CATCH2_H
+#include "formats/harness.h"
+
+/* `title` is the test case's name and its sections', with slashes between. */
+void bdb_catch2_begin(bdb_harvest *h, const char *program, const char *title, const char *name);
+
+bool bdb_catch2_read_xml(bdb_harvest *h, bdb_reader_input *in);
+
+#endif

@@ -1,0 +1,150 @@
+#include "formats/common/cells.h"
+
+#include "formats/common/match.h"
+#include "schema/number.h"
+
+#include <limits.h>
+
+#define MOST_COLUMNS 1000 /* in a harness's own table */
+
+static const char *read_quoted(bdb_cell_reader *reader, const char *at, bdb_buf *cell)
+{
+    for (at++; *at; at++) {
+        if (*at == '"' && *++at != '"')
+            return at;
+        reader->line += *at == '\n';
+        bdb_buf_char(cell, *at);
+    }
+    reader->in_quotes = true;
+    return at;
+}
+
+bdb_strings bdb_cells_next(bdb_cell_reader *reader, bdb_arena *arena)
+{
+    const char stops[] = { '\n', reader->separator, '\0' };
+    const char *at = reader->at;
+    bdb_strings cells = { 0 };
+    bdb_buf cell = { 0 };
+
+    do {
+        at += strspn(at, " ");
+        bdb_buf_cut(&cell, 0);
+        if (*at == '"' && reader->separator != '|')
+            at = read_quoted(reader, at, &cell);
+
+        size_t length = strcspn(at, stops);
+        while (reader->separator == '|' && length && at[length - 1] == '\\' && at[length] == '|') {
+            bdb_buf_add(&cell, at, length - 1);
+            at += length;
+            length = 1 + strcspn(at + 1, stops);
+        }
+        bdb_buf_add(&cell, at, length);
+        bdb_strings_add(&cells, arena, bdb_arena_copy(arena, bdb_trim(bdb_buf_view(&cell))));
+        at += length;
+    } while (*at && *at++ != '\n');
+    reader->at = at;
+    reader->line++;
+    arena->failed |= cell.failed;
+    bdb_buf_release(&cell);
+    return cells;
+}
+
+static bdb_strings cells_of(const char *line, char separator, bdb_arena *arena)
+{
+    return bdb_cells_next(&(bdb_cell_reader){ .at = line, .separator = separator }, arena);
+}
+
+static bool has_columns(const bdb_strings *names, const bdb_strings *wanted)
+{
+    for (size_t i = 0, k; i < wanted->count; i++) {
+        for (k = 0; k < names->count && !bdb_is_like(names->items[k], wanted->items[i]);)
+            k++;
+        if (k == names->count)
+            return false;
+    }
+    return names->count <= MOST_COLUMNS;
+}
+
+bool bdb_heading_read(bdb_harvest *h, const char *line, const char *columns, bdb_heading *heading)
+{
+    const char *last = strrchr(columns, ' ') + 1;
+    bdb_arena scratch = { 0 };
+    const char *separator = ",;\t|";
+
+    if (!strcasestr(line, last))
+        return false;
+
+    bdb_strings wanted = bdb_tokens(columns, &scratch);
+    for (; *separator; separator++) {
+        bdb_strings names = cells_of(line, *separator, &scratch);
+
+        if (has_columns(&names, &wanted)) {
+            *heading = (bdb_heading){ *separator, cells_of(line, *separator, &h->arena) };
+            break;
+        }
+    }
+    h->arena.failed |= scratch.failed;
+    bdb_arena_release(&scratch);
+    return *separator != '\0';
+}
+
+/* Commas in a number can only be decimal ones here: no harness groups digits in a bare cell. */
+static cJSON *cell_value(const char *text)
+{
+    double value;
+
+    if (strchr(text, ',') && bdb_number_parse_grouped(bdb_str_of(text), ',', &value))
+        return cJSON_CreateString(bdb_number_text(value).text);
+    return cJSON_CreateString(text);
+}
+
+cJSON *bdb_heading_row(bdb_harvest *h, const bdb_heading *heading, const bdb_log_line *line)
+{
+    if (!heading->separator)
+        return NULL;
+
+    bdb_arena scratch = { 0 };
+    bdb_strings cells = cells_of(line->text, heading->separator, &scratch);
+    /* Tabs at a line's end have gone with its spaces. */
+    size_t width = cells.count + (heading->separator == '\t' ? line->padding : 0);
+    bool fits =
+        cells.count > 1 && cells.count <= heading->names.count && width >= heading->names.count;
+    cJSON *row = fits ? cJSON_CreateObject() : NULL;
+
+    h->line = line->number;
+    h->arena.failed |= scratch.failed || (fits && !row);
+    if (cells.count > 1 && width < heading->names.count && line->number == h->open_line)
+        bdb_cut_off(h, "a row of results");
+    for (size_t i = 0; row && i < cells.count; i++)
+        if (*cells.items[i] && *heading->names.items[i])
+            h->arena.failed |=
+                !cJSON_AddItemToObjectCS(row, heading->names.items[i], cell_value(cells.items[i]));
+    bdb_arena_release(&scratch);
+    if (row && !row->child) {
+        cJSON_Delete(row);
+        return NULL;
+    }
+    if (row)
+        row->valueint = line->number < INT_MAX ? (int)line->number : 0;
+    return row;
+}
+
+bool bdb_each_row(bdb_harvest *h, const bdb_log *log, const char *columns,
+                  void (*read_row)(bdb_harvest *h, const cJSON *row))
+{
+    bdb_heading heading = { 0 };
+    cJSON *row;
+
+    for (size_t i = 0; i < log->count; i++) {
+        const bdb_log_line *line = &log->lines[i];
+
+        if (bdb_heading_read(h, line->text, columns, &heading)) {
+            bdb_next_run(h);
+            h->origin = (bdb_provenance){ 0 };
+        } else if ((row = bdb_heading_row(h, &heading, line))) {
+            read_row(h, row);
+            cJSON_Delete(row);
+        }
+    }
+    return heading.separator != '\0';
+}

@@ -1,0 +1,356 @@
+#include "formats/common/document.h"
+
+#include "formats/common/match.h"
+#include "schema/check.h"
+#include "schema/facts.h"
+#include "schema/number.h"
+#include "schema/scan.h"
+
+#include <limits.h>
+#include <math.h>
+#include <strings.h>
+#include <time.h>
+
+/* C's printf writes nan and inf, and old Google Benchmark left a Windows path's backslashes bare.
+ * Both write one member to a line. */
+static void mend_line(char *line, const char *end)
+{
+    char *value = memchr(line, ':', (size_t)(end - line));
+
+    if (*line != '"' || !value || !(value[-1] == '"' || (value[-1] == ' ' && value[-2] == '"')))
+        return;
+    value += 1 + strspn(value + 1, " ");
+
+    size_t sign = *value == '-';
+    if ((bdb_starts_with(value + sign, "nan") || bdb_starts_with(value + sign, "inf") ||
+         bdb_starts_with(value + sign, "NaN")) &&
+        strchr(",\n", value[sign + 3]))
+        memcpy(value, &" NaN"[1 - sign],
+               sign + 3); /* NOLINT(bugprone-not-null-terminated-result) */
+    if (!bdb_starts_with(line, "\"executable\": \"") ||
+        memmem(line, (size_t)(end - line), "\\\\", 2) ||
+        memmem(line, (size_t)(end - line), "\\u0", 3))
+        return;
+    for (; value < end; value++)
+        if (*value == '\\' && value[1] != '"')
+            *value = '/';
+}
+
+static void mend(char *text)
+{
+    for (char *end; *(text += strspn(text, " \t\n")); text = end)
+        mend_line(text, end = strchrnul(text, '\n'));
+}
+
+typedef struct {
+    const char *at;
+    size_t line;
+} place;
+
+/* cJSON keeps no positions. Objects come in the order of their opening braces, and have no use for
+ * `valueint`, so each one's line goes there. */
+static void note_lines(cJSON *item, place *p)
+{
+    if (cJSON_IsObject(item)) {
+        for (bool quoted = false; quoted || *p->at != '{'; p->at++) {
+            p->line += *p->at == '\n';
+            quoted ^= *p->at == '"';
+            p->at += *p->at == '\\';
+        }
+        p->at++;
+        item->valueint = p->line < INT_MAX ? (int)p->line : 0;
+    }
+    for (cJSON *child = item->child; child; child = child->next)
+        note_lines(child, p);
+}
+
+static size_t lines_between(const char *from, const char *to)
+{
+    size_t count = 0;
+
+    for (; from < to; from++)
+        count += *from == '\n';
+    return count;
+}
+
+static void add_document(bdb_harvest *h, bdb_str text, size_t line, bdb_documents *found)
+{
+    bdb_error why;
+    cJSON *root = bdb_json_parse(text, h->file, &why);
+    bdb_document *document = root ? BDB_PUSH(&h->arena, found->items, found->count) : NULL;
+
+    if (!document) {
+        h->arena.failed = true;
+        cJSON_Delete(root);
+        return;
+    }
+    *document =
+        (bdb_document){ root, line, line + lines_between(text.ptr, text.ptr + text.len), NULL };
+    if (memmem(text.ptr, text.len, "\"benchmark_values\"", strlen("\"benchmark_values\"")))
+        document->v3 = bdb_arena_copy(&h->arena, text);
+    note_lines(root, &(place){ text.ptr, line });
+}
+
+/* True if the text ran out. */
+static bool explain(const char *file, const char *text, const bdb_scan *scan, place start,
+                    bdb_error *why)
+{
+    const char *at = scan->at;
+    bool ran_out = at + strspn(at, " \t\n") == scan->end;
+
+    while (ran_out && at > start.at && bdb_is_json_space(at[-1]))
+        at--;
+
+    const char *newline = memrchr(text, '\n', (size_t)(at - text));
+    size_t column = (size_t)(at - (newline ? newline : text)) + !newline;
+    size_t line = start.line + lines_between(start.at, at);
+    if (ran_out)
+        bdb_fail(why, BDB_INPUT,
+                 "%s:%zu: the file is cut off at column %zu, inside the JSON that starts on line "
+                 "%zu; was its writer interrupted?",
+                 file, line, column, start.line);
+    else
+        bdb_fail(why, BDB_INPUT,
+                 "%s:%zu: column %zu: not valid JSON: %s; if other output is mixed in, have the "
+                 "harness write its results to a file",
+                 file, line, column, scan->problem);
+    return ran_out;
+}
+
+/* Past "window.BENCHMARK_DATA =" or the like, if the line starts with that. */
+static const char *after_assignment(const char *at)
+{
+    const char *equals = at + strcspn(at, " =\n\"{[");
+
+    equals += strspn(equals, " ");
+    return equals > at && *equals == '=' ? equals + 1 + strspn(equals + 1, " ") : at;
+}
+
+void bdb_documents_find(bdb_harvest *h, char *text, size_t length, bool (*is_ours)(bdb_str broken),
+                        bdb_documents *found)
+{
+    const char *first = text + strspn(text, " \t\n");
+    place p = { text, 1 };
+
+    mend(text);
+    while (*p.at && !h->failure.code && !h->arena.failed) {
+        const char *start = after_assignment(p.at + strspn(p.at, " \t,"));
+        bdb_scan scan = { .at = start, .end = text + length };
+        const char *next;
+        bdb_str value;
+
+        if (*start != '{' && *start != '[') {
+            next = strchrnul(start, '\n');
+            next += *next == '\n';
+        } else if (bdb_scan_value(&scan, 0, &value)) {
+            add_document(h, value, p.line, found);
+            next = scan.at;
+        } else {
+            /* The line that broke it may start something else. */
+            const char *newline = memrchr(start, '\n', (size_t)(scan.at - start));
+
+            if (is_ours(value))
+                explain(h->file, text, &scan, (place){ start, p.line }, &h->failure);
+            else if (start == first)
+                found->is_cut_off =
+                    explain(h->file, text, &scan, (place){ start, p.line }, &found->fault);
+            next = newline ? newline + 1 : strchrnul(start, '\n');
+        }
+        p = (place){ next, p.line + lines_between(p.at, next) };
+    }
+}
+
+void bdb_documents_release(bdb_documents *found)
+{
+    for (size_t i = 0; i < found->count; i++)
+        cJSON_Delete(found->items[i].root);
+    *found = (bdb_documents){ 0 };
+}
+
+/* As bdb_at, but null is a value. */
+static const cJSON *member_at(const cJSON *object, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    const cJSON *exact = NULL, *alike = NULL;
+
+    for (const cJSON *item = object && cJSON_IsObject(object) ? object->child : NULL; item;
+         item = item->next)
+        if (strncasecmp(item->string, path, length) == 0 && !item->string[length])
+            *(strncmp(item->string, path, length) == 0 ? &exact : &alike) = item;
+    exact = exact ? exact : alike;
+    return path[length] ? member_at(exact, path + length + 1) : exact;
+}
+
+const cJSON *bdb_at(const cJSON *object, const char *path)
+{
+    const cJSON *item = member_at(object, path);
+
+    return cJSON_IsNull(item) ? NULL : item;
+}
+
+const char *bdb_text_at(bdb_harvest *h, const cJSON *object, const char *path)
+{
+    const char *text = bdb_json_text(bdb_at(object, path), &h->arena);
+
+    return *text ? text : NULL;
+}
+
+const char *bdb_key_of(bdb_harvest *h, const cJSON *member)
+{
+    return bdb_arena_dup(&h->arena, member->string);
+}
+
+double bdb_number_at(const cJSON *object, const char *path)
+{
+    return bdb_json_double(bdb_at(object, path));
+}
+
+uint64_t bdb_count_at(const cJSON *object, const char *path)
+{
+    uint64_t count;
+
+    return bdb_json_u64(bdb_at(object, path), &count) ? count : 0;
+}
+
+bool bdb_is_true_at(const cJSON *object, const char *path)
+{
+    const cJSON *item = bdb_at(object, path);
+
+    return cJSON_IsTrue(item) || bdb_is_like(cJSON_GetStringValue(item), "true");
+}
+
+bool bdb_is_numeric(const cJSON *item)
+{
+    double ignored;
+
+    return cJSON_IsNumber(item) ||
+           bdb_number_parse(bdb_str_of(cJSON_GetStringValue(item)), &ignored);
+}
+
+void bdb_go_to(bdb_harvest *h, const cJSON *object)
+{
+    if (object && cJSON_IsObject(object) && object->valueint > 0)
+        h->line = (size_t)object->valueint;
+}
+
+const char *bdb_name_at(bdb_harvest *h, const cJSON *object, const char *path)
+{
+    const char *name = bdb_text_at(h, object, path);
+
+    bdb_go_to(h, object);
+    if (!name)
+        bdb_bad(h, "%s: missing, so this result has no name", path);
+    return h->failure.code ? NULL : name;
+}
+
+void bdb_settings_from(bdb_harvest *h, const cJSON *object)
+{
+    for (const cJSON *item = object && cJSON_IsObject(object) ? object->child : NULL; item;
+         item = item->next)
+        bdb_setting(h, bdb_key_of(h, item), bdb_fact_value(item, &h->arena));
+}
+
+/* Gives the first item that is no number, or NULL. */
+static const cJSON *gather(const cJSON *item, bdb_buf *values)
+{
+    bdb_str text = bdb_str_of(cJSON_GetStringValue(item));
+    double value = cJSON_IsNumber(item) ? item->valuedouble : (double)NAN;
+
+    if (cJSON_IsArray(item)) {
+        const cJSON *bad = NULL;
+
+        for (const cJSON *child = item->child; child && !bad; child = child->next)
+            bad = gather(child, values);
+        return bad;
+    }
+    if (!cJSON_IsNumber(item) && !cJSON_IsNull(item) && !bdb_number_parse(text, &value) &&
+        bdb_number_conventions(text, &value) != 1)
+        return item;
+    bdb_buf_add(values, &value, sizeof value);
+    return NULL;
+}
+
+static void complain(bdb_harvest *h, const cJSON *bad, const char *field)
+{
+    bdb_str text = bdb_str_of(cJSON_GetStringValue(bad));
+    double ignored;
+
+    if (!text.ptr)
+        bdb_bad(h, "%.200s: %.200s: expected a number, found %s", h->model, field,
+                bdb_json_kind(bad));
+    else
+        bdb_bad(h, "%.200s: %.200s: expected a number, found \"%.*s\"%s", h->model, field,
+                bdb_excerpt(text), text.ptr,
+                bdb_number_conventions(text, &ignored) > 1
+                    ? ", whose comma may mark thousands or decimals; write it without one"
+                    : "");
+}
+
+bool bdb_add_json(bdb_harvest *h, bdb_metric metric, const cJSON *item, const char *field)
+{
+    bdb_buf values = { 0 };
+    const cJSON *bad = item ? gather(item, &values) : NULL;
+    bool any = bad || values.len;
+
+    h->arena.failed |= values.failed;
+    if (bad)
+        complain(h, bad, field);
+    else
+        bdb_add_all(h, metric, (const double *)(void *)values.data, values.len / sizeof(double));
+    bdb_buf_release(&values);
+    return any;
+}
+
+bool bdb_add_at(bdb_harvest *h, bdb_metric metric, const cJSON *object, const char *path)
+{
+    return bdb_add_json(h, metric, bdb_at(object, path), path);
+}
+
+void bdb_need_at(bdb_harvest *h, bdb_metric metric, const cJSON *object, const char *path)
+{
+    if (!bdb_add_json(h, metric, member_at(object, path), path))
+        bdb_bad(h, "%.200s: %s: missing", h->model, path);
+}
+
+const char *bdb_if_complete(const cJSON *object, const char *samples, const char *count)
+{
+    return cJSON_GetArraySize(bdb_at(object, samples)) < bdb_number_at(object, count) ? NULL
+                                                                                      : samples;
+}
+
+void bdb_add_central(bdb_harvest *h, bdb_metric metric, const cJSON *object, const char *samples,
+                     const char *median, const char *mean)
+{
+    const cJSON *raw = samples ? bdb_at(object, samples) : NULL;
+    bdb_buf values = { 0 };
+    bool is_flawed = raw && gather(raw, &values);
+
+    bdb_buf_release(&values);
+    if (is_flawed && bdb_at(object, mean))
+        bdb_remark(h, "%.200s: %s: not all are numbers, so the file's own summary of them is used",
+                   h->model, samples);
+    else if (bdb_add_json(h, metric, raw, samples))
+        return;
+    bdb_summarised(h, BDB_AS_MEDIAN);
+    if (!median || !bdb_add_at(h, metric, object, median)) {
+        bdb_summarised(h, BDB_AS_MEAN);
+        bdb_need_at(h, metric, object, mean);
+    }
+    bdb_summarised(h, BDB_AS_MEASURED);
+}
+
+int64_t bdb_moment(const char *text, bool is_local)
+{
+    static const char *const zoneless[] = { "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S",
+                                            "%Y/%m/%d-%H:%M:%S", "%Y%m%d-%H%M%S" };
+    int64_t seconds = 0;
+
+    for (size_t i = 0; text && is_local && i < BDB_COUNT(zoneless); i++) {
+        struct tm parts = { .tm_isdst = -1 };
+        const char *end = strptime(text, zoneless[i], &parts);
+
+        if (end && !*end)
+            return (seconds = mktime(&parts)) > 0 ? seconds : 0;
+    }
+    return bdb_time_parse(bdb_str_of(text), &seconds) ? seconds : 0;
+}

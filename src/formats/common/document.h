@@ -1,0 +1,74 @@
+/* formats/common/document.h: finding JSON in a file or a log, and reading values out of it. */
+#ifndef BDB_FORMATS_COMMON_DOCUMENT_H
+#define BDB_FORMATS_COMMON_DOCUMENT_H
+#include "formats/common/harvest.h"
+#include "schema/json.h"
+
+typedef struct {
+    cJSON *root;
+    size_t line, last_line;
+    const char *v3; /* its text, if it mentions benchmark_values */
+} bdb_document;
+
+typedef struct {
+    bdb_document *items;
+    size_t count;
+    bdb_error fault; /* why the text, if it opens with a bracket, does not open with valid JSON */
+    bool is_cut_off;
+} bdb_documents;
+
+/* Finds the objects and arrays that start a line. Text that only starts like JSON is passed over,
+ * unless `is_ours` knows it: then the file is refused. Mends `text` where harnesses write JSON that
+ * is not quite valid. */
+void bdb_documents_find(bdb_harvest *h, char *text, size_t length, bool (*is_ours)(bdb_str broken),
+                        bdb_documents *found);
+void bdb_documents_release(bdb_documents *found);
+
+/* bdb_json_get, but that a key in another letter case will do. */
+const cJSON *bdb_at(const cJSON *object, const char *path);
+
+/* A string, number or boolean as text that lasts; NULL if it is absent or empty. */
+const char *bdb_text_at(bdb_harvest *h, const cJSON *object, const char *path);
+const char *bdb_key_of(bdb_harvest *h, const cJSON *member);
+double bdb_number_at(const cJSON *object, const char *path);  /* NaN unless finite */
+uint64_t bdb_count_at(const cJSON *object, const char *path); /* 0 unless a whole number */
+bool bdb_is_true_at(const cJSON *object, const char *path);
+
+/* NULL unless it is an array with something in it. */
+static inline const cJSON *bdb_first_in(const cJSON *array)
+{
+    return array && cJSON_IsArray(array) ? array->child : NULL;
+}
+
+/* A number, or a string that is one; NaN and the infinities too. */
+bool bdb_is_numeric(const cJSON *item);
+
+/* Makes an object's line the harvest's. */
+void bdb_go_to(bdb_harvest *h, const cJSON *object);
+
+/* The text at `path`, which names the case; reports an object that lacks it. */
+const char *bdb_name_at(bdb_harvest *h, const cJSON *object, const char *path);
+
+/* Each member of an object. */
+void bdb_settings_from(bdb_harvest *h, const cJSON *object);
+
+/* Adds a number, a number in a string, or arrays of those; reports anything else. `field` is for
+ * the message. False if there is nothing to add. */
+bool bdb_add_json(bdb_harvest *h, bdb_metric metric, const cJSON *item, const char *field);
+bool bdb_add_at(bdb_harvest *h, bdb_metric metric, const cJSON *object, const char *path);
+
+/* The same, and reports it if there is nothing. */
+void bdb_need_at(bdb_harvest *h, bdb_metric metric, const cJSON *object, const char *path);
+
+/* `samples` if the array there has as many items as the number at `count` says, else NULL: a file
+ * that was made smaller keeps only a few. */
+const char *bdb_if_complete(const cJSON *object, const char *samples, const char *count);
+
+/* The samples, or else the median, or else the mean, which are paths in that order. */
+void bdb_add_central(bdb_harvest *h, bdb_metric metric, const cJSON *object, const char *samples,
+                     const char *median, const char *mean);
+
+/* Epoch seconds, or 0. A date with no offset is local time here, or else UTC. */
+int64_t bdb_moment(const char *text, bool is_local);
+
+#endif

@@ -1,0 +1,108 @@
+/* formats/common/harvest.h: where a reader puts what it finds in one file.
+ *
+ * A reader sets `line` and `origin`, begins a case and adds its values. Values of one metric of one
+ * case are the samples of one record until bdb_next_run. Nothing here gives an error back: what
+ * goes wrong is kept, and the caller of the reader looks once. Text that is passed in must last as
+ * long as the harvest. */
+#ifndef BDB_FORMATS_COMMON_HARVEST_H
+#define BDB_FORMATS_COMMON_HARVEST_H
+#include "base/map.h"
+#include "schema/record.h"
+#include "schema/result.h"
+
+/* What the file says of where it was measured. What it leaves out is stamped later. */
+typedef struct {
+    int64_t time;
+    const char *repo, *sha, *branch;
+    bool dirty;
+    uint64_t run_id, pull_request;
+
+    const char *host, *cpu, *gpu;
+    uint64_t cpu_count, gpu_count;
+} bdb_provenance;
+
+/* What a metric is called, and what it is in. `unit` and `better` may be NULL, to be inferred. */
+typedef struct {
+    const char *name, *unit, *better;
+} bdb_metric;
+
+#define BDB_LOWER(name, unit) ((bdb_metric){ name, unit, "lower" })
+#define BDB_HIGHER(name, unit) ((bdb_metric){ name, unit, "higher" })
+#define BDB_UNGATED(name, unit) ((bdb_metric){ name, unit, "none" })
+#define BDB_INFERRED(name, unit) ((bdb_metric){ name, unit, NULL })
+
+/* Where a file has several for one metric, the last of these that it has is kept. */
+typedef enum { BDB_AS_MEAN, BDB_AS_MEDIAN, BDB_AS_MEASURED } bdb_statistic;
+
+typedef struct bdb_find bdb_find;
+
+typedef struct {
+    const char *file; /* for messages */
+    bdb_arena arena;
+
+    /* For the reader to set. */
+    size_t line;
+    size_t open_line; /* a last line with no line end, where bad text means a cut */
+    bdb_provenance origin;
+    bool in_array; /* the file cannot have grown by appended results */
+
+    bdb_error failure; /* once it has a code, the file cannot be used */
+
+    /* Private. */
+    const char *benchmark, *model;
+    bdb_facts settings;
+    bdb_statistic statistic;
+    size_t name_size;
+    uint64_t run, batch, case_hash;
+    const bdb_provenance *kept_origin;
+    bdb_map joinable, namesakes, cases, units;
+    bdb_find **finds;
+    size_t count;
+} bdb_harvest;
+
+/* Starts a case. `benchmark` is the scope of its name: a program, a package, a class. */
+void bdb_begin(bdb_harvest *h, const char *benchmark, const char *model);
+void bdb_setting(bdb_harvest *h, const char *key, const char *value); /* NULL and "" are left out */
+void bdb_summarised(bdb_harvest *h, bdb_statistic statistic);         /* of this case's values */
+
+/* A value that is not finite is kept out of the statistics, with a warning. */
+void bdb_add(bdb_harvest *h, bdb_metric metric, double value);
+void bdb_add_all(bdb_harvest *h, bdb_metric metric, const double *values, size_t count);
+void bdb_add_record(bdb_harvest *h, const char *v3);
+
+/* What follows is another run of the program. */
+void bdb_next_run(bdb_harvest *h);
+
+/* What follows is no sample of anything before, though it may be the same run. */
+void bdb_end_samples(bdb_harvest *h);
+
+/* For harnesses that let different cases share a name. Gives `name` for the first `mark` that this
+ * run has seen it with in `scope`, "name #2" for the second, and so on. */
+const char *bdb_distinct(bdb_harvest *h, const char *scope, const char *name, uint64_t mark);
+
+/* The same for the case just begun, with its settings: it is never one that this run has had. */
+void bdb_set_apart(bdb_harvest *h);
+
+/* The case has no result. `why` may be NULL. */
+void bdb_case_failed(bdb_harvest *h, const char *why);
+void bdb_case_skipped(bdb_harvest *h, const char *why);
+
+/* Something at `line` cannot be read, and the rest can; unless the file ends there, cut off. */
+void bdb_bad(bdb_harvest *h, const char *format, ...) BDB_PRINTF(2, 3);
+void bdb_remark(bdb_harvest *h, const char *format, ...) BDB_PRINTF(2, 3);
+
+/* Nothing of the file may be used. */
+void bdb_refuse(bdb_harvest *h, const char *format, ...) BDB_PRINTF(2, 3);
+void bdb_cut_off(bdb_harvest *h, const char *inside);
+
+/* Forgets what was found since `count` had this value. */
+void bdb_retract(bdb_harvest *h, size_t count);
+
+/* A copy that lasts, without the spaces around it. */
+const char *bdb_keep(bdb_harvest *h, bdb_str text);
+
+/* For a number that a program printed: commas group its digits. Reports one that is bad. */
+bool bdb_printed(bdb_harvest *h, bdb_str text, double *value);
+void bdb_add_printed(bdb_harvest *h, bdb_metric metric, bdb_str text);
+
+#endif

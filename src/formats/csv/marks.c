@@ -1,0 +1,100 @@
+/* What a table leaves open cell by cell, and its other cells may settle: the decimal mark, and the
+ * order of day and month. */
+#include "formats/csv/sheet.h"
+
+typedef struct {
+    size_t points, commas; /* numbers that can be read only with that decimal mark */
+    const char *doubtful;  /* the first that could be read with either, differently */
+    size_t line;
+} evidence;
+
+static void weigh(const char *text, size_t line, evidence *e)
+{
+    double by_point, by_comma;
+    const char *unit;
+
+    if (!strpbrk(text, ".,"))
+        return;
+
+    bool has_point = bdb_cell_read(text, '.', &by_point, &unit) == BDB_CELL_NUMBER;
+    bool has_comma = bdb_cell_read(text, ',', &by_comma, &unit) == BDB_CELL_NUMBER;
+    e->points += has_point && !has_comma;
+    e->commas += has_comma && !has_point;
+    if (has_point && has_comma && by_point != by_comma && !e->doubtful) {
+        e->doubtful = text;
+        e->line = line;
+    }
+}
+
+static char mark_of(const evidence *e)
+{
+    return (char)(e->points > e->commas ? '.' : e->commas > e->points ? ',' : '\0');
+}
+
+/* Semicolons are there because of decimal commas, and 1.234 between commas or tabs is a fraction.
+ */
+static char customary_mark(char separator, const char *doubtful)
+{
+    if (strchr(doubtful, ','))
+        return separator == ';' ? ',' : '\0';
+    return separator == ';' ? '\0' : '.';
+}
+
+void bdb_sheet_find_points(bdb_harvest *h, bdb_sheet *sheet, char told)
+{
+    size_t width = sheet->header.cells.count;
+    evidence *columns = BDB_NEW(&h->arena, evidence, width), all = { 0 };
+
+    for (size_t r = 0; columns && r < sheet->count; r++)
+        for (size_t c = 0; c < width && c < sheet->rows[r].cells.count; c++)
+            if (sheet->columns[c].holds <= BDB_HOLDS_RESULT)
+                weigh(sheet->rows[r].cells.items[c], sheet->rows[r].line, &columns[c]);
+    for (size_t c = 0; columns && c < width; c++) {
+        all.points += columns[c].points;
+        all.commas += columns[c].commas;
+    }
+    for (size_t c = 0; columns && c < width; c++) {
+        const evidence *e = &columns[c];
+        char *point = &sheet->columns[c].point;
+
+        *point = (char)(told ? told : mark_of(e) ? mark_of(e) : mark_of(&all));
+        if (!*point && e->doubtful)
+            *point = customary_mark(sheet->separator, e->doubtful);
+        if (*point || !e->doubtful || sheet->columns[c].holds != BDB_HOLDS_RESULT)
+            continue;
+        h->line = e->line;
+        bdb_refuse(h,
+                   "%.80s: in '%.40s' the %s may mark thousands or decimals, and no other number "
+                   "shows which; "
+                   "pass --input-format csv-decimal-point or csv-decimal-comma",
+                   sheet->columns[c].title, e->doubtful,
+                   strchr(e->doubtful, ',') ? "comma" : "full stop");
+    }
+}
+
+unsigned bdb_sheet_find_date_order(bdb_harvest *h, const bdb_sheet *sheet)
+{
+    const unsigned both = BDB_DAY_FIRST | BDB_MONTH_FIRST;
+    const bdb_sheet_row *doubtful = NULL;
+    size_t column = sheet->where[BDB_HOLDS_DATE];
+
+    for (size_t r = 0; column != SIZE_MAX && r < sheet->count; r++) {
+        const char *text = bdb_sheet_cell(&sheet->rows[r], column);
+        int64_t by_day, by_month;
+        unsigned fits = bdb_date_read(text, both, &by_day);
+
+        if (fits && fits != both)
+            return fits;
+        if (fits && !doubtful && bdb_date_read(text, BDB_MONTH_FIRST, &by_month) &&
+            by_day != by_month)
+            doubtful = &sheet->rows[r];
+    }
+    if (doubtful) {
+        h->line = doubtful->line;
+        bdb_refuse(h,
+                   "%.80s: '%.40s' may have the day or the month first, and no other date shows "
+                   "which; write dates as 2025-01-31",
+                   sheet->columns[column].title, bdb_sheet_cell(doubtful, column));
+    }
+    return both;
+}

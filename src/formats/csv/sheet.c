@@ -1,0 +1,221 @@
+#include "formats/csv/sheet.h"
+
+#include "schema/unit.h"
+
+#define ROWS_EXAMINED 200 /* for the separator and the width */
+#define MOST_COLUMNS 4096
+#define MOST_TITLE_ROWS 50
+#define LONGEST_TITLE 80
+
+static bool is_comment(const bdb_sheet_row *row)
+{
+    const char *first = row->cells.items[0];
+
+    return bdb_starts_with(first, "# ") || bdb_starts_with(first, "```") ||
+           (*first == '#' && row->cells.count == 1);
+}
+
+static bool read_rows(const char *text, size_t line, size_t most, bdb_arena *arena,
+                      bdb_sheet *sheet)
+{
+    bdb_cell_reader reader = { .at = text, .line = line, .separator = sheet->separator };
+
+    while (*reader.at && sheet->count < most && !arena->failed) {
+        bdb_sheet_row row = { .line = reader.line };
+
+        row.cells = bdb_cells_next(&reader, arena);
+        row.width = row.cells.count;
+        while (row.cells.count && !*row.cells.items[row.cells.count - 1])
+            row.cells.count--;
+        sheet->unclosed = reader.in_quotes ? row.line : 0;
+
+        bdb_sheet_row *slot = row.cells.count ? BDB_PUSH(arena, sheet->rows, sheet->count) : NULL;
+        if (slot)
+            *slot = row;
+    }
+    return !arena->failed;
+}
+
+/* The commonest width of more than one cell, and how many rows have it. */
+static size_t usual_width(const bdb_sheet *sheet, bool with_empty, size_t *rows)
+{
+    size_t count = sheet->count < ROWS_EXAMINED ? sheet->count : ROWS_EXAMINED, best = 1;
+
+    *rows = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t width = with_empty ? sheet->rows[i].width : sheet->rows[i].cells.count, same = 0;
+
+        for (size_t k = 0; k < count; k++)
+            same += width == (with_empty ? sheet->rows[k].width : sheet->rows[k].cells.count);
+        if (width > 1 && (same > *rows || (same == *rows && width > best))) {
+            best = width;
+            *rows = same;
+        }
+    }
+    return best;
+}
+
+/* A comma comes last, since it may be a decimal mark. */
+static char find_separator(bdb_harvest *h, const char *text)
+{
+    size_t most = 0, rows;
+    char best = ',';
+
+    for (const char *separator = "\t;,"; *separator; separator++) {
+        bdb_sheet sample = { .separator = *separator };
+        bdb_arena scratch = { 0 };
+
+        h->arena.failed |= !read_rows(text, 1, ROWS_EXAMINED, &scratch, &sample);
+        usual_width(&sample, true, &rows);
+        if (rows > most) {
+            most = rows;
+            best = *separator;
+        }
+        bdb_arena_release(&scratch);
+    }
+    return best;
+}
+
+static bool is_all_text(const bdb_sheet_row *row)
+{
+    for (size_t i = 0; i < row->cells.count; i++)
+        if (*row->cells.items[i] && bdb_cell_kind_of(row->cells.items[i]) != BDB_CELL_TEXT &&
+            !bdb_is_like(row->cells.items[i], "error"))
+            return false;
+    return true;
+}
+
+static const char *bare_unit(bdb_harvest *h, const char *text)
+{
+    bdb_parts p;
+
+    return bdb_match(text, "(%s)", &p) || bdb_match(text, "[%s]", &p) ? bdb_keep(h, p.part[0])
+                                                                      : text;
+}
+
+static bool is_all_units(bdb_harvest *h, const bdb_sheet_row *row)
+{
+    bdb_unit unit;
+
+    for (size_t i = 0; i < row->cells.count; i++)
+        if (*row->cells.items[i] && !bdb_same(row->cells.items[i], "-") &&
+            !bdb_unit_parse(bare_unit(h, row->cells.items[i]), &unit) &&
+            (i || !bdb_is_like_one_of(row->cells.items[i], "unit units")))
+            return false;
+    return true;
+}
+
+/* Only a header has such a cell first, though its others be numbers, or a unit in a title. */
+static bool has_usual_title(bdb_harvest *h, const bdb_sheet_row *row)
+{
+    if (!is_all_text(row))
+        return row->cells.count > 2 &&
+               bdb_is_like_one_of(row->cells.items[0], "name benchmark model");
+    for (size_t i = 1; i < row->cells.count && i < MOST_COLUMNS; i++)
+        if (bdb_sheet_metric(h, row->cells.items[i]).unit ||
+            bdb_is_like_one_of(row->cells.items[i], "value time score result mean"))
+            return true;
+    return false;
+}
+
+static size_t filled(const bdb_sheet_row *row)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < row->cells.count; i++)
+        count += *row->cells.items[i] != '\0';
+    return count;
+}
+
+static bool is_set_off(const bdb_sheet *sheet, size_t index)
+{
+    return is_comment(&sheet->rows[index]) ||
+           (index + 1 < sheet->count && sheet->rows[index + 1].line > sheet->rows[index].line + 1);
+}
+
+/* Is a row of text only a title, with the real header under it? */
+static bool is_above_header(bdb_harvest *h, const bdb_sheet *sheet, size_t index)
+{
+    if (index + 2 >= sheet->count)
+        return false;
+
+    const bdb_sheet_row *row = &sheet->rows[index], *next = row + 1;
+    /* In two columns, a line of prose with a comma is as wide as the table. */
+    for (size_t i = index + 1; row->cells.count == 2 && i + 1 < sheet->count && i <= index + 3; i++)
+        if (is_all_text(&sheet->rows[i]) && has_usual_title(h, &sheet->rows[i]) &&
+            !is_all_units(h, &sheet->rows[i]) && !has_usual_title(h, row))
+            return true;
+    if (!is_all_text(next) || is_all_units(h, next) || filled(next) < filled(row))
+        return false;
+    return filled(next) > filled(row) ||
+           (!has_usual_title(h, row) && (is_set_off(sheet, index) || has_usual_title(h, next)));
+}
+
+/* Titles and details of the export stand above it: rows that are narrower, or set off by a gap. */
+static size_t find_header(bdb_harvest *h, const bdb_sheet *sheet)
+{
+    size_t same, width = usual_width(sheet, false, &same), details = 0;
+
+    for (size_t i = 0; i < sheet->count && i < MOST_TITLE_ROWS; i++) {
+        const bdb_sheet_row *row = &sheet->rows[i];
+
+        if (row->cells.count < width)
+            continue;
+        if (is_all_text(row) ? !is_above_header(h, sheet, i) : has_usual_title(h, row))
+            return !details || has_usual_title(h, row) ? i : SIZE_MAX;
+        /* "Threads,8" may be a detail, or the first row of a table that has no header. */
+        if (!is_all_text(row))
+            details = is_set_off(sheet, i) ? 0 : details + 1;
+    }
+    return SIZE_MAX;
+}
+
+/* Prose has commas too. */
+static bool is_only_a_table(const bdb_sheet *sheet, size_t titles)
+{
+    size_t fitting = 0;
+
+    for (size_t i = 0; i < sheet->header.cells.count; i++)
+        if (strlen(sheet->header.cells.items[i]) > LONGEST_TITLE)
+            return false;
+    for (size_t i = 0; i < sheet->count; i++)
+        fitting += sheet->rows[i].width == sheet->header.width;
+    return sheet->header.cells.count > 1 && titles <= 5 && fitting &&
+           5 * fitting >= 4 * (sheet->count - 1);
+}
+
+static bool read_table(bdb_harvest *h, const char *text, size_t most_rows, bool must_be,
+                       bdb_sheet *sheet)
+{
+    /* Excel's way to name the separator. */
+    bool is_told = bdb_starts_with(text, "sep=") && text[4] && text[4] != '\n' && text[5] == '\n';
+    size_t kept = 0;
+
+    *sheet = (bdb_sheet){ .separator = (char)(is_told ? text[4] : find_separator(h, text)) };
+    if (!read_rows(text + (is_told ? strlen("sep=;\n") : 0), 1U + is_told, most_rows, &h->arena,
+                   sheet))
+        return false;
+
+    size_t header = find_header(h, sheet);
+    if (header == SIZE_MAX || sheet->rows[header].cells.count > MOST_COLUMNS)
+        return false;
+    sheet->header = sheet->rows[header];
+    for (size_t i = header + 1; i < sheet->count; i++) {
+        if (i == header + 1 && is_all_units(h, &sheet->rows[i]) && sheet->rows[i].cells.count > 1) {
+            sheet->units = sheet->rows[i];
+            for (size_t k = 0; k < sheet->units.cells.count; k++)
+                sheet->units.cells.items[k] = bare_unit(h, sheet->units.cells.items[k]);
+        } else if (!is_comment(&sheet->rows[i])) {
+            sheet->rows[kept++] = sheet->rows[i];
+        }
+    }
+    sheet->count = kept;
+    return must_be || is_only_a_table(sheet, header);
+}
+
+bool bdb_sheet_find(bdb_harvest *h, const char *text, bool must_be, bdb_sheet *sheet)
+{
+    /* Its start is enough to show that a long log is no table. */
+    return (must_be || read_table(h, text, ROWS_EXAMINED, false, sheet)) &&
+           read_table(h, text, SIZE_MAX, must_be, sheet);
+}

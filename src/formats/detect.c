@@ -1,0 +1,367 @@
+/* Finding out what a file holds. v3 is streamed. Anything else is read whole, and finding out is
+ * reading it: what the readers find is kept with the stream, to be handed on as often as asked. */
+#include "formats/format.h"
+
+#include "base/file.h"
+#include "base/input_limits.h"
+#include "formats/common/find.h"
+#include "formats/harness.h"
+#include "formats/v3.h"
+
+#include <stdlib.h>
+
+#define HEAD ((size_t)64 << 10)
+
+#define JSON_ENDINGS ".json .jsonl .ndjson"
+#define RESULT_ENDINGS JSON_ENDINGS " .csv .tsv .txt .log .out .xml .js"
+
+/* A page may quote results, but that is not a run. */
+#define DOCUMENT_ENDINGS ".md .markdown .rst .html .htm .ipynb .py .sh"
+
+typedef struct {
+    bdb_harvest *h;
+    bdb_reader_input in;
+    bdb_buf plain, stripped;
+    bdb_documents documents;
+    bool is_log;       /* then v3 records are picked out of it, and the rest is no fault */
+    bdb_strings found; /* names of formats */
+} survey;
+
+/* Less any ".gz"; a name with no other ending may be anything, and is ".json" if it had that. */
+static bool ends_like(const char *path, const char *endings)
+{
+    const char *name = bdb_path_name(path);
+    size_t length = strlen(name) - (bdb_ends_with(name, ".gz") ? strlen(".gz") : 0);
+    const char *dot = memrchr(name, '.', length);
+    char ending[16] = "";
+
+    if (!dot)
+        return name[length] && bdb_is_one_of(".json", endings);
+    if (name + length - dot < (ptrdiff_t)sizeof ending)
+        memcpy(ending, dot, (size_t)(name + length - dot));
+    return bdb_is_like_one_of(ending, endings);
+}
+
+static bool is_binary(bdb_str head)
+{
+    size_t zeros = 0;
+
+    for (size_t i = 0; i < head.len && i < 512; i++)
+        zeros += !head.ptr[i];
+    return zeros > 8;
+}
+
+static bool is_a_harness_document(bdb_str broken)
+{
+    for (const bdb_harness *const *row = bdb_harnesses; *row; row++)
+        for (const char *key = (*row)->telltales; key && *key; key += *key == '|') {
+            size_t length = strcspn(key, "|");
+
+            if (memmem(broken.ptr, broken.len, key, length))
+                return true;
+            key += length;
+        }
+    return false;
+}
+
+static bool is_wanted(const survey *s, const bdb_harness *harness)
+{
+    return (!s->in.asked || bdb_harness_is_called(harness, s->in.asked)) &&
+           (!harness->is_last_resort || !s->found.count) && !s->h->failure.code;
+}
+
+static size_t start_reader(survey *s, size_t line)
+{
+    s->h->origin = (bdb_provenance){ 0 };
+    s->h->line = line;
+    bdb_begin(s->h, NULL, NULL);
+    bdb_next_run(s->h);
+    return s->h->count;
+}
+
+static bool settle(survey *s, const char *name, bool is_its, size_t before)
+{
+    if (!is_its) {
+        bdb_retract(s->h, before);
+        s->h->failure.code = BDB_OK;
+    } else if (!bdb_strings_has(&s->found, name)) {
+        bdb_strings_add(&s->found, &s->h->arena, name);
+    }
+    return is_its;
+}
+
+static bool read_value(survey *s, const cJSON *value, size_t line)
+{
+    for (const bdb_harness *const *row = bdb_harnesses; *row; row++) {
+        if (!(*row)->read_json || !is_wanted(s, *row))
+            continue;
+
+        size_t before = start_reader(s, line);
+        bdb_go_to(s->h, value);
+        if (settle(s, (*row)->name, (*row)->read_json(s->h, value, &s->in), before))
+            return true;
+    }
+    return false;
+}
+
+static bool read_document(survey *s, const bdb_document *document)
+{
+    const cJSON *root = document->root;
+    bool is_read = read_value(s, root, document->line);
+
+    /* Several reports may have been gathered into an array. */
+    for (const cJSON *item = !is_read && cJSON_IsArray(root) && !document->v3 ? root->child : NULL;
+         item; item = item->next)
+        is_read |= cJSON_IsObject(item) && read_value(s, item, document->line);
+    s->h->in_array |= is_read && cJSON_IsArray(root);
+    if (is_read)
+        return true;
+    if (!document->v3 || !bdb_v3_could_be(document->root) || s->in.asked || !s->is_log)
+        return false;
+    bdb_v3_harvest(s->h, document);
+    return settle(s, "v3", true, 0);
+}
+
+/* Lines of JSON are no text reader's business; but "[1]" may well be text. */
+static void read_documents(survey *s)
+{
+    bdb_log *log = &s->in.log;
+    size_t kept = 0, next = 0;
+
+    for (size_t i = 0; i < s->documents.count; i++) {
+        const bdb_document *document = &s->documents.items[i];
+        bool is_json = read_document(s, document) || cJSON_IsObject(document->root);
+
+        for (; next < log->count && log->lines[next].number <= document->last_line; next++)
+            if (!is_json || log->lines[next].number < document->line)
+                log->lines[kept++] = log->lines[next];
+    }
+    while (next < log->count)
+        log->lines[kept++] = log->lines[next++];
+    log->count = kept;
+}
+
+static void read_everything(survey *s, bdb_str raw)
+{
+    bdb_harvest *h = s->h;
+
+    bdb_log_make_plain(raw, &s->plain);
+    bdb_log_strip(s->in.plain = bdb_buf_text(&s->plain), &s->stripped);
+    s->in.stripped = bdb_buf_text(&s->stripped);
+    s->is_log = s->stripped.len < s->plain.len || memchr(raw.ptr, '\x1B', raw.len) ||
+                (s->in.in_folder && !ends_like(h->file, JSON_ENDINGS));
+    h->arena.failed |= s->plain.failed || s->stripped.failed;
+
+    char *lines = strdup(s->in.stripped);
+    h->arena.failed |= !lines;
+    if (!lines)
+        return;
+    bdb_documents_find(h, lines, s->stripped.len, is_a_harness_document, &s->documents);
+    bdb_log_split(lines, 1, &h->arena, &s->in.log);
+    free(lines);
+    read_documents(s);
+    for (const bdb_harness *const *row = bdb_harnesses; *row; row++) {
+        if ((*row)->read_json_lines && is_wanted(s, *row)) {
+            size_t before = start_reader(s, 1);
+
+            settle(s, (*row)->name, (*row)->read_json_lines(h, &s->documents, &s->in), before);
+        }
+        if ((*row)->read_text && is_wanted(s, *row)) {
+            size_t before = start_reader(s, 1);
+
+            h->open_line = s->in.log.open_line;
+            settle(s, (*row)->name, (*row)->read_text(h, &s->in), before);
+            h->open_line = 0;
+        }
+    }
+    bdb_finds_finish(h);
+}
+
+/* Then the v3 reader is the one to say what is wrong with it. */
+static bool is_meant_as_v3(const survey *s, const char *file)
+{
+    const char *text = bdb_buf_text(&s->plain);
+    bool has_metric = strstr(text, "metric\"") || strstr(text, "metric'");
+
+    if (s->in.asked || (s->in.in_folder && !ends_like(file, JSON_ENDINGS)))
+        return false;
+    if (s->documents.fault.code)
+        return has_metric && (bdb_v3_could_start(text) || strstr(text, "\n{"));
+    for (size_t i = 0; i < s->documents.count; i++)
+        if (bdb_v3_could_be(s->documents.items[i].root))
+            return bdb_v3_could_start(text) || s->documents.items[i].v3;
+    return !s->documents.count && bdb_v3_could_start(text);
+}
+
+/* JSON that is cut off may be of any format, and is never just passed over. */
+static bool is_broken_json(const survey *s, const char *file)
+{
+    const bdb_documents *found = &s->documents;
+
+    return found->fault.code && bdb_v3_could_start(bdb_buf_text(&s->plain)) &&
+           (!s->in.in_folder || (found->is_cut_off && ends_like(file, JSON_ENDINGS)));
+}
+
+static void complain(const survey *s, const char *file, bdb_error *err)
+{
+    bdb_buf names = { 0 };
+
+    for (const bdb_harness *const *row = bdb_harnesses; s->in.asked && *row; row++) {
+        if (bdb_harness_is_called(*row, s->in.asked)) {
+            bdb_fail(err, BDB_INPUT, "%s:1: no %s results are in it; expected %s", file,
+                     (*row)->name, (*row)->summary);
+            return;
+        }
+    }
+    bdb_format_list_names(&names);
+    bdb_fail(err, BDB_INPUT,
+             "%s:1: not a results file; tried %s. With --input-format NAME, benchdb says what that "
+             "format should look like",
+             file, bdb_buf_text(&names));
+    bdb_buf_release(&names);
+}
+
+static void describe(const survey *s, bdb_detection *detection)
+{
+    bdb_harvest *h = s->h;
+    bool one_program = s->in.names_program;
+
+    detection->name = s->found.items[0];
+    for (size_t i = 1; i < s->found.count; i++)
+        detection->name =
+            bdb_arena_printf(&h->arena, "%s%s%s", detection->name,
+                             i + 1 < s->found.count ? ", " : " and ", s->found.items[i]);
+    for (size_t i = 0; i < h->count; i++) {
+        const bdb_find *find = h->finds[i];
+
+        if (!find->origin)
+            continue;
+        detection->lacks_branch |= find->origin->sha && !find->origin->branch;
+        one_program &= !detection->program || bdb_same(detection->program, find->benchmark);
+        detection->program = find->benchmark;
+    }
+    detection->program = one_program ? detection->program : NULL;
+}
+
+static bool deliver_kept(bdb_stream *stream, const bdb_sink *sink, bdb_error *err)
+{
+    return bdb_finds_deliver(bdb_stream_kept(stream), sink, err);
+}
+
+static const bdb_format harvested = { .read = deliver_kept };
+
+static void free_harvest(void *harvest)
+{
+    bdb_arena_release(&((bdb_harvest *)harvest)->arena);
+    free(harvest);
+}
+
+static const bdb_format *conclude(const survey *s, bdb_detection *detection, bdb_error *err)
+{
+    const bdb_harvest *h = s->h;
+
+    if (!bdb_arena_check(&h->arena, err))
+        return NULL;
+    if (s->in.passed_over) {
+        detection->passed_over = s->in.passed_over;
+    } else if (h->failure.code) {
+        *err = h->failure;
+    } else if (s->found.count) {
+        describe(s, detection);
+        return bdb_arena_check(&h->arena, err) ? &harvested : NULL;
+    } else if (is_meant_as_v3(s, h->file)) {
+        return &bdb_format_v3;
+    } else if (is_broken_json(s, h->file)) {
+        *err = s->documents.fault;
+    } else if (detection->in_folder) {
+        detection->passed_over = s->in.asked ? "not in the format asked for" : "in no known format";
+    } else {
+        complain(s, h->file, err);
+    }
+    return NULL;
+}
+
+static const bdb_format *examine(bdb_stream *stream, bdb_str raw, bdb_detection *detection,
+                                 bdb_error *err)
+{
+    survey s = {
+        .h = calloc(1, sizeof(bdb_harvest)),
+        .in = { .path = bdb_stream_real_path(stream),
+                .asked = detection->asked,
+                .in_folder = detection->in_folder },
+    };
+
+    if (!s.h) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+    s.h->file = bdb_stream_name(stream);
+    bdb_stream_keep(stream, s.h, free_harvest);
+    read_everything(&s, raw);
+
+    const bdb_format *format = conclude(&s, detection, err);
+    bdb_documents_release(&s.documents);
+    bdb_buf_release(&s.plain);
+    bdb_buf_release(&s.stripped);
+    return format;
+}
+
+static bool read_rest(bdb_stream *stream, bdb_buf *raw, bdb_error *err)
+{
+    for (size_t before = SIZE_MAX; raw->len != before && raw->len <= BDB_MAX_WHOLE_FILE;) {
+        before = raw->len;
+        if (!bdb_stream_read(stream, raw, 16 * HEAD, err))
+            return false;
+    }
+    return true;
+}
+
+static const bdb_format *identify(bdb_stream *stream, bdb_buf *raw, bdb_detection *detection,
+                                  bdb_error *err)
+{
+    const char *file = bdb_stream_name(stream);
+
+    if (!bdb_stream_read(stream, raw, HEAD, err))
+        return NULL;
+    if ((!detection->asked && bdb_v3_is_certain(bdb_buf_text(raw)) &&
+         (!detection->in_folder || ends_like(file, JSON_ENDINGS) ||
+          bdb_v3_could_start(raw->data))) ||
+        (bdb_is_like(detection->asked, "v3") &&
+         (!detection->in_folder || ends_like(file, JSON_ENDINGS))))
+        return &bdb_format_v3;
+    if (is_binary(bdb_buf_view(raw)) && detection->in_folder) {
+        detection->passed_over = "not text";
+    } else if (is_binary(bdb_buf_view(raw))) {
+        bdb_fail(err, BDB_INPUT, "%s: not text; unpack an archive, and save a spreadsheet as CSV",
+                 file);
+    } else if (read_rest(stream, raw, err)) {
+        if (raw->len <= BDB_MAX_WHOLE_FILE)
+            return examine(stream, bdb_buf_view(raw), detection, err);
+        if (!detection->asked && bdb_v3_could_start(raw->data) &&
+            !is_a_harness_document((bdb_str){ raw->data, HEAD }))
+            return &bdb_format_v3;
+        bdb_fail(err, BDB_INPUT,
+                 "%s: larger than the limit of %d MiB for files that are not v3; split it up", file,
+                 BDB_MAX_WHOLE_FILE_MIB);
+    }
+    return NULL;
+}
+
+const bdb_format *bdb_format_detect(bdb_stream *stream, bdb_detection *detection, bdb_error *err)
+{
+    const char *file = bdb_stream_name(stream);
+    bdb_buf raw = { 0 };
+
+    *detection = (bdb_detection){ detection->asked, detection->in_folder, .name = "v3" };
+    if (detection->in_folder && ends_like(file, DOCUMENT_ENDINGS)) {
+        detection->passed_over = "a page or a script, which is read only when named";
+        return NULL;
+    }
+
+    const bdb_format *format = identify(stream, &raw, detection, err);
+    bdb_buf_release(&raw);
+    if (!format && !detection->passed_over && detection->in_folder && err->code == BDB_INPUT &&
+        !bdb_stream_kept(stream) && !ends_like(file, RESULT_ENDINGS))
+        detection->passed_over = "not readable as text";
+    return format && bdb_stream_rewind(stream, err) ? format : NULL;
+}

@@ -1,0 +1,156 @@
+/* Google Benchmark. Each repetition is a row and gives a sample; where only aggregates were
+ * reported, their median stands in, or else their mean. */
+#include "formats/google_benchmark.h"
+
+static const char not_counters[] =
+    "name run_name run_type family_index per_family_instance_index repetitions repetition_index "
+    "threads iterations real_time cpu_time time_unit label aggregate_name aggregate_unit "
+    "error_occurred error_message skipped skip_message complexity_n";
+
+static const bdb_metric known_counters[] = {
+    { "bytes_per_second", "B/s", "higher" },     { "items_per_second", "items/s", "higher" },
+    { "allocs_per_iter", "allocs/op", "lower" }, { "max_bytes_used", "B", "lower" },
+    { "total_allocated_bytes", "B", "none" },    { "net_heap_growth", "B", "none" },
+};
+
+/* The processor is not named, but the sizes of its caches tell most models apart. Its clock rate is
+ * that of the moment. */
+static void read_context(bdb_harvest *h, const cJSON *context)
+{
+    const cJSON *caches = bdb_at(context, "caches"), *cache;
+    /* Old versions took a kilobyte for 1000 bytes. */
+    uint64_t kilo = caches && bdb_count_at(caches->child, "size") % 1000 == 0 ? 1000 : 1024;
+    bdb_buf cpu = { 0 };
+
+    cJSON_ArrayForEach(cache, caches)
+        bdb_buf_printf(&cpu, "%s%llu", cpu.len ? "+" : "with caches of ",
+                       (unsigned long long)(bdb_count_at(cache, "size") / kilo));
+    bdb_buf_puts(&cpu, cpu.len ? " KiB" : "");
+    h->origin = (bdb_provenance){
+        .time = bdb_moment(bdb_json_string(context, "date"), true),
+        .host = bdb_text_at(h, context, "host_name"),
+        .cpu = bdb_arena_take(&h->arena, &cpu),
+        .cpu_count = bdb_count_at(context, "num_cpus"),
+    };
+}
+
+typedef struct {
+    const char *name;
+    const char *aggregate; /* NULL for a repetition */
+} row_name;
+
+/* Without run_type, only its name shows a row to be an aggregate, and a benchmark may be called
+ * BM_running_mean. But aggregates come with a standard deviation, or after repetitions. */
+static bdb_map find_aggregated(bdb_harvest *h, const cJSON *rows)
+{
+    const char *last = NULL, *before_last = NULL;
+    bdb_map bases = { 0 };
+    const cJSON *row;
+
+    cJSON_ArrayForEach(row, rows) {
+        const char *name = bdb_json_string(row, "name");
+        const char *ending = name ? strrchr(name, '_') : NULL;
+        bdb_str base = { name, ending ? (size_t)(ending - name) : 0 };
+        bool is_sure = bdb_same(ending, "_stddev") ||
+                       (bdb_same(ending, "_mean") && bdb_same(last, before_last) &&
+                        bdb_str_equal(base, bdb_str_of(last))) ||
+                       (bdb_same(ending, "_median") && last && strncmp(last, name, base.len) == 0 &&
+                        bdb_same(last + base.len, "_mean"));
+        bdb_entry *entry = is_sure ? bdb_map_put(&bases, &h->arena, base) : NULL;
+
+        if (entry)
+            entry->number = (int64_t)bdb_count_at(row, "iterations");
+        before_last = last;
+        last = name;
+    }
+    return bases;
+}
+
+static row_name name_row(bdb_harvest *h, const cJSON *row, const char *name,
+                         const bdb_map *aggregated)
+{
+    const char *type = bdb_json_string(row, "run_type"), *ending = strrchr(name, '_');
+    const char *own = bdb_text_at(h, row, "aggregate_name"), *run = bdb_text_at(h, row, "run_name");
+
+    if (type && !bdb_is_like(type, "aggregate"))
+        return (row_name){ name, NULL };
+    if (own && run)
+        return (row_name){ run, own };
+    if (!ending)
+        return (row_name){ name, NULL };
+
+    bdb_str base = { name, (size_t)(ending++ - name) };
+    const bdb_entry *entry = bdb_map_find(aggregated, base);
+    bool is_own_statistic = entry && !bdb_map_find(aggregated, bdb_str_of(name)) &&
+                            (bdb_is_one_of(ending, "mean median stddev cv") ||
+                             entry->number == (int64_t)bdb_count_at(row, "iterations"));
+    if (type || is_own_statistic || bdb_is_one_of(ending, "BigO RMS"))
+        return (row_name){ bdb_arena_copy(&h->arena, base), ending };
+    return (row_name){ name, NULL };
+}
+
+static void read_values(bdb_harvest *h, const cJSON *row)
+{
+    const char *unit = bdb_at(row, "time_unit") ? bdb_text_at(h, row, "time_unit") : "ns";
+    const cJSON *item;
+
+    if (!bdb_is_time_unit(unit)) {
+        bdb_bad(h, "%.200s: time_unit: expected ns, us, ms or s", h->model);
+        return;
+    }
+    bdb_need_at(h, BDB_LOWER("real_time", unit), row, "real_time");
+    bdb_add_at(h, BDB_LOWER("cpu_time", unit), row, "cpu_time");
+    cJSON_ArrayForEach(item, row) {
+        bdb_metric metric = { 0 };
+
+        if (bdb_is_like_one_of(item->string, not_counters) || !bdb_is_numeric(item))
+            continue;
+        for (size_t i = 0; i < BDB_COUNT(known_counters); i++)
+            metric = bdb_is_like(item->string, known_counters[i].name) ? known_counters[i] : metric;
+        bdb_add_json(h, metric.name ? metric : BDB_INFERRED(bdb_key_of(h, item), NULL), item,
+                     item->string);
+    }
+}
+
+bool bdb_google_benchmark_read(bdb_harvest *h, const cJSON *report, bdb_reader_input *in)
+{
+    const cJSON *rows = bdb_at(report, "benchmarks"), *context = bdb_at(report, "context"), *row;
+
+    if (!cJSON_IsArray(rows) ||
+        (!bdb_at(context, "num_cpus") && !bdb_at(rows->child, "real_time") &&
+         !bdb_at(rows->child, "error_occurred") && !bdb_at(rows->child, "skipped")))
+        return false;
+
+    const char *program =
+        bdb_program_name(h, in, bdb_json_string(context, "executable"), "google-benchmark");
+    bdb_map aggregated = find_aggregated(h, rows);
+    read_context(h, context);
+    cJSON_ArrayForEach(row, rows) {
+        const char *written = bdb_name_at(h, row, "name");
+
+        if (!written)
+            continue;
+
+        row_name r = name_row(h, row, written, &aggregated);
+        if (r.aggregate && !bdb_is_one_of(r.aggregate, "mean median"))
+            continue;
+        bdb_begin(h, program, bdb_distinct(h, NULL, r.name, bdb_count_at(row, "family_index")));
+        if (r.aggregate)
+            bdb_summarised(h, bdb_same(r.aggregate, "mean") ? BDB_AS_MEAN : BDB_AS_MEDIAN);
+        if (bdb_is_true_at(row, "error_occurred"))
+            bdb_case_failed(h, bdb_json_string(row, "error_message"));
+        else if (bdb_is_true_at(row, "skipped"))
+            bdb_case_skipped(h, bdb_json_string(row, "skip_message"));
+        else
+            read_values(h, row);
+    }
+    return true;
+}
+
+const bdb_harness bdb_harness_google_benchmark = {
+    .name = "google-benchmark",
+    .summary = "Google Benchmark's JSON, its CSV, or its console table with the header",
+    .read_json = bdb_google_benchmark_read,
+    .read_text = bdb_google_benchmark_read_text,
+    .telltales = "\"num_cpus\"|\"library_build_type\"|\"time_unit\"",
+};

@@ -1,0 +1,12 @@
+/* formats/google_benchmark.h: what Google Benchmark's readers of JSON and of text share. */
+#ifndef BDB_FORMATS_GOOGLE_BENCHMARK_H
+#define BDB_FORMATS_GOOGLE_BENCHMARK_H
+#include "formats/harness.h"
+
+/* `report` is as --benchmark_format=json writes it. */
+bool bdb_google_benchmark_read(bdb_harvest *h, const cJSON *report, bdb_reader_input *in);
+
+/* Puts the console's table, or CSV, into that form and reads it. */
+bool bdb_google_benchmark_read_text(bdb_harvest *h, bdb_reader_input *in);
+
+#endif

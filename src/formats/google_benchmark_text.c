@@ -1,0 +1,202 @@
+#include "formats/google_benchmark.h"
+
+#include <limits.h>
+#include <math.h>
+
+typedef struct {
+    bdb_harvest *h;
+    cJSON *report, *context, *caches, *rows;
+    bool in_table, is_oldest; /* the oldest layout has its unit in the header */
+    bdb_strings counters;     /* in the header, with --benchmark_counters_tabular */
+    bdb_heading csv;
+} console;
+
+static void check(console *c, const void *made)
+{
+    c->h->arena.failed |= !made;
+}
+
+static void put(console *c, cJSON *object, const char *key, bdb_str text)
+{
+    check(c, cJSON_AddStringToObject(object, key, bdb_keep(c->h, text)));
+}
+
+static cJSON *append(console *c, cJSON *array, cJSON *object)
+{
+    if (!cJSON_AddItemToArray(array, object)) {
+        cJSON_Delete(object);
+        check(c, NULL);
+        return NULL;
+    }
+    object->valueint = c->h->line < INT_MAX ? (int)c->h->line : 0;
+    return object;
+}
+
+static bool finish(console *c, bdb_reader_input *in)
+{
+    bdb_harvest *h = c->h;
+    bool any = c->rows && c->rows->child && bdb_google_benchmark_read(h, c->report, in);
+
+    cJSON_Delete(c->report);
+    bdb_next_run(h);
+    *c = (console){ .h = h };
+    return any;
+}
+
+static void start(console *c)
+{
+    if (c->report)
+        return;
+    c->report = cJSON_CreateObject();
+    c->context = cJSON_AddObjectToObject(c->report, "context");
+    c->caches = cJSON_AddArrayToObject(c->context, "caches");
+    check(c, c->rows = cJSON_AddArrayToObject(c->report, "benchmarks"));
+}
+
+/* "41.3Gi/s", "1.4M", "12.5ns". Before the "i" was printed, bytes were in powers of 1024 without.
+ */
+static bool read_counter(const char *text, bool is_binary, double *value)
+{
+    static const char large[] = "kMGTPE", small[] = "munpfa";
+    size_t length = bdb_numeral_length(text);
+    const char *rest = text + length, *at;
+
+    if (!bdb_number_parse((bdb_str){ text, length }, value))
+        return false;
+    if (*rest && (at = strchr(large, *rest == 'K' ? 'k' : *rest))) {
+        *value *= pow(is_binary || rest[1] == 'i' ? 1024 : 1000, (double)(at - large + 1));
+        rest += 1 + (rest[1] == 'i');
+    } else if (*rest && (at = strchr(small, *rest))) {
+        *value /= pow(1000, (double)(at - small + 1));
+        rest++;
+    }
+    return !*rest || bdb_is_one_of(rest, "/s s B/s");
+}
+
+static void read_counters(console *c, cJSON *row, const char *text)
+{
+    bdb_strings tokens = bdb_tokens(text, &c->h->arena);
+
+    for (size_t i = 0; i < tokens.count; i++) {
+        const char *token = tokens.items[i], *equals = strchr(token, '='), *key = NULL;
+        bool is_old_items = i + 1 < tokens.count && bdb_same(tokens.items[i + 1], "items/s");
+        double value;
+
+        if (i < c->counters.count)
+            key = c->counters.items[i];
+        else if (equals)
+            key = bdb_keep(c->h, (bdb_str){ token, (size_t)(equals - token) });
+        else if (is_old_items || bdb_ends_with(token, "B/s"))
+            key = is_old_items ? "items_per_second" : "bytes_per_second";
+        /* A label follows the counters. */
+        if (bdb_is_empty(key) ||
+            !read_counter(equals ? equals + 1 : token,
+                          is_old_items || bdb_same(key, "bytes_per_second"), &value))
+            return;
+        /* Every rate has its "/s", so one without was cut. */
+        if (c->h->line == c->h->open_line && i + 1 == tokens.count &&
+            bdb_ends_with(key, "_per_second") && !bdb_ends_with(token, "/s"))
+            bdb_cut_off(c->h, "a row of results");
+        check(c, cJSON_AddNumberToObject(row, key, value));
+        i += is_old_items;
+    }
+}
+
+static cJSON *new_row(console *c, bdb_str name)
+{
+    cJSON *row = append(c, c->rows, cJSON_CreateObject());
+
+    put(c, row, "name", name);
+    return row;
+}
+
+static void read_row(console *c, const char *line)
+{
+    bdb_harvest *h = c->h;
+    bdb_parts p;
+
+    if (bdb_match(line, "%s ERROR OCCURRED: '%s'", &p) || bdb_match(line, "%s SKIPPED: '%s'", &p)) {
+        bool is_error = strstr(line, " ERROR OCCURRED: '") != NULL;
+        cJSON *row = new_row(c, p.part[0]);
+
+        put(c, row, is_error ? "error_occurred" : "skipped", BDB_STR("true"));
+        put(c, row, is_error ? "error_message" : "skip_message", p.part[1]);
+        return;
+    }
+    if (c->is_oldest && bdb_match(line, "%w %d %d %d%s", &p)) {
+        p = (bdb_parts){ { p.part[0], p.part[1], BDB_STR("ns"), p.part[2], BDB_STR("ns"), p.part[3],
+                           p.part[4] } };
+    } else if (!bdb_match(line, "%s %n %w %n %w %d%s", &p) ||
+               !bdb_str_equal(p.part[2], p.part[4]) || !bdb_is_time_unit(bdb_keep(h, p.part[2])) ||
+               bdb_is_time_unit(bdb_keep(h, p.part[6])) ||
+               (p.part[6].len && *p.part[6].ptr != ' ')) {
+        if (h->line == h->open_line && bdb_match(line, "%w %n%s", NULL) && strstr(line, "  ") &&
+            !strstr(line, "_BigO") && !strstr(line, "%"))
+            bdb_cut_off(h, "a row of results");
+        return;
+    }
+
+    cJSON *row = new_row(c, p.part[0]);
+    put(c, row, "real_time", p.part[1]);
+    put(c, row, "time_unit", p.part[2]);
+    put(c, row, "cpu_time", p.part[3]);
+    put(c, row, "iterations", p.part[5]);
+    read_counters(c, row, p.part[6].ptr);
+}
+
+/* Takes the date and the program from the two lines above "Run on". */
+static void read_preamble(console *c, const bdb_log *log, size_t index, bdb_str cpus)
+{
+    bdb_parts p;
+
+    start(c);
+    put(c, c->context, "num_cpus", cpus);
+    for (size_t i = index > 2 ? index - 2 : 0; i < index; i++) {
+        if (bdb_match(log->lines[i].text, "Running %s", &p))
+            put(c, c->context, "executable", p.part[0]);
+        else if (bdb_match(log->lines[i].text, "%d-%d-%d%s", NULL))
+            put(c, c->context, "date", bdb_str_of(log->lines[i].text));
+    }
+}
+
+static void add_cache(console *c, bdb_str kib)
+{
+    uint64_t size;
+
+    if (bdb_parse_u64(kib, &size))
+        check(c, cJSON_AddNumberToObject(append(c, c->caches, cJSON_CreateObject()), "size",
+                                         (double)size * 1024));
+}
+
+bool bdb_google_benchmark_read_text(bdb_harvest *h, bdb_reader_input *in)
+{
+    console c = { .h = h };
+    bool any = false;
+    const char *line;
+    bdb_parts p;
+
+    for (size_t i = 0; (line = bdb_line_at(h, &in->log, i)); i++) {
+        cJSON *row;
+
+        if (bdb_match(line, "Run on (%d X %s", &p)) {
+            any |= finish(&c, in);
+            read_preamble(&c, &in->log, i, p.part[0]);
+        } else if (c.report && !c.in_table && bdb_match(line, "L%d %w %d%_K%s", &p)) {
+            add_cache(&c, p.part[2]);
+        } else if (bdb_match(line, "Benchmark Time%s CPU%s Iterations%s", &p)) {
+            start(&c);
+            c.in_table = true;
+            c.is_oldest = p.part[0].len > 0;
+            c.counters = bdb_tokens(strstr(line, "UserCounters") ? "" : p.part[2].ptr, &h->arena);
+        } else if (bdb_heading_read(h, line, "name iterations real_time cpu_time time_unit",
+                                    &c.csv)) {
+            start(&c);
+        } else if ((row = bdb_heading_row(h, &c.csv, &in->log.lines[i]))) {
+            append(&c, c.rows, row);
+        } else if (c.in_table) {
+            read_row(&c, line);
+        }
+    }
+    any |= c.in_table || c.csv.separator;
+    return finish(&c, in) || any;
+}

@@ -1,0 +1,281 @@
+/* JMH: -rf json, -rf csv and scsv, and the summary that ends what it prints. */
+#include "formats/harness.h"
+
+#include "base/input_limits.h"
+
+#include <math.h>
+
+#define MODES "thrpt avgt sample ss"
+
+/* The package is the scope, and the class and the method are the name. */
+static void begin(bdb_harvest *h, const char *name, const char *mode)
+{
+    const char *method = strrchr(name, '.');
+    const char *class = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
+
+    bdb_begin(h, class ? bdb_keep(h, (bdb_str){ name, (size_t)(class - name) }) : "jmh",
+              class ? class + 1 : name);
+    bdb_setting(h, "jmh_mode", mode);
+}
+
+static void note_threads(bdb_harvest *h, const char *threads)
+{
+    bdb_setting(h, "jmh_threads", bdb_same(threads, "1") ? NULL : threads);
+}
+
+static bdb_metric primary(const char *mode, const char *unit)
+{
+    return bdb_same(mode, "thrpt") ? BDB_HIGHER("throughput", unit) : BDB_LOWER("time", unit);
+}
+
+/* What a profiler or a group's method adds. False for those that come and go between runs. */
+static bool secondary(const char *label, const char *mode, const char *unit, double score,
+                      bdb_metric *metric)
+{
+    const char *dot = strstr(label, "·");
+
+    label = dot ? dot + strlen("·") : label;
+    if (!isfinite(score) || bdb_starts_with(label, "gc.churn") || bdb_same(label, "gc.time"))
+        return false;
+    *metric = BDB_UNGATED(label, unit);
+    /* Less than a byte for each operation is JMH's own. */
+    if (bdb_same(label, "gc.alloc.rate.norm"))
+        *metric = (bdb_metric){ "memory", unit, score < 1 ? "none" : "lower" };
+    else if (!dot && unit && !bdb_match(label, "p%n", NULL) && !strchr(label, '.') &&
+             bdb_match(unit, bdb_same(mode, "thrpt") ? "ops/%s" : "%ss/op", NULL))
+        metric->better = primary(mode, unit).better;
+    return true;
+}
+
+static const char *jdk_of(bdb_harvest *h, const char *version)
+{
+    bdb_parts p;
+
+    return version && (bdb_match(version, "1.%d%s", &p) || bdb_match(version, "%d%s", &p))
+               ? bdb_keep(h, p.part[0])
+               : NULL;
+}
+
+static void read_result(bdb_harvest *h, const cJSON *item, const char *name)
+{
+    const char *mode = bdb_lower_case(&h->arena, bdb_text_at(h, item, "mode"));
+    const cJSON *other;
+    bdb_metric metric;
+
+    bdb_next_run(h);
+    begin(h, name, mode);
+    note_threads(h, bdb_text_at(h, item, "threads"));
+    bdb_setting(h, "jdk", jdk_of(h, bdb_json_string(item, "jdkVersion")));
+    bdb_settings_from(h, bdb_at(item, "params"));
+    bdb_add_central(h, primary(mode, bdb_text_at(h, item, "primaryMetric.scoreUnit")), item,
+                    "primaryMetric.rawData", NULL, "primaryMetric.score");
+    cJSON_ArrayForEach(other, bdb_at(item, "secondaryMetrics"))
+        if (other->string &&
+            secondary(bdb_key_of(h, other), mode, bdb_text_at(h, other, "scoreUnit"),
+                      bdb_number_at(other, "score"), &metric))
+            bdb_add_at(h, metric, other, "score");
+}
+
+static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
+{
+    const cJSON *item;
+
+    (void)in;
+    if (!cJSON_IsArray(root) ||
+        (!bdb_at(root->child, "primaryMetric") && !bdb_at(root->child, "jmhVersion")))
+        return false;
+    cJSON_ArrayForEach(item, root) {
+        const char *name = bdb_name_at(h, item, "benchmark");
+
+        if (name)
+            read_result(h, item, name);
+    }
+    return true;
+}
+
+/* In a table, "pkg.Class.method:label" is a secondary result. */
+static const char *split_label(bdb_harvest *h, const char **name)
+{
+    const char *colon = strchr(*name, ':');
+
+    if (colon)
+        *name = bdb_keep(h, (bdb_str){ *name, (size_t)(colon - *name) });
+    return colon ? colon + 1 : NULL;
+}
+
+static void add_score(bdb_harvest *h, const char *label, const char *mode, const char *unit,
+                      double score)
+{
+    bdb_metric metric = primary(mode, unit);
+
+    bdb_summarised(h, label ? BDB_AS_MEASURED : BDB_AS_MEAN);
+    if (!label || secondary(label, mode, unit, score, &metric))
+        bdb_add(h, metric, score);
+}
+
+static void read_csv_row(bdb_harvest *h, const cJSON *row)
+{
+    const char *name = bdb_name_at(h, row, "Benchmark"),
+               *mode = bdb_lower_case(&h->arena, bdb_text_at(h, row, "Mode"));
+    const cJSON *cell;
+
+    if (!name)
+        return;
+
+    const char *label = split_label(h, &name);
+    begin(h, name, mode);
+    note_threads(h, bdb_text_at(h, row, "Threads"));
+    cJSON_ArrayForEach(cell, row)
+        if (bdb_match(cell->string, "Param: %s", NULL))
+            bdb_setting(h, bdb_keep(h, bdb_str_of(cell->string + strlen("Param:"))),
+                        bdb_json_text(cell, &h->arena));
+    if (!bdb_is_one_of(mode, MODES))
+        bdb_bad(h, "%.200s: Mode: expected one of " MODES, name);
+    else
+        add_score(h, label, mode, bdb_text_at(h, row, "Unit"), bdb_number_at(row, "Score"));
+}
+
+typedef struct {
+    const char *header; /* NULL unless the summary is open */
+    bdb_strings params;
+    bdb_map full_names; /* by what the summary shortens them to */
+    const char *running, *jdk;
+} console;
+
+/* The summary leaves out what the names of packages have in common, or shortens it to letters. */
+static bdb_str class_and_method(const char *name)
+{
+    const char *method = strrchr(name, '.');
+    const char *class = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
+
+    return bdb_str_of(class ? class + 1 : name);
+}
+
+static void note_running(bdb_harvest *h, console *c, const char *name)
+{
+    bdb_entry *entry = bdb_map_put(&c->full_names, &h->arena, class_and_method(name));
+
+    if (entry)
+        entry->pointer = (void *)(!entry->pointer || bdb_same(entry->pointer, name) ? name : "");
+    c->running = name;
+}
+
+/* Columns are set to the right, which is all that parts values that have spaces in them. */
+static void note_parameters(bdb_harvest *h, const console *c, const char *line,
+                            const bdb_strings *words, size_t count)
+{
+    const char *from = line + strspn(line, " "), *head = c->header;
+    size_t length = strlen(line);
+
+    from += strcspn(from, " ");
+    for (size_t i = 0; i < c->params.count; i++) {
+        const char *key = c->params.items[i],
+                   *value = count == c->params.count ? words->items[i + 1] : NULL;
+
+        head += strcspn(head, ")");
+        head += *head == ')';
+
+        const char *to =
+            line + ((size_t)(head - c->header) < length ? (size_t)(head - c->header) : length);
+        if (!value && to > from)
+            value = bdb_keep(h, (bdb_str){ from, (size_t)(to - from) });
+        from = to > from ? to : from;
+        bdb_setting(h, key, bdb_same(value, "N/A") ? NULL : value);
+    }
+}
+
+/* Between the mode and the unit are a count, the score and its error, of which only the score is
+ * sure. Early versions put no sign before the error. */
+static size_t find_score(const bdb_strings *words, size_t mode)
+{
+    size_t unit = words->count - 1;
+
+    if (unit <= mode + 3 || bdb_is_one_of(words->items[unit - 2], "≈ ~"))
+        return unit - 1;
+    return unit - (bdb_numeral_length(words->items[unit - 2]) ? 2 : 3);
+}
+
+static bool read_row(bdb_harvest *h, const console *c, const char *line)
+{
+    bdb_strings words = bdb_tokens(line, &h->arena);
+    size_t mode = words.count, last = words.count - 1;
+    double score = 0;
+
+    while (mode && !bdb_is_one_of(words.items[mode - 1], MODES))
+        mode--;
+    if (mode-- < 2)
+        return false;
+
+    const char *name = words.items[0], *label = split_label(h, &name);
+    size_t at = find_score(&words, mode);
+    const char *text = words.items[at], *unit = words.items[last];
+    const bdb_entry *full = bdb_map_find(&c->full_names, class_and_method(name));
+    bool is_tiny = at > mode + 1 && bdb_is_one_of(words.items[at - 1], "≈ ~");
+
+    begin(h, full && !bdb_is_empty(full->pointer) ? full->pointer : name, words.items[mode]);
+    bdb_setting(h, "jdk", c->jdk);
+    note_parameters(h, c, line, &words, mode - 1);
+    if (at <= mode || bdb_is_digit(*unit) || (!label && !bdb_match(unit, "%w/%w", NULL)) ||
+        (h->line == h->open_line &&
+         (bdb_ends_with(unit, "/o") || !bdb_match(unit, "%w/%w", NULL))) ||
+        (!is_tiny && !bdb_number_parse(bdb_str_of(text), &score) &&
+         !bdb_number_parse_grouped(bdb_str_of(text), ',', &score)))
+        bdb_bad(h, "%.200s: expected a score and its unit", name);
+    else if (is_tiny && !label)
+        bdb_bad(h, "%.200s: the score is too small to be printed; use -rf json, or another -tu",
+                name);
+    else if (!is_tiny || bdb_ends_with(label, "alloc.rate.norm"))
+        add_score(h, label, words.items[mode], unit, score);
+    return true;
+}
+
+static void read_header(bdb_harvest *h, console *c, const char *line)
+{
+    c->header = line;
+    c->params = (bdb_strings){ 0 };
+    for (const char *open = line; (open = strchr(open, '(')) && c->params.count < 64; open++)
+        bdb_strings_add(&c->params, &h->arena,
+                        bdb_keep(h, (bdb_str){ open + 1, strcspn(open + 1, ")") }));
+    bdb_next_run(h);
+}
+
+static bool read_text(bdb_harvest *h, bdb_reader_input *in)
+{
+    bool is_ours = false;
+    console c = { 0 };
+    const char *line;
+    bdb_parts p;
+
+    for (size_t i = 0; (line = bdb_line_at(h, &in->log, i)); i++) {
+        if (c.header && read_row(h, &c, line))
+            continue;
+        c.header = NULL;
+        if (bdb_match(line, "# Benchmark: %w", &p)) {
+            note_running(h, &c, bdb_keep(h, p.part[0]));
+        } else if (bdb_match(line, "# VM version: JDK %s", &p)) {
+            c.jdk = jdk_of(h, p.part[0].ptr);
+        } else if (c.running && bdb_match(line, "%s<failure>", NULL)) {
+            begin(h, c.running, NULL);
+            bdb_case_failed(h, i + 1 < in->log.count ? in->log.lines[i + 1].text : NULL);
+            is_ours = true;
+        } else if ((bdb_match(line, "Benchmark %sMode %w Score %s Units", NULL) ||
+                    bdb_match(line, "Benchmark %sMode Samples Mean %s Units", NULL)) &&
+                   !strchr(line, '\t') && strlen(line) < BDB_MAX_NAME) {
+            read_header(h, &c, line);
+            c.running = NULL;
+            is_ours = true;
+        }
+    }
+    if (c.running && !is_ours)
+        bdb_cut_off(h, "a JMH run, before its summary");
+    return bdb_each_row(h, &in->log, "benchmark mode score unit threads samples", read_csv_row) ||
+           is_ours || c.running;
+}
+
+const bdb_harness bdb_harness_jmh = {
+    .name = "jmh",
+    .summary = "what JMH writes with -rf json or -rf csv, or prints, with its summary table",
+    .read_json = read_json,
+    .read_text = read_text,
+    .telltales = "\"jmhVersion\"|\"primaryMetric\"",
+};

@@ -1,0 +1,354 @@
+/* nccl-tests and rccl-tests: the printed table, and the JSON of -J. The table's columns have
+ * changed often, so its header says which there are. */
+#include "formats/harness.h"
+
+#include <stdio.h>
+
+#define SUITE "nccl-tests"
+#define MOST_COLUMNS 40
+
+/* Two decimals leave a smaller bandwidth one digit, whose steps would pass for large changes. */
+#define LEAST_PRECISE 0.1
+
+typedef struct {
+    const char *program;
+    const char *ranks, *nodes, *size, *count, *type, *redop, *root;
+    uint64_t table;
+} message;
+
+typedef struct {
+    bdb_map hosts;
+    uint64_t ranks;
+} cluster;
+
+static const char *const time_names[] = { "out_of_place_time", "in_place_time" };
+static const char *const cpu_time_names[] = { "out_of_place_cpu_time", "in_place_cpu_time" };
+static const char *const algbw_names[] = { "out_of_place_algbw", "in_place_algbw" };
+static const char *const busbw_names[] = { "out_of_place_busbw", "in_place_busbw" };
+
+/* Old versions do not say which collective ran, but a command line or the file's name may. */
+static const char *find_collective(const char *text, bool needs_suffix)
+{
+    static const struct {
+        const char *program, *other_spelling;
+    } known[] = {
+        { "all_reduce_perf", "allreduce" },
+        { "all_gather_perf", "allgather" },
+        { "reduce_scatter_perf", "reducescatter" },
+        { "alltoallv_perf", "all_to_allv" },
+        { "alltoall_perf", "all_to_all" },
+        { "broadcast_perf", "bcast" },
+        { "sendrecv_perf", "send_recv" },
+        { "hypercube_perf", "hypercube" },
+        { "reduce_perf", "reduce" },
+        { "scatter_perf", "scatter" },
+        { "gather_perf", "gather" },
+    };
+    char words[256] = "";
+
+    if (needs_suffix && !strstr(text, "_perf"))
+        return NULL;
+    for (size_t i = 0; !needs_suffix && text[i] && i + 1 < sizeof words; i++)
+        words[i] = (char)(text[i] == '-' ? '_' : text[i]);
+    for (size_t i = 0; i < BDB_COUNT(known); i++) {
+        char stem[32] = "";
+
+        snprintf(stem, sizeof stem, "%.*s", (int)(strlen(known[i].program) - strlen("_perf")),
+                 known[i].program);
+        if (needs_suffix ? strstr(text, known[i].program) != NULL
+                         : strcasestr(words, stem) || strcasestr(words, known[i].other_spelling))
+            return known[i].program;
+    }
+    return NULL;
+}
+
+static void add_rank(bdb_harvest *h, cluster *c, const char *host, const char *gpu)
+{
+    if (c->ranks++ == 0)
+        h->origin = (bdb_provenance){ .time = h->origin.time, .host = host, .gpu = gpu };
+    h->origin.gpu_count += bdb_same(host, h->origin.host);
+    bdb_map_put(&c->hosts, &h->arena, bdb_str_of(host ? host : ""));
+}
+
+static void take_cluster(bdb_harvest *h, const cluster *c, message *m)
+{
+    m->ranks = c->ranks ? bdb_arena_printf(&h->arena, "%llu", (unsigned long long)c->ranks) : NULL;
+    m->nodes = c->ranks ? bdb_arena_printf(&h->arena, "%zu", c->hosts.count) : NULL;
+}
+
+/* False for a message of no bytes, which measures nothing. */
+static bool begin(bdb_harvest *h, const message *m)
+{
+    const char *name = bdb_arena_printf(&h->arena, "%s B", m->size ? m->size : "0");
+    const char *scope = bdb_arena_printf(&h->arena, "%.20s %.20s %.20s %.20s",
+                                         m->count ? m->count : "", m->type ? m->type : "",
+                                         m->redop ? m->redop : "", m->ranks ? m->ranks : "");
+
+    if (bdb_same(name, "0 B"))
+        return false;
+    /* Two tables with no names may be two collectives. */
+    bdb_begin(h, m->program ? m->program : SUITE,
+              m->program ? name : bdb_distinct(h, scope, name, m->table));
+    bdb_setting(h, "count", m->program ? NULL : m->count);
+    bdb_setting(h, "type", m->type);
+    bdb_setting(h, "redop", bdb_same(m->redop, "none") ? NULL : m->redop);
+    bdb_setting(h, "root", bdb_same(m->root, "-1") ? NULL : m->root);
+    bdb_setting(h, "ranks", m->ranks);
+    bdb_setting(h, "nodes", m->nodes);
+    bdb_summarised(h, BDB_AS_MEAN);
+    return true;
+}
+
+static void add_bandwidth(bdb_harvest *h, const char *name, double value)
+{
+    bdb_add(h, value < LEAST_PRECISE ? BDB_UNGATED(name, "GB/s") : BDB_HIGHER(name, "GB/s"), value);
+}
+
+typedef struct {
+    bdb_strings names; /* from the first time on, without a last "timestamp" */
+    size_t leading;    /* how many come before that */
+    const char *time_unit;
+    bool has_root, has_timestamp;
+} layout;
+
+static bool read_header(bdb_harvest *h, const char *line, layout *out)
+{
+    if (!bdb_match(line, "%salgbw busbw%s", NULL))
+        return false;
+
+    bdb_strings names = bdb_tokens(line + strspn(line, "# \t"), &h->arena);
+    layout found = { .time_unit = "us" };
+    if (!names.count || names.count > MOST_COLUMNS ||
+        !bdb_is_like_one_of(names.items[0], "size bytes"))
+        return false;
+    for (; found.leading < names.count &&
+           !bdb_is_like_one_of(names.items[found.leading], "time cputime");
+         found.leading++)
+        found.has_root |= bdb_is_like(names.items[found.leading], "root");
+    found.has_timestamp = bdb_is_like(names.items[names.count - 1], "timestamp");
+    if (found.leading < 3 || found.leading + found.has_timestamp >= names.count)
+        return false;
+    found.names = (bdb_strings){ names.items + found.leading,
+                                 names.count - found.leading - found.has_timestamp };
+    if (bdb_is_like(names.items[0], "bytes")) /* the first layout, with no line of units */
+        found.time_unit = "ms";
+    *out = found;
+    return true;
+}
+
+static bool is_value(const char *token)
+{
+    return bdb_is_like(token, "N/A") || bdb_numeral_length(token) == strlen(token);
+}
+
+static void read_values(bdb_harvest *h, const layout *l, const char *const *values, size_t count,
+                        size_t place)
+{
+    double value;
+
+    for (size_t i = 0; i < count; i++) {
+        const char *name = l->names.items[i];
+
+        place += i && bdb_is_like_one_of(name, "time cputime");
+        if (place > 1 || bdb_is_like(values[i], "N/A") ||
+            !bdb_printed(h, bdb_str_of(values[i]), &value))
+            continue;
+        if (bdb_is_like(name, "time"))
+            bdb_add(h, BDB_LOWER(time_names[place], l->time_unit), value);
+        else if (bdb_is_like(name, "cputime"))
+            bdb_add(h, BDB_LOWER(cpu_time_names[place], l->time_unit), value);
+        else if (bdb_is_like_one_of(name, "algbw busbw"))
+            add_bandwidth(h, (bdb_is_like(name, "algbw") ? algbw_names : busbw_names)[place],
+                          value);
+    }
+}
+
+static bool has_wrong_values(const layout *l, const char *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (bdb_is_like(l->names.items[i], "#wrong") && !bdb_is_like_one_of(values[i], "0 n/a"))
+            return true;
+    return false;
+}
+
+static void read_row(bdb_harvest *h, const char *line, const layout *l, message *m)
+{
+    bdb_strings cells = bdb_tokens(line, &h->arena);
+    size_t first = 3, count = 0, place = 0, wanted = l->names.count;
+
+    if (cells.count < first)
+        return;
+    m->size = cells.items[0];
+    m->count = cells.items[1];
+    m->type = cells.items[2];
+    /* A collective that reduces nothing leaves that column blank. */
+    m->redop = first < cells.count && !is_value(cells.items[first]) ? cells.items[first++] : NULL;
+    m->root = l->has_root && first < cells.count ? cells.items[first++] : NULL;
+    while (first + count < cells.count && count < wanted && is_value(cells.items[first + count]))
+        count++;
+    /* With -O 0 the out-of-place columns are blank. */
+    if (count == wanted / 2 && first + count + 2 * (size_t)l->has_timestamp == cells.count &&
+        bdb_characters_in(bdb_str_of(line)) > 90 && h->line != h->open_line)
+        place = 1;
+    if (!begin(h, m))
+        return;
+    if (count < wanted && !place)
+        bdb_bad(h,
+                "%s: the row has %zu of its %zu values; if log lines are mixed in, set "
+                "NCCL_DEBUG_FILE",
+                h->model, count, wanted);
+    else if (has_wrong_values(l, cells.items + first, count))
+        bdb_case_failed(h, "it gave wrong values");
+    else
+        read_values(h, l, cells.items + first, count, place);
+}
+
+static bool starts_row(const char *line)
+{
+    bdb_parts p;
+
+    return bdb_match(line, "%d %d %w%s", &p) && !bdb_is_digit(*p.part[2].ptr);
+}
+
+/* A line of NCCL's log starts with "host:pid:tid", which may be joined to the value before it. */
+static const char *start_of_log(const char *line, const cluster *c)
+{
+    const char *colon = strchrnul(line, ':'), *space = memrchr(line, ' ', (size_t)(colon - line));
+    const char *word = space ? space + 1 : line;
+
+    for (const char *at = word; at < colon && at < word + 16; at++)
+        if (bdb_map_find(&c->hosts, (bdb_str){ at, (size_t)(colon - at) }))
+            return at;
+    return word;
+}
+
+/* That log may break into a row, whose rest then follows on a line of its own. */
+static const char *whole_row(bdb_harvest *h, const bdb_log *log, const cluster *c, size_t *index)
+{
+    const char *row = "", *line = log->lines[*index].text;
+
+    for (size_t pieces = 0, next = *index + 1; pieces < 3; pieces++) {
+        if (!strstr(line, " NCCL "))
+            return bdb_arena_printf(&h->arena, "%s %s", row, line);
+        row =
+            bdb_arena_printf(&h->arena, "%s %.*s", row, (int)(start_of_log(line, c) - line), line);
+        while (next < log->count && strstr(log->lines[next].text, " NCCL ") &&
+               log->lines[next].text[0] != ' ')
+            *index = next++;
+        if (next == log->count || log->lines[next].text[0] != ' ' ||
+            !bdb_match(log->lines[next].text, "%n %n%s", NULL) || starts_row(log->lines[next].text))
+            break;
+        line = log->lines[ *index = next++].text;
+    }
+    return row;
+}
+
+static bool read_text(bdb_harvest *h, bdb_reader_input *in)
+{
+    const char *line, *named = NULL, *by_file = find_collective(bdb_file_stem(h, in), false);
+    size_t table_start = 0, table_line = 0;
+    message m = { 0 };
+    cluster c = { 0 };
+    layout l = { 0 };
+    bdb_parts p;
+
+    for (size_t i = 0; (line = bdb_line_at(h, &in->log, i)); i++) {
+        if (bdb_match(line, "#%_Collective test starting: %w", &p)) {
+            named =
+                find_collective(line, true) ? find_collective(line, true) : bdb_keep(h, p.part[0]);
+        } else if (bdb_match(line, "#%_Using devices", NULL)) {
+            c = (cluster){ 0 };
+        } else if (bdb_match(line, "#%_Rank %d%s on %w device %d [%w]%s", &p)) {
+            add_rank(h, &c, bdb_keep(h, p.part[2]), bdb_keep(h, p.part[5]));
+        } else if (read_header(h, line, &l)) {
+            m = (message){ .program = named     ? named
+                                      : m.table ? NULL
+                                                : by_file,
+                           .table = m.table + 1 };
+            take_cluster(h, &c, &m);
+            if (m.program)
+                bdb_next_run(h);
+            named = NULL;
+            table_start = h->count;
+            table_line = h->line;
+        } else if (table_line && starts_row(line)) {
+            read_row(h, whole_row(h, &in->log, &c, &i), &l, &m);
+        } else if (table_line && h->line == h->open_line && bdb_match(line, "%d%s", NULL)) {
+            bdb_cut_off(h, "a row of results");
+        } else if (table_line && bdb_match(line, "%sOut of bounds values%_:%_%d %w", &p)) {
+            /* Old layouts do not say which rows were wrong. */
+            if (bdb_is_like(bdb_keep(h, p.part[2]), "FAILED") &&
+                !bdb_strings_has(&l.names, "#wrong")) {
+                bdb_retract(h, table_start);
+                bdb_begin(h, m.program ? m.program : SUITE, NULL);
+                bdb_case_failed(h, "it gave wrong values");
+            }
+            table_line = 0;
+        } else if (table_line && bdb_match(line, "%sTest %sfailure%s", NULL)) {
+            bdb_begin(h, m.program ? m.program : SUITE, NULL);
+            bdb_case_failed(h, line + strspn(line, " "));
+            table_line = 0;
+        } else if (!bdb_match(line, "#%s", NULL) && find_collective(line, true)) {
+            named = find_collective(line, true);
+        }
+    }
+    if (table_line)
+        bdb_remark(h, "the table that starts on line %zu has no closing lines; was it cut short?",
+                   table_line);
+    in->names_program |= m.table && !m.program;
+    return m.table > 0;
+}
+
+static void read_placement(bdb_harvest *h, const cJSON *result, size_t place)
+{
+    const cJSON *values = bdb_at(result, place ? "in_place" : "out_of_place");
+
+    bdb_add_at(h, BDB_LOWER(time_names[place], "us"), values, "time");
+    bdb_add_at(h, BDB_LOWER(cpu_time_names[place], "us"), values, "cpu_time");
+    if (bdb_at(values, "alg_bw"))
+        add_bandwidth(h, algbw_names[place], bdb_number_at(values, "alg_bw"));
+    if (bdb_at(values, "bus_bw"))
+        add_bandwidth(h, busbw_names[place], bdb_number_at(values, "bus_bw"));
+}
+
+static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
+{
+    const cJSON *args = bdb_at(root, "args"), *item;
+    const char *command = args ? cJSON_GetStringValue(args->child) : NULL;
+    message m = { .program = command ? find_collective(command, true) : NULL };
+    cluster c = { 0 };
+
+    (void)in;
+    if (!bdb_at(root, "nccl_version") || !bdb_at(root, "config.minimum_bytes"))
+        return false;
+    h->origin.time = bdb_moment(bdb_json_string(root, "start_time"), true);
+    cJSON_ArrayForEach(item, bdb_at(root, "config.devices"))
+        add_rank(h, &c, bdb_text_at(h, item, "hostname"), bdb_text_at(h, item, "device_info"));
+    take_cluster(h, &c, &m);
+    cJSON_ArrayForEach(item, bdb_at(root, "results")) {
+        m.size = bdb_name_at(h, item, "size");
+        m.count = bdb_text_at(h, item, "count");
+        m.type = bdb_text_at(h, item, "type");
+        m.redop = bdb_text_at(h, item, "redop");
+        m.root = bdb_keep(h, bdb_str_of(bdb_text_at(h, item, "root")));
+        if (!begin(h, &m))
+            continue;
+        if (bdb_number_at(item, "out_of_place.nwrong") > 0 ||
+            bdb_number_at(item, "in_place.nwrong") > 0) {
+            bdb_case_failed(h, "it gave wrong values");
+            continue;
+        }
+        read_placement(h, item, 0);
+        read_placement(h, item, 1);
+    }
+    return true;
+}
+
+const bdb_harness bdb_harness_nccl_tests = {
+    .name = "nccl-tests",
+    .aliases = "rccl-tests",
+    .summary = "the table that all_reduce_perf and its like print, with its header, or their JSON",
+    .read_json = read_json,
+    .read_text = read_text,
+    .telltales = "\"minimum_bytes\"",
+};
