@@ -1,0 +1,142 @@
+"""CSV and TSV, as people and spreadsheets save them."""
+
+import json
+
+import pytest
+
+CLEAN = "name,threads,latency_ms,rate (MB/s)\nparse,1,12.5,1204.5\nparse,4,3.25,4650\n"
+
+
+def read(project, content, *args):
+    project.write("in.csv", content)
+    done = project.run("stamp", "--strict", "--mode", "partial", "in.csv", *args)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def brief(records):
+    return {
+        (r["model"]["name"], r["metric"]["name"], r["metric"]["extra_info"].get("unit")): r[
+            "metric"
+        ]["benchmark_values"]
+        for r in records
+    }
+
+
+@pytest.mark.parametrize(
+    "content",
+    {
+        "tabs": CLEAN.replace(",", "\t"),
+        "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+        "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
+        "grouped": CLEAN.replace("1204.5", '"1,204.5"').replace("4650", '"4,650"'),
+        "grouped the other way": CLEAN.replace(",", ";")
+        .replace(".", ",")
+        .replace("1204", "1.204")
+        .replace("4650", "4.650"),
+        "grouped by spaces": CLEAN.replace("1204", "1\u202f204").replace("4650", "4'650"),
+        "told its separator": "sep=;\n" + CLEAN.replace(",", ";"),
+        "capitals": CLEAN.replace(CLEAN.split("\n")[0], "NAME,Threads,LATENCY_MS,Rate (MB/S)"),
+        "title and details": "Nightly, June,,\n,,,\nExported,2025-06-01,,\n# by a script\n" + CLEAN,
+        "blank rows": CLEAN.replace("\n", "\n,,,\n\n"),
+        "old line ends": CLEAN.replace("\n", "\r"),
+        "quotes and spaces": '"' + CLEAN.replace(",", '", "').replace("\n", '"\n"')[:-1],
+        "row of units": CLEAN.replace(")\n", ")\n,-,ms,\n"),
+        "units in cells": CLEAN.replace("12.5", "12.5 ms").replace("3.25", "3.25ms"),
+        "whole numbers with a point": CLEAN.replace(",1,", ",1.0,"),
+        "total": CLEAN + "Total,5,15.75,5854.5\n",
+        "remarks": CLEAN.replace(")\n", "),Remarks\n").replace("4650", "4650,a bit slow"),
+        "index column": ",name,threads,latency_ms,rate (MB/s)\n0,parse,1,12.5,1204.5\n"
+        "1,parse,4,3.25,4650\n",
+        "code fence": f"```csv\n{CLEAN}```\n",
+        "two files joined": CLEAN.replace("\nparse,4", "\n" + CLEAN.split("\n")[0] + "\nparse,4"),
+    }.items(),
+    ids=lambda item: item[0],
+)
+def test_gives_the_same_as_the_clean_file(project, content):
+    assert read(project, content[1]) == read(project, CLEAN)
+
+
+@pytest.mark.parametrize(
+    "content, expected",
+    [
+        (
+            "name,time_ms\na,1\na,6\nb,5\n",
+            {("a", "time_ms", "ms"): [1, 6], ("b", "time_ms", "ms"): [5]},
+        ),
+        ("Benchmark,Run 1,Run 2,Unit\na,1,2,ms\n", {("a", "value", "ms"): [1, 2]}),
+        ("time_ms\n1\n2\n", {("", "time_ms", "ms"): [1, 2]}),
+        ("name,METRIC,Value,unit\na,Latency,1.5,us\n", {("a", "latency", "us"): [1.5]}),
+        ("metric,x,y\ntime_s,1,2\n", {("x", "time_s", "s"): [1], ("y", "time_s", "s"): [2]}),
+        ("Report, June\nThreads,8\nname,time_ms\na,1\n", {("a", "time_ms", "ms"): [1]}),
+        ("Details,,Values\nname,kind,time_ms\na,x,1\n", {("a", "time_ms", "ms"): [1]}),
+        ("name,size\na,300\n", {("a", "size", None): [300]}),
+        ("name;time_ms\na;1,234\n", {("a", "time_ms", "ms"): [1.234]}),
+        ("name,time_ms,status\na,1,ok\nb,0,FAILED\nc,n/a,\n", {("a", "time_ms", "ms"): [1]}),
+        (b"name,time (\xb5s)\na,2\n", {("a", "time (us)", "us"): [2]}),
+        (
+            "name,time_ms\na,1\ntotal,7\n",
+            {("a", "time_ms", "ms"): [1], ("total", "time_ms", "ms"): [7]},
+        ),
+    ],
+)
+def test_layouts(project, content, expected):
+    assert brief(read(project, content)) == expected
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["2025-01-31", "2025-01-31T01:00+01:00", "31/01/2025", "1/31/2025 12:00 AM", "31.01.2025"]
+    + ["2025/01/31 00:00:00 UTC", "31 Jan 2025", "45688", "1738281600000", "20250131"],
+)
+def test_dates(project, date):
+    assert read(project, f"date,time_ms\n{date},1\n")[0]["timestamp"] == 1_738_281_600
+
+
+def test_a_row_may_name_its_origin_and_direction(project):
+    (record,) = read(project, "sha,branch,host,gpu,score,better\nabcdef1,next,box,L4,3,higher\n")
+    assert (record["head_sha"], record["head_branch"]) == ("abcdef1", "next")
+    assert record["runners"][0]["gpu_info"] == "L4"
+    assert record["metric"]["extra_info"]["better"] == "higher"
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ('name,ops\na,"1,234"\n', "in.csv:2: ops: in '1,234' the comma may mark thousands or"),
+        ("name;ops\na;1.234\n", "in.csv:2: ops: in '1.234' the full stop may mark thousands"),
+        ("date,time_ms\n01/02/2025,1\n", "in.csv:2: date: '01/02/2025' may have the day or the"),
+        ("name,time_ms\na,oops\nb,2\n", "in.csv:2: time_ms: expected a number, found 'oops'"),
+        ("a,1\nb,oops\nc,3\n", "no header was found"),
+        ("a,1\nb,2\n", "no header was found"),
+        ("name,colour\na,red\n", "no column holds numbers"),
+        ("name,time_ms\na,1,5\nb,2\n", "in.csv:2: the row has 3 cells for 2 columns"),
+        ("name,time_ms\na,1\nb,about 2\n", "in.csv:3: time_ms: expected a number, found 'about 2'"),
+        ("name,time_ms,rss_mb\na,1,2\nb,3", "in.csv:3: the file is cut off"),
+        ('name,time_ms\na,1\n"b,2\n', "in.csv:3: a quote in this row is never closed"),
+        (b"name,time_ms\ncaf\xe9,1\n", "in.csv:2: a name is not UTF-8; save the file as UTF-8"),
+        (b"PK\x03\x04" + bytes(100), "save a spreadsheet as CSV"),
+    ],
+)
+def test_what_cannot_be_known_is_named(project, content, message):
+    project.write("in.csv", content)
+    assert message in project.run("ingest", "--strict", "in.csv", code=2).stderr
+    assert project.export() == []
+
+
+@pytest.mark.parametrize("mark, value", [("point", 1234), ("comma", 1.234)])
+def test_the_decimal_mark_can_be_given(project, mark, value):
+    (record,) = read(project, 'name,ops\na,"1,234"\n', "--input-format", f"csv-decimal-{mark}")
+    assert record["metric"]["benchmark_values"] == [value]
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("x,time_ms\n1,0.5\n2,0.7\n", "the column 'x' is taken for a setting"),
+        ("name,time_ms\nparse,1\nParse,2\n", "'Parse' and 'parse' are kept apart"),
+        ("name,time_ms\na,1.25\nb,2.50\nc,3.7", "ends in '3.7', which has fewer decimals"),
+    ],
+)
+def test_what_was_assumed_is_said(project, content, message):
+    project.write("in.csv", content)
+    assert message in project.run("ingest", "--strict", "in.csv").stderr
