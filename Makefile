@@ -12,6 +12,8 @@ PYTHON ?= $$(scripts/find-python.sh)
 
 MAKEFLAGS += --no-print-directory -j$(shell getconf _NPROCESSORS_ONLN)
 
+TEST_JOBS ?= 3
+
 CFLAGS ?= -O2 -g
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -42,13 +44,13 @@ demo: $(BUILD)/benchdb
 	@examples/demo.sh $<
 
 test: $(BUILD)/benchdb $(UNIT_TESTS)
-	@BENCHDB_BUILD=$(BUILD) $(PYTHON) -m pytest tests $(PYTEST_FLAGS)
+	@BENCHDB_BUILD=$(BUILD) $(PYTHON) -m pytest tests --numprocesses=$(TEST_JOBS) $(PYTEST_FLAGS)
 
 lint: $(BUILD)/gen/sql.h
 	@scripts/lint.sh $(LANGUAGE) $(CUDA_FLAGS) $(MPI_FLAGS)
 
-bench: $(BUILD)/benchdb
-	@for name in ingest compare cpustream; do python3 bench/$$name.py $< || exit; echo; done
+bench: all
+	@for name in ingest compare history formats cpustream serve euler fleet; do python3 bench/$$name.py $< || exit; echo; done
 
 clean:
 	rm -rf $(BUILD)

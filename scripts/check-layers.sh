@@ -24,7 +24,7 @@ FNR == 1 {
     split(header, path, "/")
     if (header in home && home[header] != layer) complain("only " home[header] " may include " header)
     if ($2 ~ /^"/ && path[1] in rank && rank[path[1]] > rank[layer]) complain(layer " may not include " path[1])
-    if (header ~ /^(cuda_|cublas|cudnn)/ && FILENAME !~ /\/cuda\/|\.cu$/) complain("only a cuda folder may include " header)
+    if (header ~ /^(cuda_|cublas|cudnn)/ && FILENAME !~ /\/cuda\/|\.cuh?$/) complain("only a cuda folder may include " header)
     if (layer == "compare" && path[1] == "store") complain("compare knows no database")
 }
 layer != "cli" && !/^ *(\/\*|\*)/ && /(^|[^a-z_])((stderr|stdout)[,)]|(printf|puts|perror|exit|abort)\()/ {

@@ -33,6 +33,7 @@ for group in "$@"; do
         need 'command -v openssl' openssl openssl openssl
         need 'test -e /usr/share/zoneinfo/Europe/Berlin' tzdata tzdata tzdata
         need 'has_module pytest' python3-pytest python3-pytest python-pytest
+        need 'has_module xdist' python3-pytest-xdist python3-pytest-xdist python-pytest-xdist
         need 'has_module boto3' python3-boto3 python3-boto3 python-boto3
         need 'has_module yaml' python3-yaml python3-pyyaml python-yaml
         need 'has_module jsonschema' python3-jsonschema python3-jsonschema python-jsonschema

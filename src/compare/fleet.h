@@ -14,6 +14,10 @@ typedef struct {
     const bdb_case *last;         /* of the newest, which may have failed */
     double values[BDB_RUNS_KEPT]; /* newest first */
     size_t count;
+    const char *failure; /* of an earlier one among them, or NULL */
+    bool superseded;     /* its benchmark has run since, without it */
+    size_t together;     /* values in the newest run, which lie between these: */
+    double low, high;
     double start, end; /* the level of the newest's first and last samples; 0 if it has few */
 
     /* For whoever fills it in. */
@@ -25,6 +29,8 @@ typedef struct {
     const char *name;
     const char *runners; /* JSON, of its newest run */
     bdb_facts inventory; /* sorted */
+    bdb_facts former;    /* its inventory when it was last of another class, if it ever was */
+    int64_t time;        /* of its newest measurement */
     bool accepted;
     size_t runs;
     bdb_node_reading *readings; /* by check; those past the count were never run */
@@ -59,9 +65,12 @@ typedef struct {
     size_t norm_count;
 } bdb_reference;
 
-/* From the nodes that are meant to be the same as `like`, each with one vote. `without` may be
- * NULL. */
-bdb_reference bdb_fleet_reference(const bdb_fleet *fleet, const bdb_fleet_node *like,
+/* The inventory of a node of the largest class. There must be a node. */
+const bdb_facts *bdb_fleet_commonest(const bdb_fleet *fleet);
+
+/* From the nodes that are meant to be the same as `like`, each with one vote. Unless it is known to
+ * be as `intended`, what few nodes share with it is taken for a fault. `without` may be NULL. */
+bdb_reference bdb_fleet_reference(const bdb_fleet *fleet, const bdb_facts *like, bool intended,
                                   const bdb_fleet_node *without, bdb_arena *arena);
 
 void bdb_reference_write(const bdb_reference *reference, bdb_buf *out);

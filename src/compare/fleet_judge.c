@@ -13,6 +13,9 @@
     0.002 /* of healthy nodes, over all their checks, were the spread known \
            */
 #define TOO_GOOD 1.5
+#define DAY ((int64_t)24 * 3600)
+#define STALE_DAYS \
+    7 /* before the node's newest measurement: such a result is not of the node as it is */
 #define MEMORY_SLACK 0.02 /* firmware keeps a little more or less for itself */
 
 typedef struct {
@@ -98,9 +101,11 @@ static double shortfall(const bdb_row *row, double value)
 static void grade(const judge *j, bdb_row *row, const bdb_node_reading *reading,
                   const bdb_norm *norm, double min_effect)
 {
-    /* The spread of a few nodes is itself uncertain. */
-    double allowed =
-        fmax(min_effect, j->deviations * (1 + 4.0 / (double)norm->votes) * norm->spread);
+    /* Beyond `likely` it would be out were the spread known, but that of a few nodes is uncertain.
+     */
+    double votes = (double)norm->votes, reach = j->deviations * norm->spread;
+    double likely = fmax(min_effect, reach * votes / (votes - 0.8) * sqrt(1 + M_PI_2 / votes));
+    double allowed = fmax(likely, reach * (1 + 4 / votes));
     double overall = shortfall(row, row->candidate), newest = shortfall(row, reading->values[0]);
     int worse = bdb_worse_way(row->line->series);
     size_t bad = 0;
@@ -133,10 +138,21 @@ static void grade(const judge *j, bdb_row *row, const bdb_node_reading *reading,
         set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "too good to be true: the work may not have run");
     } else if (-overall > allowed) {
         set(row, BDB_IMPROVED, BDB_GAP_NONE, "better than the fleet's range");
-    } else if (overall > min_effect) {
+    } else if (overall > likely) {
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+            "far from the median, but its peers are too few or too far apart to be sure");
+    } else if (bad) {
         set(row, BDB_UNSURE, BDB_GAP_NONE,
-            "worse than the median, but its peers are too few or too far apart to tell");
+            bdb_arena_printf(j->arena, "%s, but not in the newest", runs));
     }
+    if (worse && row->status != BDB_REGRESSED && reading->together > BDB_RUNS_KEPT &&
+        shortfall(row, worse > 0 ? reading->high : reading->low) > allowed)
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+            bdb_arena_printf(
+                j->arena,
+                "one of %zu records in a run is outside the fleet's range; if they are of several "
+                "devices, give each its index in benchmark.extra_info.gpu",
+                reading->together));
 }
 
 /* `norm` may be NULL. A failure rejects the node, where in `compare` it would leave a gap. */
@@ -168,6 +184,15 @@ static void judge_check(judge *j, bdb_series *series, const bdb_node_reading *re
         set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "its newest run has no usable value");
     else if (norm && reading->count)
         grade(j, row, reading, norm, isnan(rule.min_effect) ? MIN_EFFECT : rule.min_effect);
+
+    if (reading->failure && row->status != BDB_REGRESSED) {
+        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+            bdb_arena_printf(
+                j->arena,
+                "it takes %d sound runs, or 'fleet accept', to clear an earlier failure: %s",
+                BDB_RUNS_KEPT, reading->failure));
+        row->rerun = true;
+    }
 
     /* A target is a floor here unless a rule says that it is not. */
     bdb_series own = *series;
@@ -223,10 +248,12 @@ static void judge_checks(judge *j, const bdb_fleet *fleet)
     for (size_t i = 0; met && i < j->node->reading_count; i++) {
         const bdb_entry *entry = bdb_map_find(&by_id, bdb_str_of(fleet->checks[i]->id));
         const bdb_norm *norm = entry ? entry->pointer : NULL;
+        const bdb_node_reading *reading = &j->node->readings[i];
 
-        if (!j->node->readings[i].last)
+        if (!reading->last || reading->time < j->node->time - STALE_DAYS * DAY ||
+            (!norm && reading->superseded))
             continue;
-        judge_check(j, fleet->checks[i], &j->node->readings[i], norm);
+        judge_check(j, fleet->checks[i], reading, norm);
         if (norm)
             met[norm - reference->norms] = true;
     }
@@ -259,12 +286,11 @@ static void conclude(judge *j)
         judged += v->rows[i].status != BDB_NEW && bdb_worse_way(v->rows[i].line->series);
     }
     if (j->reference->nodes < BDB_LEAST_PEERS && (j->unjudged || !judged))
-        bdb_strings_add(
-            &v->gaps, j->arena,
-            bdb_arena_printf(
-                j->arena,
-                "too few peers: it takes %d, or a --reference, or a limit for every check",
-                BDB_LEAST_PEERS));
+        bdb_strings_add(&v->gaps, j->arena,
+                        bdb_arena_printf(j->arena,
+                                         "too few peers: it takes %d (--like NODE picks another "
+                                         "class), a --reference, or a limit for every check",
+                                         BDB_LEAST_PEERS));
     else if (!judged)
         bdb_strings_add(&v->gaps, j->arena, "it has no check in common with its peers");
     v->outcome = v->counts[BDB_REGRESSED] ? BDB_FAIL

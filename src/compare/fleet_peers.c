@@ -1,26 +1,28 @@
 /* Who a node's peers are, and what they agree on. */
 #include "compare/fleet.h"
 
+#include "base/hash.h"
 #include "stats/summary.h"
 
 #include <math.h>
 
 #define MAD_TO_DEVIATION 1.4826
-#define LEAST_VARIANT                                                          \
-    0.1 /* of a class: fewer nodes that differ alike are faulty, not a variant \
-         */
+#define FEW_VOTES 30
+#define LEAST_POOL 8
+/* A share of a class: fewer nodes that differ alike are faulty, not a variant. */
+#define LEAST_VARIANT 0.3
 
 /* What healthy nodes of one class may differ in, which then parts them into groups. Any other item,
  * such as a link's width, is the same on all or is a fault. */
 static const struct {
     const char *key, *words;
-    bool is_hardware;
+    bool may_be_fault;
 } variants[] = {
     { "gpu_count", "GPU count", true },
     { "cpu_info", "processor", true },
     { "cpu_count", "CPU count", true },
     { "gpu0_memory_mib", "GPU memory or MIG slice", true },
-    { "gpu0_power_limit_w", "power limit", false },
+    { "gpu0_power_limit_w", "power limit", true },
     { "driver", "driver", false },
 };
 
@@ -45,7 +47,9 @@ static void add_detail(bdb_facts *facts, bdb_arena *arena, const cJSON *detail)
     const char *item =
         bdb_starts_with(key, "gpu") && bdb_is_digit(key[3]) ? key + strcspn(key, "_") : "";
 
-    if (bdb_same(item, "_pcie"))
+    if (bdb_same(item, "_multiprocessors") && !*value)
+        add_item(facts, arena, key, "none that CUDA can see");
+    else if (bdb_same(item, "_pcie"))
         add_item(facts, arena, bdb_arena_printf(arena, "%s_width", key), strrchr(value, 'x'));
     else if (*value &&
              (bdb_same(key, "driver") ||
@@ -137,19 +141,29 @@ static void keep_with(group *g, const char *key, const char *value, const char *
     note_left_out(g, kept, "other ", words);
 }
 
-/* To the variant that `like` is, if it is not alone in that; else to the usual one. */
-static void narrow(group *g, const bdb_fleet_node *like)
+static size_t count_accepted_with(const group *g, const char *key, const char *value)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < g->count; i++)
+        count +=
+            g->nodes[i]->accepted && bdb_same(bdb_facts_get(&g->nodes[i]->inventory, key), value);
+    return count;
+}
+
+/* To the variant that `like` is, if that is one; else to the usual one. */
+static void narrow(group *g, const bdb_facts *like, bool intended)
 {
     for (size_t i = 0; i < BDB_COUNT(variants); i++) {
-        const char *own = bdb_facts_get(&like->inventory, variants[i].key);
-        double least =
-            fmax(BDB_LEAST_PEERS, variants[i].is_hardware ? LEAST_VARIANT * (double)g->count : 0);
-        const char *value = own && (double)count_with(g, variants[i].key, own) >= least
-                                ? own
-                                : usual_value(g, variants[i].key);
+        const char *key = variants[i].key, *own = bdb_facts_get(like, key);
+        bool in_doubt = variants[i].may_be_fault && !intended &&
+                        count_accepted_with(g, key, own) < BDB_LEAST_PEERS;
+        double least = fmax(BDB_LEAST_PEERS, in_doubt ? LEAST_VARIANT * (double)g->count : 0);
+        const char *value =
+            own && (double)count_with(g, key, own) >= least ? own : usual_value(g, key);
 
         if (value)
-            keep_with(g, variants[i].key, value, variants[i].words);
+            keep_with(g, key, value, variants[i].words);
     }
 }
 
@@ -231,10 +245,66 @@ static const char *describe(group *g, const bdb_facts *usual, const char *class,
     return bdb_arena_take(arena, &text);
 }
 
-bdb_reference bdb_fleet_reference(const bdb_fleet *fleet, const bdb_fleet_node *like,
+static uint64_t kind_of(const bdb_norm *norm)
+{
+    return bdb_hash(bdb_str_of(norm->series->what->metric),
+                    bdb_hash(bdb_str_of(norm->series->what->benchmark), 0));
+}
+
+/* Among many checks, a few nodes will agree closely on some by chance. So with few votes a spread
+ * is at least the mean of its kind, or if that is rare, the median of all. */
+static void pool_spreads(bdb_reference *reference, bdb_arena *arena)
+{
+    size_t count = reference->norm_count;
+    double *spreads = BDB_NEW(arena, double, count);
+    struct pool {
+        double sum, count;
+    } *pools = BDB_NEW(arena, struct pool, count), **own = BDB_NEW(arena, struct pool *, count);
+    bdb_map kinds = { 0 };
+
+    if (!spreads || !pools || !own)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t kind = kind_of(&reference->norms[i]);
+        bdb_entry *entry = bdb_map_put(&kinds, arena, BDB_KEY(kind));
+
+        own[i] = entry && entry->pointer ? entry->pointer : &pools[i];
+        if (entry)
+            entry->pointer = own[i];
+        own[i]->sum += spreads[i] = reference->norms[i].spread;
+        own[i]->count++;
+    }
+
+    double overall = bdb_median(spreads, count);
+    for (size_t i = 0; i < count; i++) {
+        bdb_norm *norm = &reference->norms[i];
+        double usual = own[i]->count >= LEAST_POOL ? own[i]->sum / own[i]->count : overall;
+
+        norm->spread = fmax(norm->spread, usual * fmin(1, FEW_VOTES / (double)norm->votes));
+    }
+}
+
+const bdb_facts *bdb_fleet_commonest(const bdb_fleet *fleet)
+{
+    const bdb_facts *best = &fleet->nodes->inventory;
+    size_t most = 0;
+
+    for (size_t i = 0; i < fleet->node_count && 2 * most <= fleet->node_count; i++) {
+        const char *class = bdb_facts_get(&fleet->nodes[i].inventory, "class");
+        size_t count = 0;
+
+        for (size_t other = 0; other < fleet->node_count; other++)
+            count += bdb_same(bdb_facts_get(&fleet->nodes[other].inventory, "class"), class);
+        best = count > most ? &fleet->nodes[i].inventory : best;
+        most = count > most ? count : most;
+    }
+    return best;
+}
+
+bdb_reference bdb_fleet_reference(const bdb_fleet *fleet, const bdb_facts *like, bool intended,
                                   const bdb_fleet_node *without, bdb_arena *arena)
 {
-    const char *class = bdb_facts_get(&like->inventory, "class");
+    const char *class = bdb_facts_get(like, "class");
     group g = { .nodes = BDB_NEW(arena, const bdb_fleet_node *, fleet->node_count) };
     double *votes = BDB_NEW(arena, double, fleet->node_count);
     bdb_reference reference = { .peers = "",
@@ -246,7 +316,7 @@ bdb_reference bdb_fleet_reference(const bdb_fleet *fleet, const bdb_fleet_node *
         if (&fleet->nodes[i] != without)
             g.nodes[g.count++] = &fleet->nodes[i];
     keep_with(&g, "class", class, "hardware");
-    narrow(&g, like);
+    narrow(&g, like, intended);
 
     bool accepted = keep_accepted(&g);
     reference.nodes = g.count;
@@ -256,5 +326,6 @@ bdb_reference bdb_fleet_reference(const bdb_fleet *fleet, const bdb_fleet_node *
         reference.norms[reference.norm_count] = norm_of(&g, fleet->checks[i], votes);
         reference.norm_count += reference.norms[reference.norm_count].votes >= BDB_LEAST_PEERS;
     }
+    pool_spreads(&reference, arena);
     return reference;
 }

@@ -7,25 +7,59 @@
 #include <stdio.h>
 
 /* Runs longer than this before a node's newest are of the node as it used to be. */
-#define VISIT (24 * 3600)
+#define VISIT ((int64_t)24 * 3600)
 #define TREND_SAMPLES 20
 #define TREND_PARTS 5
+#define DEVICE_KEYS "gpu gpu_index gpu_id device_index device_id"
+#define ADDRESS_KEYS "pci pci_address pci_bus_id pci_id bus_id serial serial_number gpu_serial"
 
 typedef struct {
     bdb_catalog *catalog;
     bdb_fleet *fleet;
-    bdb_map nodes, checks;
+    bdb_map nodes, checks, by_series, benchmarks;
+    const char *device; /* that the run's runner names, or "" */
     bdb_fleet_node *node;
     const bdb_run *run;
     bool as_it_is; /* the run has the inventory of the node's newest */
     bdb_buf scratch;
 } loader;
 
-static bdb_series *check_for(loader *l, const bdb_series *series)
+static const char *leaf_of(const bdb_fact *fact)
+{
+    return strrchr(fact->key, '.') ? strrchr(fact->key, '.') + 1 : fact->key;
+}
+
+/* The case as every node has it: a device is known by its index, and not by where it sits or by its
+ * serial number, unless it has only those. */
+static const bdb_case *common_case(const loader *l, const bdb_case *own)
 {
     bdb_arena *arena = l->catalog->arena;
-    uint64_t key = bdb_hash(bdb_str_of(series->shape), series->what->hash);
-    bdb_entry *entry = bdb_map_put(&l->checks, arena, BDB_KEY(key));
+    bdb_case *common = BDB_NEW(arena, bdb_case, 1);
+    bool indexed = *l->device;
+
+    if (!common)
+        return NULL;
+    *common = *own;
+    common->facts = (bdb_facts){ 0 };
+    for (size_t i = 0; i < own->facts.count; i++)
+        indexed |= bdb_is_one_of(leaf_of(&own->facts.items[i]), DEVICE_KEYS " device index");
+    for (const bdb_fact *fact = own->facts.items; fact < own->facts.items + own->facts.count;
+         fact++)
+        if (!indexed || !(bdb_is_one_of(leaf_of(fact), ADDRESS_KEYS)))
+            bdb_facts_add(&common->facts, arena, fact->key, fact->value);
+    if (*l->device && !bdb_facts_get(&own->facts, "benchmark.extra_info.gpu"))
+        bdb_facts_add(&common->facts, arena, "benchmark.extra_info.gpu", l->device);
+    bdb_facts_sort(&common->facts);
+    common->hash = bdb_facts_hash(&common->facts);
+    return common;
+}
+
+static bdb_series *find_check(loader *l, const bdb_series *series)
+{
+    bdb_arena *arena = l->catalog->arena;
+    const bdb_case *what = common_case(l, series->what);
+    uint64_t key = what ? bdb_hash(bdb_str_of(series->shape), what->hash) : 0;
+    bdb_entry *entry = what ? bdb_map_put(&l->checks, arena, BDB_KEY(key)) : NULL;
 
     if (!entry || entry->pointer)
         return entry ? entry->pointer : NULL;
@@ -35,9 +69,31 @@ static bdb_series *check_for(loader *l, const bdb_series *series)
     if (!slot)
         return NULL;
     *check = *series;
+    check->what = what;
     check->index = l->fleet->check_count - 1;
     snprintf(check->id, sizeof check->id, "%016llx", (unsigned long long)key);
     return entry->pointer = *slot = check;
+}
+
+static bdb_series *check_for(loader *l, const bdb_series *series)
+{
+    uint64_t key[] = { series->index, bdb_hash(bdb_str_of(l->device), 0) };
+    bdb_entry *entry = bdb_map_put(&l->by_series, l->catalog->arena, BDB_KEY(key));
+
+    return !entry           ? NULL
+           : entry->pointer ? entry->pointer
+                            : (entry->pointer = find_check(l, series));
+}
+
+/* Has a newer run of the node had this benchmark? */
+static bool has_run_since(loader *l, const char *benchmark)
+{
+    uint64_t key[] = { (uint64_t)(l->node - l->fleet->nodes), bdb_hash(bdb_str_of(benchmark), 0) };
+    bdb_entry *entry = bdb_map_put(&l->benchmarks, l->catalog->arena, BDB_KEY(key));
+
+    if (entry && !entry->number)
+        entry->number = l->run->id;
+    return entry && entry->number != l->run->id;
 }
 
 static double level_of(loader *l, const bdb_point *point, size_t from, size_t count)
@@ -98,16 +154,39 @@ static void take_sighting(void *user, const bdb_sighting *sighting)
     bdb_node_reading *reading = &node->readings[check->index];
     double value = sighting->value *
                    bdb_unit_factor(bdb_series_unit(sighting->series), bdb_series_unit(check));
+    bool rerun = has_run_since(l, sighting->what->benchmark);
+
+    int64_t time = l->run->time + sighting->point->delay;
+
+    node->time = node->time > time ? node->time : time;
     if (!reading->last || reading->newest_run == l->run->id) {
+        reading->count = isnan(value) || reading->time < time - VISIT ? 0 : reading->count;
+        reading->low = reading->together ? fmin(reading->low, value) : value;
+        reading->high = reading->together++ ? fmax(reading->high, value) : value;
         reading->last = sighting->what;
+        reading->superseded = rerun && sighting->what->failure;
         reading->newest_run = l->run->id;
-        reading->time = l->run->last_time;
+        reading->time = time;
         read_trend(l, sighting, check, reading);
-        reading->count = isnan(value) ? 0 : reading->count;
-    } else if (!reading->count || l->run->last_time < reading->time - VISIT) {
+    } else if (!reading->count || time < reading->time - VISIT) {
         return;
     }
+    if (sighting->what->failure && reading->count < BDB_RUNS_KEPT && !node->accepted)
+        reading->failure = sighting->what->failure;
     add_value(reading, l->run->id, value);
+    if (reading->newest_run == l->run->id && reading->count == BDB_RUNS_KEPT)
+        reading->failure = NULL;
+}
+
+static const char *device_of(const cJSON *runners, bdb_arena *arena)
+{
+    const cJSON *detail;
+
+    cJSON_ArrayForEach(detail, bdb_json_get(cJSON_GetArrayItem(runners, 0), "extra_info"))
+        if (detail->string && bdb_is_one_of(detail->string, DEVICE_KEYS) &&
+            !isnan(bdb_json_double(detail)))
+            return bdb_json_text(detail, arena);
+    return "";
 }
 
 static const char *name_of(const cJSON *runners, bdb_arena *arena)
@@ -145,6 +224,10 @@ static void meet_node(loader *l, const char *runners, const cJSON *root)
     l->node = &l->fleet->nodes[entry->number - 1];
     bdb_facts_diff(&inventory, &l->node->inventory, note_difference, &differs);
     l->as_it_is = !differs;
+    l->device = device_of(root, arena);
+    if (differs && !l->node->former.count &&
+        !bdb_same(bdb_facts_get(&inventory, "class"), bdb_facts_get(&l->node->inventory, "class")))
+        l->node->former = inventory;
     l->node->runs += !differs;
     if (!differs && inventory.count > l->node->inventory.count) {
         l->node->name = name;

@@ -88,7 +88,8 @@ static bool take_result(bdb_follower *f, const bdb_record *record, const cJSON *
     if (bdb_same(bdb_json_string(info, "status"), "running")) {
         bdb_json_u64(bdb_json_get(info, "observed.cases"), &cases);
         f->running = bdb_arena_copy(f->arena, line);
-        f->listener->begun(f->listener->user, report.name, ++f->announced, cases);
+        if (!bdb_json_get(info, "observed." BDB_SAME_CASE))
+            f->listener->begun(f->listener->user, report.name, ++f->announced, cases);
         return true;
     }
     f->running = NULL;
@@ -150,8 +151,7 @@ bool bdb_follower_fail(bdb_follower *follower, const char *reason, bdb_error *er
     bdb_str status = bdb_scan_get(info, "status");
     bdb_buf line = { 0 };
 
-    if (!status.len) {
-        report_suite(follower, BDB_CASE_FAILED, reason);
+    if (!info.ptr || !status.len) { report_suite(follower, BDB_CASE_FAILED, reason);
         return true;
     }
 

@@ -220,6 +220,15 @@ bool bdb_harness_begin(bdb_harness *harness, const bdb_result *result)
     return true;
 }
 
+void bdb_harness_turn_to(bdb_harness *harness, const bdb_result *result)
+{
+    bdb_result announced = *result;
+
+    bdb_result_observe(&announced, &harness->arena, BDB_SAME_CASE, "true");
+    if (harness->launched)
+        emit(harness, announced, "running", NULL);
+}
+
 bool bdb_harness_report(bdb_harness *harness, const bdb_result *result)
 {
     bdb_trial *trial = &harness->trial;

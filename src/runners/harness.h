@@ -53,6 +53,10 @@ void bdb_harness_log(const bdb_harness *harness, const char *format, ...) BDB_PR
  * series, which is the one that fails if the process dies. */
 bool bdb_harness_begin(bdb_harness *harness, const bdb_result *result);
 
+/* Within a case, moves on to another series, which is then the one that fails if the process dies.
+ */
+void bdb_harness_turn_to(bdb_harness *harness, const bdb_result *result);
+
 /* Prints one result at once: with its values if the trial is OK, which it gives, and else with the
  * reason. So check first. A case may report many. */
 bool bdb_harness_report(bdb_harness *harness, const bdb_result *result);
@@ -67,6 +71,7 @@ void bdb_result_observe(bdb_result *result, bdb_arena *arena, const char *key, c
 /* Observations that the final table understands. */
 #define BDB_LABEL "label"         /* follows the name: what tells this case from its neighbours */
 #define BDB_SHARE "share_of_peak" /* a fraction */
+#define BDB_SAME_CASE "same_case" /* of an announcement that starts none */
 #define BDB_REMARK "remark"
 #define BDB_DETAIL "detail" /* if it is there, the row is shown only on request */
 

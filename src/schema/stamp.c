@@ -272,6 +272,12 @@ bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
         return filled;
 
     claim kind = claim_of(&context->job, record);
+    /* A harness that says only that its tree was dirty has stamped nothing, and this checkout can
+     * say what had changed. */
+    if (kind == SAME_COMMIT && context->job.dirty &&
+        bdb_str_equal(record->job[BDB_FIELD_EXTRAS], BDB_STR("{\"git\":true,\"dirty\":true}")))
+        record->job[BDB_FIELD_EXTRAS] = (bdb_str){ 0 };
+
     bool our_job = is_our_job(stamper, record);
     bool like_pytorch = context->like_pytorch && is_absent(record->job[BDB_FIELD_EXTRAS]);
     /* A pull request's records are marked as such even if another workflow measured them. */

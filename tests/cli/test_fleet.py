@@ -109,7 +109,7 @@ def test_a_fault_that_changes_the_fingerprint_still_has_peers(project, machine, 
 def test_a_node_that_lost_every_gpu_is_judged_like_another(project):
     bare = {"name": "cpu", "type": "Some CPU (8 cores)", "extra_info": {"hostname": "new"}}
     project.ingest(fleet() + [result(runners=[bare])])
-    assert "too few peers" in check(project, code=3)["gaps"][0]
+    assert "--like" in check(project, code=3)["gaps"][0]
     assert {"inventory/class", "inventory/gpu_count"} < set(
         check(project, "--like", "n0", code=1)["notable"]
     )
@@ -272,3 +272,74 @@ def test_it_reads_what_the_suites_store(project):
     machine.run("hbm", "--node=new", gpus=2, fault="slow:Add:1")
     names = json.dumps(list(check(project, code=1)["notable"]))
     assert names == '["hbm/Add/bandwidth [gpu=1]", "hbm/Add/best_bandwidth [gpu=1]"]'
+
+
+def test_a_failure_takes_three_sound_runs_or_an_acceptance_to_clear(project):
+    failure = {"name": "bandwidth (GB/s)", "extra_info": {"status": "failed", "error": "wrong"}}
+    for name in ("new", "other"):
+        project.ingest([visit(name, 0)[0] | {"metric": failure}, *visit(name, 1), *visit(name, 2)])
+    project.ingest(fleet())
+    assert "earlier failure: wrong" in json.dumps(check(project, code=3)["notable"])
+    project.ingest(visit("new", 3))
+    check(project)
+    project.run("fleet", "accept", "other", "--reason", "cable replaced")
+    check(project, node="other")
+
+
+def test_a_failure_that_no_later_run_can_repeat_is_dropped(project):
+    failure = {"name": "present", "extra_info": {"status": "failed", "error": "no driver"}}
+    project.ingest([*fleet(), visit("new", 0)[0] | {"metric": failure}])
+    check(project, code=1)
+    project.ingest(visit("new", 1))
+    check(project)
+
+
+def test_an_old_result_does_not_stand_in_for_a_test(project):
+    project.ingest(fleet() + visit("new") + visit("new", 24 * 8, skip=["allreduce"]))
+    assert [row["status"] for row in check(project, code=3)["notable"].values()] == ["missing"]
+
+
+@pytest.mark.parametrize("machine", [{"gpus": 1}, {"gpu0_power_limit_w": "300"}])
+def test_a_few_nodes_with_one_fault_are_no_variant_unless_someone_says_so(project, machine):
+    project.ingest(fleet(26) + fleet(4, "odd", **machine))
+    check(project, node="odd0", code=1)
+    check(project, "--like", "odd1", node="odd0")
+
+
+def test_a_node_is_held_against_the_class_that_it_left(project):
+    bare = {"name": "cpu", "type": "Some CPU", "extra_info": {"hostname": "new"}}
+    project.ingest(fleet() + visit("new") + [result(runners=[bare], timestamp=NOW + 60)])
+    assert "inventory/class" in check(project, code=1)["notable"]
+    assert json.loads(project.run("fleet", "freeze").stdout)["nodes"] == 8
+
+
+def test_peers_that_cannot_settle_a_large_shortfall_do_not_pass_it(project):
+    levels = {"a": 95, "b": 100, "c": 105, "new": 52}
+    project.ingest([result("copy", v, "bandwidth", runners=[runner(n)]) for n, v in levels.items()])
+    assert "too few or too far apart" in json.dumps(check(project, code=3)["notable"])
+
+
+@pytest.mark.parametrize("nodes, checks, spread", [(4, 200, 0.02), (8, 200, 0.03), (20, 500, 0.03)])
+def test_small_noisy_fleets_are_not_rejected_by_chance(project, nodes, checks, spread):
+    rng = random.Random(1)
+    machines = [[runner(f"n{i}")] for i in range(nodes)]
+    project.ingest(
+        [
+            result(f"m{i}", rng.gauss(1, spread), "bandwidth", runners=machine)
+            for machine in machines
+            for i in range(checks)
+        ]
+    )
+    assert "fail" not in {check(project, node=f"n{i}", code=None)["verdict"] for i in range(nodes)}
+
+
+@pytest.mark.parametrize("where, code", [("address", 1), ("runner", 1), ("nowhere", 3)])
+def test_other_ways_to_name_a_device(project, where, code):
+    def record(name, gpu):
+        info = {"gpu": gpu, "pci": f"{name}:{gpu}"} if where == "address" else {}
+        machine = runner(name, **({"gpu_index": gpu} if where == "runner" else {}))
+        value = 25 if (name, gpu) == ("new", 2) else 50
+        return result("copy", value, "bandwidth", info=info, runners=[machine])
+
+    project.ingest([record(name, gpu) for name in ("a", "b", "c", "new") for gpu in range(8)])
+    assert len(check(project, code=code)["notable"]) == 1

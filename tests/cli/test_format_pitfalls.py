@@ -215,6 +215,21 @@ def test_a_file_keeps_its_own_machine_commit_and_time(repo):
     assert (runner["cpu_info"], runner["extra_info"]) == ("Model A", {"hostname": "box"})
 
 
+def test_two_edits_of_one_commit_are_two_candidates_though_pytest_names_the_commit(repo):
+    commit = {"id": repo.git("rev-parse", "HEAD"), "branch": "main"}
+    for second, (time, edit) in enumerate([(1, None), (9, "slow\n"), (1, "mended\n")]):
+        if edit:
+            repo.write("code.txt", edit)
+        report = {
+            "machine_info": {"node": "box"},
+            "commit_info": commit | {"dirty": bool(edit)},
+            "datetime": f"2025-06-01T12:00:0{second}",
+            "benchmarks": [{"name": "a", "stats": {"mean": time}}],
+        }
+        repo.run("ingest", repo.write("out.json", report))
+    assert repo.compare("--baseline", "main")["series"][0]["candidate"] == 1
+
+
 def test_a_time_with_no_offset_is_the_local_one(project):
     project.write("in.json", google({"scan": (1, "ns")}, date="2025-06-01 12:00:00"))
     project.run("ingest", "in.json", env={"TZ": "JST-9"})

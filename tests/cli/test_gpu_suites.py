@@ -245,10 +245,18 @@ def test_nccl_names_the_gpu_that_got_a_wrong_sum(machine):
     assert {record["model"]["name"] for record in machine.rates()} == {"reduce"}
 
 
-def test_nccl_stops_at_the_size_that_does_not_fit(machine):
+def test_nccl_ends_its_sweep_where_the_memory_does(machine):
     sizes = settings(collectives="sendrecv", start="1k", end="4G", factor="1k", calls=1)
-    cases = machine.run("nccl", *sizes)
-    assert outcomes(cases) == ["ok"] * 4 + ["skipped"] and list(cases)[-1].endswith("[1G]")
+    cases = machine.run("nccl", *sizes, gpus=2)
+    assert set(outcomes(cases)) == {"ok"} and list(cases)[-1].endswith("[1M, gpu 1]")
+    assert "no room" in reasons(machine.run("nccl", *sizes, "--set=start=1G", code=3))
+
+
+def test_nccl_stores_the_size_at_which_it_died_and_goes_on(machine):
+    cases = machine.run("nccl", "--set=collectives=broadcast,reduce", fault="crash:large", code=1)
+    failed = [name for name, case in cases.items() if case["outcome"] == "failed"]
+    assert failed == ["nccl/broadcast/time [768]", "nccl/reduce/time [768]"]
+    assert len(machine.stored()) == len(cases)
 
 
 def test_fa_credits_each_pass_and_mask(machine):

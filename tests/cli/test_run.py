@@ -118,7 +118,7 @@ def test_a_skipped_case_beside_a_good_one_is_success(project):
     add_suite(project, "some", OK, outcome_line("skipped"))
     assert [case["outcome"] for case in project.json("run", "some")] == ["ok", "skipped"]
     assert len(project.export()) == 1
-    assert [suite["name"] for suite in project.json("run", "--list")][-2:] == ["axes", "some"]
+    assert [suite["name"] for suite in project.json("run", "--list")][-2:] == ["euler", "some"]
 
 
 def test_results_are_stored_as_they_finish_and_ctrl_c_ends_the_suite(project):

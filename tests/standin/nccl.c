@@ -8,10 +8,10 @@ typedef enum { ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER, BROADCAST, REDUCE, SEND, 
 
 typedef struct {
     kind kind;
+    int other; /* the root or the peer */
     const float *send;
     float *receive;
     size_t count;
-    int other; /* the root or the peer */
     const int *rank;
     struct CUstream_st *stream;
 } call;
@@ -43,6 +43,12 @@ const char *ncclGetErrorString(int code)
     return code == INVALID_USAGE ? "invalid usage" : "unhandled cuda error";
 }
 
+int ncclGetVersion(int *version)
+{
+    *version = 22800;
+    return 0;
+}
+
 int ncclGroupStart(void)
 {
     grouped = true;
@@ -61,43 +67,43 @@ int ncclAllReduce(const float *send, float *receive, size_t count, int type, int
 {
     return strcmp(algorithm, "NVLSTree") == 0
                ? INVALID_USAGE
-               : add((call){ ALL_REDUCE, send, receive, count, 0, rank, stream }, type, op);
+               : add((call){ ALL_REDUCE, 0, send, receive, count, rank, stream }, type, op);
 }
 
 int ncclAllGather(const float *send, float *receive, size_t count, int type, const int *rank,
                   struct CUstream_st *stream)
 {
-    return add((call){ ALL_GATHER, send, receive, count, 0, rank, stream }, type, 0);
+    return add((call){ ALL_GATHER, 0, send, receive, count, rank, stream }, type, 0);
 }
 
 int ncclReduceScatter(const float *send, float *receive, size_t count, int type, int op,
                       const int *rank, struct CUstream_st *stream)
 {
-    return add((call){ REDUCE_SCATTER, send, receive, count, 0, rank, stream }, type, op);
+    return add((call){ REDUCE_SCATTER, 0, send, receive, count, rank, stream }, type, op);
 }
 
 int ncclBroadcast(const float *send, float *receive, size_t count, int type, int root,
                   const int *rank, struct CUstream_st *stream)
 {
-    return add((call){ BROADCAST, send, receive, count, root, rank, stream }, type, 0);
+    return add((call){ BROADCAST, root, send, receive, count, rank, stream }, type, 0);
 }
 
 int ncclReduce(const float *send, float *receive, size_t count, int type, int op, int root,
                const int *rank, struct CUstream_st *stream)
 {
-    return add((call){ REDUCE, send, receive, count, root, rank, stream }, type, op);
+    return add((call){ REDUCE, root, send, receive, count, rank, stream }, type, op);
 }
 
 int ncclSend(const float *send, size_t count, int type, int peer, const int *rank,
              struct CUstream_st *stream)
 {
-    return add((call){ SEND, send, NULL, count, peer, rank, stream }, type, 0);
+    return add((call){ SEND, peer, send, NULL, count, rank, stream }, type, 0);
 }
 
 int ncclRecv(float *receive, size_t count, int type, int peer, const int *rank,
              struct CUstream_st *stream)
 {
-    return add((call){ RECEIVE, NULL, receive, count, peer, rank, stream }, type, 0);
+    return add((call){ RECEIVE, peer, NULL, receive, count, rank, stream }, type, 0);
 }
 
 static size_t received_by(const call *c)
@@ -144,7 +150,7 @@ int ncclGroupEnd(void)
         const call *c = &calls[n];
         size_t count = received_by(c);
 
-        if (count && !standin_errs("collective", c->stream->device) &&
+        if (count && !standin_errs(count > 100 ? "large" : "small", c->stream->device) &&
             !standin_fault("idle", "collective", c->stream->device))
             memcpy(c->receive, results[n], count * sizeof(float));
         if (count && standin_fault("wrong", "collective", c->stream->device))

@@ -15,12 +15,25 @@ static bool find_node(bdb_cli *cli, const bdb_fleet *fleet, const char *name,
                     name, bdb_cli_flag(cli, "since") ? " in that time" : "");
 }
 
+/* A node that has lost its GPUs is of a class of its own, and is held against the one that it left.
+ */
+static bdb_reference peers_of(const bdb_fleet *fleet, const bdb_fleet_node *node,
+                              const bdb_fleet_node *like, bdb_arena *arena)
+{
+    bdb_reference own =
+        bdb_fleet_reference(fleet, &(like ? like : node)->inventory, like != NULL, node, arena);
+
+    return like || own.nodes >= BDB_LEAST_PEERS || !node->former.count
+               ? own
+               : bdb_fleet_reference(fleet, &node->former, false, node, arena);
+}
+
 static bool check(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *node,
                   const bdb_fleet_node *like, bdb_error *err)
 {
     const char *path = bdb_cli_value(cli, "reference");
     bdb_reference reference =
-        path ? (bdb_reference){ 0 } : bdb_fleet_reference(fleet, like, node, &cli->arena);
+        path ? (bdb_reference){ 0 } : peers_of(fleet, node, like, &cli->arena);
     bdb_verdict verdict;
 
     if ((path && !bdb_reference_read(path, &cli->arena, &reference, err)) ||
@@ -35,7 +48,9 @@ static bool check(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *no
 
 static bool freeze(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *like, bdb_error *err)
 {
-    bdb_reference reference = bdb_fleet_reference(fleet, like, NULL, &cli->arena);
+    bdb_reference reference =
+        bdb_fleet_reference(fleet, like ? &like->inventory : bdb_fleet_commonest(fleet),
+                            like != NULL, NULL, &cli->arena);
 
     if (!bdb_arena_check(&cli->arena, err))
         return false;
@@ -103,14 +118,12 @@ static bool run(bdb_cli *cli, bdb_error *err)
         return false;
     if (!fleet.node_count)
         return bdb_fail(err, BDB_NO_EVIDENCE, "no stored result names its node");
-    node = node ? node : fleet.nodes;
-    like = like ? like : node;
-    if (bdb_same(action, "accept"))
+    if (node && bdb_same(action, "accept"))
         return accept(cli, node, err);
 
     cli->page.colour &= !output;
-    if (!(bdb_same(action, "check") ? check(cli, &fleet, node, like, err)
-                                    : freeze(cli, &fleet, like, err)))
+    if (!(node && bdb_same(action, "check") ? check(cli, &fleet, node, like, err)
+                                            : freeze(cli, &fleet, like ? like : node, err)))
         return false;
     if (!output)
         return true;
@@ -123,8 +136,8 @@ static bool run(bdb_cli *cli, bdb_error *err)
 
 static const bdb_option options[] = {
     { "since", "TIME", "only runs from then on: 30d, 12h, or a date", 0 },
-    { "like", "NODE",
-      "the class that is meant (default: the node's own; for freeze, the newest node's)", 0 },
+    { "like", "NODE", "the class that is meant (default: the node's own; for freeze, the largest)",
+      0 },
     { "reference", "FILE", "judge against a frozen reference, in place of the stored peers", 0 },
     { "reason", "TEXT", "for accept", 0 },
     { "output", "FILE", "write the report or the reference there", 'o' },

@@ -8,9 +8,9 @@
 #include "schema/json.h"
 
 #define BYTES_PER_UPDATE \
-    (4 * 2 * BDB_FIELDS * sizeof(float)) /* each sweep reads and writes the cell */
-#define MOST_DRIFT 1e-5
-#define LACKS 3 /* benchdb-euler's exit status */
+    (sizeof(float) * BDB_FIELDS * 2 * 4) /* each sweep reads and writes the cell */
+#define MOST_DRIFT 1e-5                  /* in 5,000 steps */
+#define LACKS 3                          /* benchdb-euler's exit status */
 #define PREFIX "benchdb-euler: "
 
 typedef struct {
@@ -82,7 +82,7 @@ static void check(study *s, const cJSON *summary, size_t ranks)
     double drift = bdb_json_double(bdb_json_get(summary, "drift"));
     bdb_trial *trial = &s->harness->trial;
 
-    if (!(drift <= MOST_DRIFT))
+    if (!(drift <= MOST_DRIFT * fmax(1, (double)s->steps / 5000)))
         bdb_trial_end(trial, BDB_CASE_FAILED, "wrong result: a conserved mean drifted by %.2g",
                       drift);
     if (!cJSON_IsTrue(bdb_json_get(summary, "changed")))

@@ -6,6 +6,8 @@
 #include "schema/json.h"
 
 #define FILL_BLOCK (1 << 20)
+#define SHORTEST 0.2 /* seconds: fio reports whole milliseconds */
+#define REPEAT (-1)  /* in place of a time limit: go round again until that has passed */
 
 static const struct {
     const char *pattern;
@@ -27,7 +29,7 @@ typedef struct {
 /* Each job makes one pass over its file, or stops after `seconds`. A write's time includes its
  * sync. */
 static const char *const *arguments_for(const session *s, const char *pattern, size_t block,
-                                        size_t seconds)
+                                        int seconds)
 {
     bdb_arena *arena = &s->harness->arena;
     const char *words[] = {
@@ -47,12 +49,16 @@ static const char *const *arguments_for(const session *s, const char *pattern, s
         bdb_arena_printf(arena, "--bs=%zu", block),
         bdb_arena_printf(arena, "--size=%zu", s->bytes),
         bdb_arena_printf(arena, "--iodepth=%zu", s->depth),
-        bdb_arena_printf(arena, "--runtime=%zu", seconds),
+        seconds == REPEAT ? bdb_arena_printf(arena, "--runtime=%.0fms", 1e3 * SHORTEST)
+                          : bdb_arena_printf(arena, "--runtime=%d", seconds),
+
     };
     bdb_strings argv = { 0 };
 
     for (size_t i = 0; i < BDB_COUNT(words); i++)
         bdb_strings_add(&argv, arena, words[i]);
+    if (seconds == REPEAT)
+        bdb_strings_add(&argv, arena, "--time_based");
     for (size_t i = 0; i < s->files.count; i++) {
         bdb_strings_add(&argv, arena, bdb_arena_printf(arena, "--name=job%zu", i));
         bdb_strings_add(
@@ -88,7 +94,7 @@ static totals read_totals(const cJSON *root, const char *pattern, bdb_harness *h
     return t;
 }
 
-static totals run_fio(const session *s, const char *pattern, size_t block, size_t seconds)
+static totals run_fio(const session *s, const char *pattern, size_t block, int seconds)
 {
     bdb_trial *trial = &s->harness->trial;
     bdb_buf out = { 0 }, errors = { 0 };
@@ -201,7 +207,9 @@ static void run_case(session *s, const char *pattern, size_t block)
     prepare(s);
     require_direct(s, block);
 
-    totals t = run_fio(s, pattern, block, s->seconds);
+    totals t = run_fio(s, pattern, block, (int)s->seconds);
+    if (t.seconds < SHORTEST)
+        t = run_fio(s, pattern, block, REPEAT);
     report(s->harness, result, &t, block < 4096);
 }
 

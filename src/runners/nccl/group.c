@@ -10,10 +10,12 @@ typedef struct ncclComm *comm;
 typedef struct CUstream_st *queue;
 enum { FLOAT = 7, SUM = 0, ROOT = 0 };
 enum { INVALID_USAGE = 5 };
+enum { FIRST_THAT_REFUSES = 22400 }; /* an older one puts Ring in an algorithm's place, unsaid */
 
 int ncclCommInitAll(comm *comms, int count, const int *devices);
 int ncclCommDestroy(comm own);
 const char *ncclGetErrorString(int code);
+int ncclGetVersion(int *version);
 int ncclGroupStart(void);
 int ncclGroupEnd(void);
 int ncclAllReduce(const void *send, void *receive, size_t count, int type, int op, comm own,
@@ -31,7 +33,7 @@ int ncclRecv(void *receive, size_t count, int type, int peer, comm own, queue st
 // clang-format off
 #define CALLS(X) X(ncclCommInitAll) X(ncclCommDestroy) X(ncclGetErrorString) X(ncclGroupStart) \
     X(ncclGroupEnd) X(ncclAllReduce) X(ncclAllGather) X(ncclReduceScatter) X(ncclBroadcast) \
-    X(ncclReduce) X(ncclSend) X(ncclRecv)
+    X(ncclReduce) X(ncclSend) X(ncclRecv) X(ncclGetVersion)
 // clang-format on
 
 struct bdb_group {
@@ -55,6 +57,7 @@ bdb_group *bdb_group_open(bdb_rank *ranks, size_t count, const char *algorithm)
     int *devices = bdb_gpu_alloc_plain(gpu, count, sizeof *devices);
     bdb_group *api = devices ? calloc(1, sizeof *api + count * sizeof(comm)) : NULL;
     bdb_error problem, *err = &problem;
+    int version = 0;
 
     if (!api) {
         bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "the host is out of memory");
@@ -71,6 +74,10 @@ bdb_group *bdb_group_open(bdb_rank *ranks, size_t count, const char *algorithm)
     if (!(library CALLS(BDB_AND_BIND)))
         bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "%s; --library-path names its folder",
                       err->message);
+    else if (bdb_same(algorithm, "NVLSTree") &&
+             (api->ncclGetVersion(&version) || version < FIRST_THAT_REFUSES))
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED,
+                      "before 2.24, NCCL does not say whether it can use NVLSTree");
     else if (check(api, gpu, api->ncclCommInitAll(api->comms, api->count, devices),
                    "ncclCommInitAll"))
         return api;

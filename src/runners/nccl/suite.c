@@ -63,7 +63,7 @@ static bdb_result as_bandwidth(bdb_result time, const char *metric, double bytes
 {
     double *rates = BDB_NEW(arena, double, time.sample_count);
 
-    if (rates)
+    if (rates && time.samples)
         memcpy(rates, time.samples, time.sample_count * sizeof *rates);
     bdb_set_rates(&time, bytes / 1e3, rates, time.sample_count);
     time.metric = metric;
@@ -118,6 +118,23 @@ static void rule_out(const session *s, const char *algorithm, bdb_trial *trial)
         bdb_trial_end(trial, BDB_CASE_SKIPPED, "NVLS needs GPUs that an NVSwitch can reduce for");
 }
 
+/* The largest message of which every GPU has room for two, beside NCCL's own buffers. */
+static size_t most_that_fits(const session *s)
+{
+    size_t most = s->end;
+
+    for (size_t i = 0; i < s->ranks && i < s->rig.count; i++) {
+        bdb_gpu gpu;
+
+        bdb_gpu_open(&gpu, &s->rig.cards[i].device, &s->harness->trial);
+
+        size_t room = bdb_gpu_free_memory(&gpu) / 5 * 2;
+        most = room < most ? room : most;
+        bdb_gpu_close(&gpu);
+    }
+    return most > s->start ? most : s->start < s->end ? s->start : s->end;
+}
+
 /* It ends at the first size that does not fit or goes wrong. */
 static void run_case(session *s, bdb_collective collective, const char *algorithm)
 {
@@ -134,7 +151,8 @@ static void run_case(session *s, bdb_collective collective, const char *algorith
     if (!seconds || !bdb_harness_begin(harness, &announced))
         return;
     rule_out(s, algorithm, &harness->trial);
-    for (size_t bytes = s->start; bytes <= s->end && bdb_trial_ok(&harness->trial);
+    size_t end = most_that_fits(s);
+    for (size_t bytes = s->start; bytes <= end && bdb_trial_ok(&harness->trial);
          bytes *= s->factor) {
         round.exchange = bdb_exchange_of(collective, s->ranks, bytes);
         if (!round.exchange.count)
@@ -143,8 +161,11 @@ static void run_case(session *s, bdb_collective collective, const char *algorith
              in_place <= bdb_collective_works_in_place(collective) && bdb_trial_ok(&harness->trial);
              in_place++) {
             round.in_place = in_place;
+
+            bdb_result next = describe(s, &round, NULL);
+            bdb_harness_turn_to(harness, &next);
             bdb_round_measure(&round, s->rig.cards, &s->group, seconds, &harness->trial);
-            report_round(s, &round, seconds, is_first, bytes * s->factor > s->end);
+            report_round(s, &round, seconds, is_first, bytes * s->factor > end);
         }
         is_first = false;
     }
