@@ -21,6 +21,8 @@ typedef struct {
     double start, end; /* the level of the newest's first and last samples; 0 if it has few */
 
     /* For whoever fills it in. */
+    int64_t failed_run;
+    size_t sound_since;
     int64_t time, newest_run, run;
     size_t run_starts_at;
 } bdb_node_reading;

@@ -9,13 +9,12 @@
 #include <stdlib.h>
 
 #define MIN_EFFECT 0.05
-#define FALSE_REJECTIONS                                                    \
-    0.002 /* of healthy nodes, over all their checks, were the spread known \
-           */
+/* The share of healthy nodes, over all their checks, were the spread known. */
+#define FALSE_REJECTIONS 0.002
 #define TOO_GOOD 1.5
 #define DAY ((int64_t)24 * 3600)
-#define STALE_DAYS \
-    7 /* before the node's newest measurement: such a result is not of the node as it is */
+/* A result so long before the node's newest is not of the node as it is. */
+#define STALE_DAYS 7
 #define MEMORY_SLACK 0.02 /* firmware keeps a little more or less for itself */
 
 typedef struct {

@@ -133,6 +133,20 @@ static void add_value(bdb_node_reading *reading, int64_t run, double value)
     reading->values[at] = value;
 }
 
+/* After add_value. A failure stands until enough sound values follow, in its run or in newer ones.
+ */
+static void track_failure(bdb_node_reading *reading, const char *failure)
+{
+    if (reading->failure && reading->failed_run != reading->run)
+        return;
+    reading->sound_since = failure ? reading->run_starts_at : reading->sound_since + 1;
+    reading->failed_run = reading->run;
+    if (reading->sound_since >= BDB_RUNS_KEPT)
+        reading->failure = NULL;
+    else if (failure)
+        reading->failure = failure;
+}
+
 static void take_sighting(void *user, const bdb_sighting *sighting)
 {
     loader *l = user;
@@ -171,11 +185,9 @@ static void take_sighting(void *user, const bdb_sighting *sighting)
     } else if (!reading->count || time < reading->time - VISIT) {
         return;
     }
-    if (sighting->what->failure && reading->count < BDB_RUNS_KEPT && !node->accepted)
-        reading->failure = sighting->what->failure;
     add_value(reading, l->run->id, value);
-    if (reading->newest_run == l->run->id && reading->count == BDB_RUNS_KEPT)
-        reading->failure = NULL;
+    if (!node->accepted)
+        track_failure(reading, sighting->what->failure);
 }
 
 static const char *device_of(const cJSON *runners, bdb_arena *arena)

@@ -151,7 +151,8 @@ bool bdb_follower_fail(bdb_follower *follower, const char *reason, bdb_error *er
     bdb_str status = bdb_scan_get(info, "status");
     bdb_buf line = { 0 };
 
-    if (!info.ptr || !status.len) { report_suite(follower, BDB_CASE_FAILED, reason);
+    if (!info.ptr || !status.len) {
+        report_suite(follower, BDB_CASE_FAILED, reason);
         return true;
     }
 

@@ -9,9 +9,8 @@
 #include <stddef.h>
 
 #define BDB_STREAM_SCALAR 0.4
-#define BDB_CACHES_PER_ARRAY                                            \
-    4 /* an array this many times the caches is mostly read from memory \
-       */
+/* An array this many times the caches is mostly read from memory. */
+#define BDB_CACHES_PER_ARRAY 4
 
 /* In the order of one iteration: c = a; b = s c; c = a + b; a = b + s c; the sum of a b. */
 typedef enum { BDB_COPY, BDB_MUL, BDB_ADD, BDB_TRIAD, BDB_DOT, BDB_KERNELS } bdb_kernel;
