@@ -119,6 +119,30 @@ static size_t find_recent_merge(bdb_cli *cli, const bdb_evidence *evidence, cons
     return 0;
 }
 
+/* A series' last run may be older than the baseline's commit, if its shard crashed there or ran on
+ * other hardware. It still has the old level then, and so still needs the file. */
+static bool *find_awaited(bdb_cli *cli, const bdb_comparison *comparison,
+                          const bdb_acceptance *file)
+{
+    const bdb_evidence *evidence = &comparison->evidence;
+    bool *awaited = BDB_NEW(&cli->arena, bool, evidence->count);
+    bdb_map commits = { 0 }; /* 1 for those that have the file, -1 for those that lack it */
+
+    for (size_t i = 0; awaited && i < evidence->count; i++) {
+        const bdb_line *line = &evidence->lines[i];
+
+        if (!line->newest.sha || bdb_same(line->newest.sha, comparison->baseline.sha) ||
+            !bdb_acceptance_names(file, line->series))
+            continue;
+
+        bdb_entry *commit = bdb_map_put(&commits, &cli->arena, bdb_str_of(line->newest.sha));
+        if (commit && !commit->number)
+            commit->number = has_file(cli, &line->newest, file->path) ? 1 : -1;
+        awaited[i] = commit && commit->number < 0;
+    }
+    return awaited;
+}
+
 bool bdb_cli_acceptances(bdb_cli *cli, const bdb_comparison *comparison, bdb_acceptances *accepted,
                          bdb_error *err)
 {
@@ -132,10 +156,12 @@ bool bdb_cli_acceptances(bdb_cli *cli, const bdb_comparison *comparison, bdb_acc
         bdb_acceptance *file = &accepted->items[i];
 
         file->is_merged = has_file(cli, &newest, file->path);
-        if (file->is_merged)
-            file->merged_at = find_recent_merge(cli, &comparison->evidence, file->path);
+        if (!file->is_merged)
+            continue;
+        file->merged_at = find_recent_merge(cli, &comparison->evidence, file->path);
+        file->awaited = find_awaited(cli, comparison, file);
     }
-    return true;
+    return bdb_arena_check(&cli->arena, err);
 }
 
 static bool gather(bdb_cli *cli, bdb_comparison *comparison, bdb_error *err)

@@ -185,7 +185,11 @@ bdb_accept_result bdb_acceptance_test(const bdb_acceptance *acceptance,
     if ((subject->is_gap ? !acceptance->missing : isnan(acceptance->up_to)) ||
         !bdb_acceptance_names(acceptance, series))
         return BDB_ACCEPT_UNRELATED;
-    if (acceptance->is_merged || (!subject->is_gap && baseline_has_moved(acceptance, subject)))
+
+    bool is_awaited =
+        acceptance->awaited && acceptance->awaited[subject->line - subject->evidence->lines];
+    if ((acceptance->is_merged && !is_awaited) ||
+        (!subject->is_gap && baseline_has_moved(acceptance, subject)))
         return BDB_ACCEPT_EXPIRED;
     if (subject->is_gap || size <= acceptance->up_to * (1 + 1e-9))
         return BDB_ACCEPT_APPLIES;

@@ -25,6 +25,7 @@ typedef struct {
     /* Set by whoever can ask git. */
     bool is_merged;   /* the baseline's commit has the file */
     size_t merged_at; /* the history's first column that has it, if that is recent; else 0 */
+    bool *awaited;    /* for each line: not measured since the merge; may be NULL */
 } bdb_acceptance;
 
 typedef struct {

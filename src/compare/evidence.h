@@ -21,9 +21,10 @@ typedef struct {
 typedef struct {
     bdb_series *series;
     bdb_track history, candidate;
-    size_t group;  /* the job that measured it last: one machine */
-    bool explain;  /* find the value at which it would fail, which costs a search */
-    bool expected; /* the candidate should have it, as the baseline's last commit did */
+    bdb_column newest; /* its last run on the baseline; zeroed if there is none */
+    size_t group;      /* the job that measured it last: one machine */
+    bool explain;      /* find the value at which it would fail, which costs a search */
+    bool expected;     /* the candidate should have it, as the baseline's last commit did */
 } bdb_line;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "query/catalog.h"
 
+#include "base/hash.h"
 #include "context/git.h"
 
 #include <inttypes.h>
@@ -249,6 +250,16 @@ void bdb_catalog_present(bdb_catalog *catalog, bdb_series **list, size_t count)
 {
     bdb_series_name_all(list, count, catalog->arena);
     bdb_config_direct(catalog->config, list, count);
+}
+
+uint64_t bdb_key_on_any_hardware(const bdb_series *series)
+{
+    return bdb_series_key(series->repo, series->what, &(bdb_hardware){ 0 }, series->shape);
+}
+
+uint64_t bdb_key_of_shard(const bdb_job *job, const bdb_hardware *hardware)
+{
+    return bdb_hash(bdb_str_of(job->shard), bdb_hash(bdb_str_of(job->name), hardware->hash));
 }
 
 void bdb_picks_add(bdb_picks *picks, bdb_arena *arena, const bdb_run *run)

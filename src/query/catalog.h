@@ -65,6 +65,12 @@ bool bdb_catalog_visit(bdb_catalog *catalog, const bdb_pick *pick, bool details,
 /* Names, sorts and directs the series of a list. */
 void bdb_catalog_present(bdb_catalog *catalog, bdb_series **list, size_t count);
 
+/* The same for a series on every hardware class. */
+uint64_t bdb_key_on_any_hardware(const bdb_series *series);
+
+/* The same for every run of one job's shard on one hardware class. */
+uint64_t bdb_key_of_shard(const bdb_job *job, const bdb_hardware *hardware);
+
 void bdb_picks_add(bdb_picks *picks, bdb_arena *arena, const bdb_run *run);
 
 /* "main, release/2.1", for messages; "" if there are none. */

@@ -13,7 +13,9 @@ typedef struct {
     bool expects_all;  /* two files: whatever the first has, the second should */
     const char *shard; /* a job that judges its own shard misses no other; may be NULL */
     bdb_table candidate, baseline;
-    bdb_map ran; /* names of the benchmarks and CI jobs that the candidate ran */
+    bdb_map ran;      /* names of the benchmarks and CI jobs that the candidate ran */
+    bdb_map measured; /* the candidate's series, by their key on any hardware */
+    bdb_map shards;   /* the candidate's, on each hardware class */
     bdb_comparison *out;
 } gatherer;
 
@@ -32,36 +34,97 @@ static bool list_what_ran(gatherer *g, bdb_error *err)
 {
     bdb_arena *arena = g->catalog->arena;
 
-    for (size_t i = 0; i < g->candidate.row_count; i++)
-        if (g->candidate.rows[i].newest)
-            bdb_map_put(&g->ran, arena, bdb_str_of(g->catalog->series[i]->what->benchmark));
-    for (size_t i = 0; i < g->candidate_picks->count; i++) {
-        const bdb_job *job = bdb_catalog_job(g->catalog, g->candidate_picks->items[i].run, err);
+    for (size_t i = 0; i < g->candidate.row_count; i++) {
+        bdb_series *series = g->catalog->series[i];
+        uint64_t key = bdb_key_on_any_hardware(series);
 
-        if (!job)
+        if (!g->candidate.rows[i].newest)
+            continue;
+        bdb_map_put(&g->ran, arena, bdb_str_of(series->what->benchmark));
+
+        bdb_entry *entry = bdb_map_put(&g->measured, arena, BDB_KEY(key));
+        if (entry)
+            entry->pointer = series;
+    }
+    for (size_t i = 0; i < g->candidate_picks->count; i++) {
+        const bdb_run *run = g->candidate_picks->items[i].run;
+        const bdb_hardware *hardware = bdb_catalog_hardware(g->catalog, run, err);
+        const bdb_job *job = bdb_catalog_job(g->catalog, run, err);
+
+        if (!hardware || !job)
             return false;
+
+        uint64_t key = bdb_key_of_shard(job, hardware);
+        bdb_map_put(&g->shards, arena, BDB_KEY(key));
         if (!job->local)
             bdb_map_put(&g->ran, arena, bdb_str_of(job_key(job, arena)));
     }
     return true;
 }
 
+/* Has a runner pool handed the series to another class? Not if the baseline measured it on both at
+ * once and its shard ran on this one again: that is a matrix of machines, and each must have it. */
+static bool has_moved(gatherer *g, const bdb_series *series, const bdb_table_row *before)
+{
+    uint64_t key = bdb_key_on_any_hardware(series);
+    const bdb_entry *elsewhere = bdb_map_find(&g->measured, BDB_KEY(key));
+
+    if (!elsewhere || !elsewhere->pointer)
+        return false;
+
+    const bdb_table_row *twin = bdb_table_find(&g->baseline, elsewhere->pointer);
+    const bdb_job *job = bdb_catalog_job(g->catalog, before->newest, &(bdb_error){ 0 });
+    if (!twin || !job || !bdb_same(twin->newest->sha, before->newest->sha))
+        return true;
+    key = bdb_key_of_shard(job, series->hardware);
+    return !bdb_map_find(&g->shards, BDB_KEY(key));
+}
+
+/* A change must not pass by calling its regression the better way. */
+static void keep_directions(gatherer *g)
+{
+    const bdb_evidence *evidence = &g->out->evidence;
+    bdb_arena *arena = g->catalog->arena;
+    const bdb_series *first = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; g->out->ci && i < evidence->count; i++) {
+        bdb_series *series = evidence->lines[i].series;
+        const bdb_case *before = evidence->lines[i].history.last;
+
+        if (!before || before->better == BDB_BETTER_UNKNOWN || before->better == series->better ||
+            bdb_config_rule_for(g->catalog->config, series).sets_better)
+            continue;
+        series->better = before->better;
+        first = count++ ? first : series;
+    }
+    if (first)
+        say(g, &g->out->notes,
+            bdb_arena_printf(arena,
+                             "for review: the records of %s%s change which way is better; the "
+                             "baseline's direction (%s) applies until this is merged",
+                             first->name,
+                             count > 1 ? bdb_arena_printf(arena, " and %zu more", count - 1) : "",
+                             bdb_better_name(first->better)));
+}
+
 static bool make_line(gatherer *g, bdb_series *series, bdb_line *line, bdb_error *err)
 {
     const bdb_table_row *before = bdb_table_find(&g->baseline, series);
     const bdb_table_row *after = bdb_table_find(&g->candidate, series);
+    const bdb_job *job = before ? bdb_catalog_job(g->catalog, before->newest, err) : NULL;
 
+    if (before && !job)
+        return false;
     *line = (bdb_line){ .series = series };
-    if (before)
+    if (before) {
         line->history = before->track;
+        line->newest = (bdb_column){ before->newest->sha, before->newest->time, job->accept_files };
+    }
     if (after) {
         line->candidate = after->track;
         line->group = (size_t)after->newest->id;
     } else if (before) {
-        const bdb_job *job = bdb_catalog_job(g->catalog, before->newest, err);
-
-        if (!job)
-            return false;
         line->expected =
             (before->track.count || before->track.last->text) &&
             (!g->shard || !*job->shard || bdb_same(job->shard, g->shard)) &&
@@ -84,7 +147,8 @@ static bool make_lines(gatherer *g, const bdb_strings *filters, bdb_error *err)
     for (size_t i = 0; i < catalog->series_count; i++) {
         const bdb_table_row *before = bdb_table_find(&g->baseline, catalog->series[i]);
 
-        if ((before && before->is_current) || bdb_table_find(&g->candidate, catalog->series[i]))
+        if (bdb_table_find(&g->candidate, catalog->series[i]) ||
+            (before && before->is_current && !has_moved(g, catalog->series[i], before)))
             list[count++] = catalog->series[i];
     }
     bdb_catalog_present(catalog, list, count);
@@ -102,6 +166,7 @@ static bool make_lines(gatherer *g, const bdb_strings *filters, bdb_error *err)
     for (size_t i = 0; i < evidence->count; i++)
         if (!make_line(g, list[i], &evidence->lines[i], err))
             return false;
+    keep_directions(g);
     return true;
 }
 

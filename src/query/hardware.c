@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 
+#include <math.h>
+
 #define ARCH "benchmark.extra_info.arch"
 
 typedef struct {
@@ -10,6 +12,8 @@ typedef struct {
     const bdb_table *baseline;
     bdb_comparison *out;
     bdb_map classes, labels; /* of the candidate */
+    bdb_map unseen;          /* the classes that have been reported as such */
+    bdb_map fresh; /* series with no history on their class, by their key on any hardware */
 } checker;
 
 /* A record with no runners may name its machine in extra_info. NULL if it does neither. */
@@ -54,6 +58,7 @@ static void check_seen(checker *c, const bdb_series *ours, const bdb_hardware *n
 
     if (!other)
         return;
+    bdb_map_put(&c->unseen, arena, BDB_KEY(ours->hardware->hash));
     bdb_facts_diff(&newest->facts, &ours->hardware->facts, name_difference, &only);
     if (only.key && !only.value)
         advice = bdb_arena_printf(
@@ -85,6 +90,65 @@ static void check_line(checker *c, const bdb_line *line, const bdb_hardware *new
                                             *c->out->hardware ? "; " : "", label);
     if (newest)
         check_seen(c, series, newest);
+}
+
+static void check_sighting(void *user, const bdb_sighting *sighting)
+{
+    checker *c = user;
+    bdb_arena *arena = c->catalog->arena;
+    uint64_t key = bdb_key_on_any_hardware(sighting->series);
+    const bdb_entry *entry = bdb_map_find(&c->fresh, BDB_KEY(key));
+    const bdb_series *ours = entry ? entry->pointer : NULL;
+
+    if (!ours || ours->hardware == sighting->series->hardware || isnan(sighting->value) ||
+        bdb_map_find(&c->unseen, BDB_KEY(ours->hardware->hash)))
+        return;
+    bdb_map_put(&c->unseen, arena, BDB_KEY(ours->hardware->hash));
+    bdb_strings_add(
+        &c->out->gaps, arena,
+        bdb_arena_printf(
+            arena,
+            "the baseline of %s was never measured on this hardware (%s), only on others such as "
+            "%s; measure it here, or pass --any-hardware to compare across machines",
+            ours->name, ours->hardware->label, sighting->series->hardware->label));
+}
+
+/* A class may be known from one shard while another shard's series have never run on it. They look
+ * new, and only the runs on other classes can tell that they are not. */
+static bool check_fresh(checker *c, bdb_error *err)
+{
+    const bdb_evidence *evidence = &c->out->evidence;
+    const bdb_hardware *only = NULL; /* the class of all of them, if they have one */
+    size_t count = 0, commits = 0;
+
+    for (size_t i = 0; i < evidence->count; i++) {
+        bdb_series *series = evidence->lines[i].series;
+
+        if (evidence->lines[i].history.last ||
+            bdb_map_find(&c->unseen, BDB_KEY(series->hardware->hash)) ||
+            bdb_config_rule_for(c->catalog->config, series).mute == BDB_YES)
+            continue;
+
+        uint64_t key = bdb_key_on_any_hardware(series);
+        bdb_entry *entry = bdb_map_put(&c->fresh, c->catalog->arena, BDB_KEY(key));
+        if (!entry)
+            return bdb_no_memory(err);
+        entry->pointer = series;
+        only = !count++ || only == series->hardware ? series->hardware : NULL;
+    }
+    for (size_t i = 0; count && i < c->picks->count; i++) {
+        const bdb_pick *pick = &c->picks->items[i];
+
+        commits += !i || !bdb_same(pick->run->sha, pick[-1].run->sha);
+        if (commits > BDB_GATE_HISTORY)
+            break;
+
+        const bdb_hardware *hardware = bdb_catalog_hardware(c->catalog, pick->run, err);
+        if (!hardware || (hardware != only &&
+                          !bdb_catalog_visit(c->catalog, pick, false, check_sighting, c, err)))
+            return false;
+    }
+    return true;
 }
 
 static bool mention_others(checker *c, bdb_error *err)
@@ -122,5 +186,6 @@ bool bdb_check_hardware(bdb_catalog *catalog, const bdb_picks *picks, const bdb_
         return false;
     for (size_t i = 0; i < comparison->evidence.count; i++)
         check_line(&c, &comparison->evidence.lines[i], newest);
-    return !baseline->newest || comparison->is_subset || mention_others(&c, err);
+    return check_fresh(&c, err) &&
+           (!baseline->newest || comparison->is_subset || mention_others(&c, err));
 }

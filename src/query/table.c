@@ -16,6 +16,7 @@ typedef struct {
     bdb_table *table;
     const bdb_table *like;
     bdb_map windows;
+    bdb_map shards; /* those of `like`, each with the number of the newest commit that ran it */
     size_t pick, commit;
     bool shares, is_current;
     bdb_buf sightings; /* of one pick */
@@ -115,6 +116,32 @@ static bool all_full(const loader *l)
     return true;
 }
 
+/* NULL for a local run, whose name does not say what it measures. */
+static bdb_entry *shard_of(loader *l, const bdb_run *run, bool add)
+{
+    bdb_catalog *catalog = l->table->catalog;
+    const bdb_hardware *hardware = bdb_catalog_hardware(catalog, run, &(bdb_error){ 0 });
+    const bdb_job *job = bdb_catalog_job(catalog, run, &(bdb_error){ 0 });
+
+    if (!hardware || !job || job->local)
+        return NULL;
+
+    uint64_t key = bdb_key_of_shard(job, hardware);
+    return add ? bdb_map_put(&l->shards, catalog->arena, BDB_KEY(key))
+               : bdb_map_find(&l->shards, BDB_KEY(key));
+}
+
+/* The class's newest commit may lack a shard, which crashed there or ran on other hardware. */
+static bool is_newest_of_shard(loader *l, const bdb_run *run)
+{
+    bdb_entry *shard = shard_of(l, run, false);
+    int64_t number = (int64_t)l->commit + 1;
+
+    if (shard && !shard->number)
+        shard->number = number;
+    return shard && shard->number == number;
+}
+
 static bool load_pick(loader *l, const bdb_pick *pick, size_t *last_counted, bdb_error *err)
 {
     bdb_table *table = l->table;
@@ -130,8 +157,8 @@ static bool load_pick(loader *l, const bdb_pick *pick, size_t *last_counted, bdb
         return false;
     window->searched += window->last_searched != number;
     window->last_searched = number;
-    l->is_current = window->searched == 1 || window->newest_useful == number ||
-                    (l->shares && !window->newest_useful);
+    l->is_current = is_newest_of_shard(l, pick->run) || window->searched == 1 ||
+                    window->newest_useful == number || (l->shares && !window->newest_useful);
     if (!l->shares && !l->is_current)
         return true;
     if (l->shares) {
@@ -156,6 +183,8 @@ bool bdb_table_load(bdb_catalog *catalog, const bdb_picks *picks, const bdb_tabl
     for (size_t i = 0; like && i < like->row_count; i++)
         if (like->rows[i].newest)
             window_of(&l, catalog->series[i]->hardware, true);
+    for (size_t i = 0; like && i < like->picks.len / sizeof(loaded_pick); i++)
+        shard_of(&l, pick_at(like, i)->run, true);
     for (size_t i = 0; ok && i < picks->count; i++) {
         if (i && !bdb_same(picks->items[i].run->sha, picks->items[i - 1].run->sha)) {
             l.commit++;

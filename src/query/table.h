@@ -10,7 +10,7 @@ typedef struct {
     bdb_track track;
     const bdb_run *newest; /* NULL if the table does not have the series */
     size_t runs;
-    bool is_current; /* the newest commit that its hardware class ran has it */
+    bool is_current; /* in the newest commit of its hardware class, or of a shard of `like` there */
 
     /* Private. */
     bool is_mixed;
