@@ -53,8 +53,35 @@ static void follow_checkout(bdb_job *job, const char *head, const char *branch,
     job->branch = first_of(overrides->branch, first_of(branch, "HEAD"));
 }
 
-static void read_checkout(bdb_job *job, const bdb_overrides *overrides, bdb_arena *arena,
-                          const bdb_notes *notes)
+/* A pull request's job may check out code that lacks the pull request, as pull_request_target does
+ * by default. What it measures then is no evidence for the head, which a gate goes on asking for.
+ */
+static void check_pull_request(bdb_job *job, const char *head, bool stamps, bdb_arena *arena,
+                               const bdb_notes *notes)
+{
+    if (bdb_same_commit(head, job->sha) || bdb_same_commit(head, job->measured_sha))
+        return;
+
+    bdb_strings parents = bdb_git_parents(arena, head);
+    if (bdb_is_empty(job->measured_sha) && parents.count == 2 &&
+        bdb_same(parents.items[1], job->sha))
+        job->measured_sha = head; /* a test merge that the event does not name */
+
+    bool is_this_repo = bdb_same(head, job->target_sha) || bdb_same(head, bdb_env("GITHUB_SHA")) ||
+                        bdb_same(bdb_git_repo_name(arena), job->repo);
+    if (!stamps || !is_this_repo || bdb_strings_has(&parents, job->sha))
+        return;
+    bdb_note(
+        notes,
+        "the checkout is at %.7s, which is neither the pull request's head %.7s nor its merge; "
+        "results that name no commit count as the former's (--sha overrides that)",
+        head, job->sha);
+    job->sha = head;
+    job->measured_sha = job->base_sha = NULL;
+}
+
+static void read_checkout(bdb_job *job, const bdb_overrides *overrides, bool stamps,
+                          bdb_arena *arena, const bdb_notes *notes)
 {
     const char *head = bdb_git_commit(arena, "HEAD");
     const char *branch = bdb_git_branch(arena);
@@ -71,6 +98,8 @@ static void read_checkout(bdb_job *job, const bdb_overrides *overrides, bdb_aren
     follow_checkout(job, head, branch, overrides, arena, notes);
     if (!*head)
         return;
+    if (job->pull_request && !overrides->sha)
+        check_pull_request(job, head, stamps, arena, notes);
 
     bool is_merge = !bdb_same(head, job->sha) && bdb_same(head, job->measured_sha);
     if (is_merge || bdb_same(head, job->sha)) {
@@ -209,7 +238,7 @@ bool bdb_context_read(const bdb_overrides *overrides, bool with_machine, bdb_are
         read_machine(context, overrides, arena);
     if (context->mode != BDB_MODE_PARTIAL) {
         if (!overrides->no_git && bdb_git_root(arena))
-            read_checkout(job, overrides, arena, notes);
+            read_checkout(job, overrides, with_machine, arena, notes);
         /* A Jenkins job, say, need not build any commit. */
         if (job->system && bdb_is_empty(job->sha) && !bdb_same(overrides->mode, "ci")) {
             context->mode = BDB_MODE_LOCAL;

@@ -53,6 +53,22 @@ static bool may_stand_in(const bdb_job *asking, const bdb_job *job)
             bdb_same(asking->measured_sha, job->measured_sha));
 }
 
+/* The commit that this workflow run measured in place of the pull request; NULL if none. */
+static const char *find_stray(bdb_catalog *catalog, const bdb_job *asking)
+{
+    for (size_t i = catalog->run_count; asking->pull_request && i--;) {
+        const bdb_run *run = &catalog->runs[i];
+        const bdb_job *job = bdb_same(run->branch, asking->branch)
+                                 ? bdb_catalog_job(catalog, run, &(bdb_error){ 0 })
+                                 : NULL;
+
+        if (job && job->workflow_id == asking->workflow_id &&
+            job->pull_request == asking->pull_request)
+            return run->sha;
+    }
+    return NULL;
+}
+
 static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candidate *candidate,
                         bdb_error *err)
 {
@@ -72,6 +88,16 @@ static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candida
             own = newer(own, run);
         else if (may_stand_in(asking, job))
             other = newer(other, run);
+    }
+
+    const char *stray = own ? NULL : find_stray(catalog, asking);
+    if (stray) {
+        candidate->why =
+            bdb_arena_printf(catalog->arena,
+                             "this run measured %.7s, which is neither the pull request's head "
+                             "%.7s nor its merge; check out one of those, or pass --sha",
+                             stray, asking->sha);
+        return true;
     }
     candidate->newest = own ? own : other;
     if (!own && other)

@@ -157,6 +157,35 @@ def test_renames_take_effect_and_are_shown(origin):
     assert "could not be fetched" in work.compare("--offline")["notes"][0]
 
 
+def test_a_pull_request_cannot_turn_a_series_direction(origin):
+    event = origin.propose()
+    work = origin.checkout(event.sha)
+    work.ingest(measured([origin.dev.git("rev-parse", "main")]))
+    work.env |= hub.variables(work, event)
+    record = result(value=300, runners=job(0)["runners"])
+    record["metric"]["extra_info"] = {"better": "higher"}
+    work.ingest([record])
+    verdict = work.compare(code=1)
+    assert [(row["status"], row["better"]) for row in verdict["series"]] == [("regressed", "lower")]
+    assert any("for review" in note and "which way is better" in note for note in verdict["notes"])
+
+
+@pytest.mark.parametrize("name", ["pull_request", "pull_request_target"])
+def test_a_checkout_that_lacks_the_pull_request_is_no_evidence(origin, name):
+    base = origin.push()
+    event, past = origin.propose(), measured([base])
+    merge = event.sha
+    if name == "pull_request_target":
+        event.name, event.sha, event.ref = name, base, "refs/heads/main"
+    work = gate(origin, event, past, at=base)
+    assert f"measured {base[:7]}, which is neither" in work.compare(code=3)["gaps"][0]
+    work.ingest([result(runners=job(0)["runners"])], "--sha", event.head)
+    assert work.compare()["candidate"]["sha"] == event.head
+    for commit in (event.head, merge):
+        verdict = gate(origin, event, past, at=commit).compare()
+        assert (verdict["candidate"]["sha"], verdict["baseline"]["sha"]) == (event.head, base)
+
+
 def test_report_mode_says_the_verdict_and_exits_0(project):
     project.write("benchdb.json", {"gate": "report"})
     assert project.compare()["verdict"] == "incomplete"
