@@ -44,7 +44,9 @@ inputs:
     description: Keep the verdict in a comment on the pull request. Needs `pull-requests` write.
     default: "true"
   github-token:
-    description: For the comment, and for commits that git cannot fetch. `run` does not get it.
+    description: >-
+      For the comment, and for commits that git cannot fetch. It is left out of the environment of
+      `run`, but code that runs in the job can still read it.
     default: ${{ github.token }}
   binary:
     description: A benchdb to use. By default the one on PATH, or else one built from the action's source.

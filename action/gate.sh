@@ -14,6 +14,14 @@ export BENCHDB_SHARD=${BENCHDB_INPUT_SHARD:-${BENCHDB_SHARD:-}}
 BENCHDB_RESULTS=$(realpath -m -- "${BENCHDB_INPUT_RESULTS:-$scratch/results}")
 export BENCHDB_RESULTS
 mkdir "$scratch/results"
+if [[ -n $BENCHDB_INPUT_RUN ]]; then
+    # A name with an extension is a file for the command to write, and any other a folder.
+    if [[ $BENCHDB_INPUT_RESULTS != */ && ${BENCHDB_RESULTS##*/} == ?*.* ]]; then
+        mkdir -p -- "$(dirname -- "$BENCHDB_RESULTS")"
+    elif [[ ! -e $BENCHDB_RESULTS ]]; then
+        mkdir -p -- "$BENCHDB_RESULTS"
+    fi
+fi
 
 config=(${BENCHDB_INPUT_CONFIG:+--config="$BENCHDB_INPUT_CONFIG"})
 judging=(

@@ -45,7 +45,15 @@ if [[ ${BENCHDB_INPUT_JOB_ID:-} =~ ^[0-9]+$ ]]; then
     echo "BENCHDB_JOB_ID=$BENCHDB_JOB_ID" >> "${GITHUB_ENV:-/dev/null}"
 fi
 
-# Only benchdb gets the token.
+# In a container the workspace belongs to another user, and git refuses it. This lasts for the step.
+if [[ -n ${GITHUB_WORKSPACE:-} ]]; then
+    settings=${GIT_CONFIG_COUNT:-0}
+    export "GIT_CONFIG_KEY_$settings=safe.directory" "GIT_CONFIG_VALUE_$settings=$GITHUB_WORKSPACE"
+    export GIT_CONFIG_COUNT=$((settings + 1))
+fi
+
+# The token is handed to benchdb alone. That is no barrier: a child can read this shell's first
+# environment in /proc.
 token=${BENCHDB_INPUT_TOKEN:-}
 unset BENCHDB_INPUT_TOKEN
 with_token() {

@@ -23,10 +23,11 @@ def evaluate(expression, context):
         return value
 
     def translate(match):
-        words = {"&&": "and", "||": "or", "always()": "True"}
+        words = {"&&": "and", "||": "or", "always()": "True", "!cancelled()": "True"}
+        words["success()"] = "lookup('success')"
         return words.get(match[0], match[0] if match[0][0] == "'" else f"lookup({match[0]!r})")
 
-    code = re.sub(r"'[^']*'|&&|\|\||always\(\)|[a-z][\w.-]*", translate, expression.strip())
+    code = re.sub(r"'[^']*'|&&|\|\||!?\w+\(\)|[a-z][\w.-]*", translate, expression.strip())
     return eval(f"({code})", {"lookup": lookup})
 
 
@@ -37,7 +38,8 @@ def expand(value, context):
 
 def should_run(node, context, all_well):
     condition = re.sub(r"^\$\{\{|\}\}$", "", node.get("if", "'yes'"))
-    return (all_well or "always()" in condition) and evaluate(condition, context)
+    asks_status = re.search(r"(always|cancelled|success)\(\)", condition)
+    return (all_well or asks_status) and evaluate(condition, context | {"success": all_well})
 
 
 def read_pairs(path):
@@ -59,6 +61,7 @@ class Job:
             "GITHUB_RUN_ATTEMPT": str(attempt),
             "GITHUB_API_URL": runner.api.url,
             "GITHUB_SERVER_URL": "https://github.example",
+            "GITHUB_WORKSPACE": str(self.work.path),
             "RUNNER_TEMP": str(self.temp),
             "RUNNER_NAME": f"runner {runner.jobs}",
         }
@@ -159,6 +162,8 @@ class Runner:
         assert event.name in workflow[True]  # YAML reads the key "on" as true
         self.runs += 1
         run, attempt = (again.id, again.attempt + 1) if again else (self.runs, 1)
+        if again and not only:  # "Re-run all jobs" starts with no artifacts
+            shutil.rmtree(self.artifacts / str(run))
         jobs = {}
         for key, node in workflow["jobs"].items():
             for shard in node.get("strategy", {}).get("matrix", {}).get("shard", [None]):

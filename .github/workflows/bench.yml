@@ -29,9 +29,10 @@ jobs:
           shard: ${{ matrix.shard }}
           history: ${{ env.HISTORY }}
           output: ${{ runner.temp }}/stamped
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v4 # a push keeps what a failed command did measure
+        if: ${{ !cancelled() && (success() || github.event_name == 'push') }}
         with:
-          name: bench-${{ matrix.shard }}-${{ github.run_attempt }} # every attempt counts
+          name: bench-${{ matrix.shard }}-${{ github.run_attempt }} # "Re-run failed jobs" adds to these
           path: ${{ runner.temp }}/stamped
 
   gate: # make this the required check

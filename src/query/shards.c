@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 typedef struct {
-    bdb_strings names;    /* of the shards that have one */
-    bdb_strings parts;    /* those, and the jobs that have none */
-    bdb_strings attempts; /* oldest first */
+    bdb_strings names;      /* of the shards that have one */
+    bdb_strings parts;      /* those, and the jobs that have none */
+    bdb_strings attempts;   /* oldest first */
+    uint64_t first_attempt; /* the lowest of them */
 } census;
 
 static void add_once(bdb_strings *list, bdb_arena *arena, const char *text)
@@ -30,6 +31,8 @@ static void count_job(census *c, const bdb_job *job, const bdb_job *newest, bdb_
         return;
     if (!job->local)
         add_once(&c->attempts, arena, bdb_arena_printf(arena, "%" PRIu64, job->attempt));
+    if (!job->local && (!c->first_attempt || job->attempt < c->first_attempt))
+        c->first_attempt = job->attempt;
     if (*job->shard) {
         add_once(&c->names, arena, job->shard);
         add_once(&c->parts, arena, job->shard);
@@ -81,12 +84,16 @@ bool bdb_check_shards(bdb_catalog *catalog, const bdb_picks *picks, const bdb_st
     }
     check_expected(&c, expected, arena, &comparison->gaps);
     comparison->attempts = c.attempts.count;
+    if (c.first_attempt > 1)
+        bdb_strings_add(&comparison->notes, arena,
+                        bdb_arena_printf(arena,
+                                         "for review: no results from before attempt %" PRIu64
+                                         " of this run are here, "
+                                         "so an earlier attempt may have had another verdict",
+                                         c.first_attempt));
     if (c.attempts.count > 1)
-        bdb_strings_add(
-            &comparison->notes, arena,
-            bdb_arena_printf(arena,
-                             "the results of attempts %s are judged together, so running "
-                             "a job again adds evidence and drops none",
-                             join(&c.attempts, arena)));
+        bdb_strings_add(&comparison->notes, arena,
+                        bdb_arena_printf(arena, "the results of attempts %s are judged together",
+                                         join(&c.attempts, arena)));
     return bdb_arena_check(arena, err);
 }

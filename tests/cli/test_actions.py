@@ -134,6 +134,47 @@ def test_a_crashed_shard_is_named_and_its_second_attempt_counts(origin, runner):
     runner.env = {}
     again = runner.workflow("bench.yml", run.event, run, only=["b"])
     assert succeeded(again.b, again.gate) and "attempts 1, 2" in again.gate.summary
+    assert "no results from before" not in again.gate.summary
+    afresh = runner.workflow("bench.yml", run.event, again)
+    assert succeeded(afresh.gate) and "no results from before attempt 3" in afresh.gate.summary
+
+
+def test_a_failed_command_keeps_its_results_on_a_push_alone(origin, runner):
+    options = ("--action", ACTION, "--run", f"{RUN}; false", "--gate", "enforce")
+    origin.dev.run("init", "github", *options)
+    run = runner.workflow("bench.yml", pushed(origin.push({"bench.sh": BENCH})))
+    assert (run.all.code, run.record.code) == (3, 0)
+    origin.dev.run("pull", "git:benchdb-data")
+    assert len(origin.dev.export()) == 2
+    assert runner.workflow("bench.yml", origin.propose()).gate.code == 3
+
+
+def test_a_workspace_of_another_user_is_trusted_within_the_step(origin, runner):
+    parent, commit = origin.push(), origin.push({"bench.sh": BENCH})
+    env = {
+        "GIT_TEST_ASSUME_DIFFERENT_OWNER": "1",
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": "user.name",
+        "GIT_CONFIG_VALUE_0": "kept",
+    }
+    job = runner.job(pushed(commit), env=env).checkout()
+    # The switch also disowns the origin, which here is on the same disk.
+    job.work.git("config", "--global", "safe.directory", origin.bare.path)
+    outputs = job.action(".", {"run": f"{RUN}; git config user.name | grep kept", "gate": "report"})
+    assert succeeded(job) and outputs["recorded"] == "true"
+    assert job.work.export()[0]["benchdb"]["parent"] == parent
+    assert job.env["GIT_CONFIG_COUNT"] == "1"
+
+
+@pytest.mark.parametrize(
+    "results, file", [("out/", "/a.json"), ("o", "/a.json"), ("out/a.json", "")]
+)
+def test_the_folder_for_the_results_is_made(origin, runner, results, file):
+    job = runner.job(pushed(origin.push())).checkout()
+    job.work.write("made.json", [result()])
+    command = f'cp made.json "$BENCHDB_RESULTS"{file}'
+    outputs = job.action(".", {"run": command, "results": results, "gate": "report"})
+    assert succeeded(job) and outputs["recorded"] == "true"
 
 
 def test_the_whole_gate_in_one_step(origin, api, runner):
