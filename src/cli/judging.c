@@ -57,16 +57,16 @@ bool bdb_cli_compare_history(bdb_cli *cli, const bdb_strings *filters, bdb_compa
     return ok;
 }
 
-static bool read_side(bdb_cli *cli, bdb_loose_side *side, bdb_error *err)
+static bool read_side(bdb_reading *reading, bdb_loose_side *side, bdb_error *err)
 {
     bdb_context none = { .mode = BDB_MODE_PARTIAL };
-    bdb_reading reading = { .cli = cli };
+    bdb_cli *cli = reading->cli;
     bdb_stored stored;
 
-    if (!bdb_reading_find(&reading, &side->name, 1, err) ||
-        !bdb_store_files(&reading, &none, &stored, err))
+    if (!bdb_reading_find(reading, &side->name, 1, err) ||
+        !bdb_store_files(reading, &none, &stored, err))
         return false;
-    if (reading.unreadable || (reading.bad && !reading.records))
+    if (reading->unreadable || (reading->bad && !reading->records))
         return bdb_fail(err, BDB_INPUT, "nothing was compared, since %s cannot be read",
                         side->name);
     for (size_t i = 0; i < stored.count; i++) {
@@ -89,10 +89,12 @@ bool bdb_cli_compare_files(bdb_cli *cli, const char *old, const char *new,
                            const bdb_strings *filters, bdb_comparison *comparison, bdb_error *err)
 {
     bdb_loose_side before = { .name = old }, after = { .name = new };
+    bdb_reading first = { .cli = cli }, second = { .cli = cli };
     bdb_catalog catalog;
 
-    return (cli->store = bdb_store_open(NULL, false, err)) && read_side(cli, &before, err) &&
-           read_side(cli, &after, err) && open_catalog(cli, &catalog, err) &&
+    return (cli->store = bdb_store_open(NULL, false, err)) && read_side(&first, &before, err) &&
+           read_side(&second, &after, err) && bdb_reading_pair_programs(&first, &second, err) &&
+           open_catalog(cli, &catalog, err) &&
            bdb_comparison_of_files(&catalog, &before, &after, filters, comparison, err);
 }
 

@@ -371,3 +371,11 @@ def test_v3_is_found_under_colour_codes(project):
 def test_a_name_past_the_limit_refuses_the_file(project):
     project.write("in.json", google({"x" * 20_000: (1, "ns")}))
     assert "limit of 16 KiB" in project.run("ingest", "in.json", code=2).stderr
+
+
+def test_two_files_may_come_from_executables_with_different_names(project):
+    old, new = (
+        google({"scan": (5, "ns")}, "./bench_old"),
+        google({"scan": (50, "ns")}, "./bench_new"),
+    )
+    assert compare(project, old, new, code=1) == {"bench_new/scan/real_time": "regressed"}
