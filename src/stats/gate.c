@@ -11,8 +11,10 @@
 
 enum { MOST_TRIALS_ASKED = 3 };
 
-/* A series moves with its group if it goes this share of the way. */
+/* A series moves with its group if it goes this share of the way; or, however far the group went,
+ * this far on the axis, which is 25 %. */
 static const double WITH_GROUP = 0.5;
+static const double FAR_ENOUGH = 0.223;
 
 /* The search for a limit, on the axis: how far it looks, and how closely. */
 static const double FURTHEST = 20;
@@ -83,7 +85,7 @@ static series_verdict verdict_on(const judge *j, const subject *s, const bdb_que
 
     bdb_grade own = bdb_grade_series(s->model, &j->budgets[s->in->worse != 0], question);
     if (s->model->follows_machine && j->group.side == question->side && j->group.grade > own &&
-        move >= WITH_GROUP * j->group.move)
+        move >= fmin(WITH_GROUP * j->group.move, FAR_ENOUGH))
         return (series_verdict){ j->group.grade, true };
     return (series_verdict){ own, false };
 }

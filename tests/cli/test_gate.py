@@ -128,6 +128,14 @@ def test_the_whole_suite_moving_is_never_a_silent_pass(main):
     assert "the whole suite is about 12% worse" in main.run("compare", code=None).stdout
 
 
+def test_a_series_is_not_excused_because_the_others_slowed_far_more(project):
+    for name, factors in (("old", [1] * 200), ("new", [1, 2, *range(3, 201)])):
+        records = [result(f"m{i}", 10.5 * factor) for i, factor in enumerate(factors)]
+        (project.path / f"{name}.json").write_text(json.dumps(records))
+    rows = project.json("compare", "old.json", "new.json", code=1)["series"]
+    assert [row["change"] for row in rows if row["status"] != "regressed"] == [0]
+
+
 def test_a_count_that_never_varies_needs_no_margin(project):
     def run(order, breaks, size, branch="main"):
         context = job(order, branch)

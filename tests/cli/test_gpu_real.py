@@ -70,7 +70,9 @@ def test_what_does_not_fit_is_skipped(gpu):
     assert "no room" in gpu.json("run", "hbm", "--set=elements=32G", code=3)[0]["reason"]
 
 
-@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
+@pytest.mark.skipif(
+    not shutil.which("compute-sanitizer"), reason="needs an NVIDIA GPU and compute-sanitizer"
+)
 @pytest.mark.parametrize(
     "tool, suite",
     [
