@@ -21,5 +21,8 @@ files '*.py' | xargs ruff format --quiet --diff
 echo "== mypy"
 files '*.py' ':!tests' | xargs "$(scripts/find-python.sh)" -m mypy --strict
 echo "== clang-tidy"
+# The analyser follows a function's paths until it has this many states. Its default of 225,000 would
+# take half of CI's time; set ANALYZER_NODES for a deeper look.
+set -- "$@" -Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_NODES:-30000}"
 files '*.c' | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I{} clang-tidy-14 --quiet {} -- "$@" 2>&1 |
     awk '!/warnings? generated/ { print; failed = 1 } END { exit failed }'
