@@ -96,6 +96,7 @@ double bdb_median(double *values, size_t count)
 
 double bdb_median_of(const double *values, size_t count, double *work)
 {
-    memcpy(work, values, count * sizeof *work);
+    if (count)
+        memcpy(work, values, count * sizeof *work);
     return bdb_median(work, count);
 }
