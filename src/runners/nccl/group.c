@@ -85,9 +85,9 @@ bdb_group *bdb_group_open(bdb_rank *ranks, size_t count, const char *algorithm)
     return NULL;
 }
 
-void bdb_group_close(bdb_group *group)
+void bdb_group_close(bdb_group *group, bool spoiled)
 {
-    for (int i = 0; group && i < group->count; i++)
+    for (int i = 0; group && !spoiled && i < group->count; i++)
         group->ncclCommDestroy(group->comms[i]);
     free(group);
 }

@@ -18,7 +18,8 @@ typedef struct bdb_group bdb_group;
 /* It outlives the ranks' handles. NCCL reads NCCL_ALGO once in a process, and a NULL `algorithm`
  * leaves that as it is. NULL unless the trial is OK; no library skips it. */
 bdb_group *bdb_group_open(bdb_rank *ranks, size_t count, const char *algorithm);
-void bdb_group_close(bdb_group *group); /* accepts NULL */
+/* If it is `spoiled`, NCCL could hang, and its communicators are left to the process's end. */
+void bdb_group_close(bdb_group *group, bool spoiled); /* accepts NULL */
 
 /* Queues one call on every rank. An algorithm that is not available skips the trial. */
 void bdb_group_call(bdb_group *group, bdb_rank *ranks, const bdb_exchange *exchange);

@@ -199,6 +199,5 @@ void bdb_run_nccl(bdb_harness *harness)
     for (size_t i = 0; bdb_strings_has(&collectives, "all_reduce") && i < algorithms.count; i++)
         if (!bdb_same(algorithms.items[i], "auto"))
             run_case(&s, BDB_ALL_REDUCE, algorithms.items[i]);
-    if (!harness->trial.spoiled)
-        bdb_group_close(s.group);
+    bdb_group_close(s.group, harness->trial.spoiled);
 }
