@@ -16,20 +16,25 @@ KERNELS ?= $(patsubst %/sanitize,%,$(BUILD))/kernels
 
 MODULES := $(patsubst src/runners/%/module.cu,%,$(wildcard src/runners/*/module.cu))
 
+# nvcc is often a wrapper that lies outside its toolkit, so it is asked where its headers are.
+ifneq ($(NVCC),)
+CUDA_FOLDERS := $(realpath $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.* INCLUDES="-I\([^"]*\)".*/\1/p'))
+CUDA_INCLUDE := $(dir $(firstword $(wildcard $(addsuffix /cublasLt.h,$(CUDA_FOLDERS) /usr/include))))
+# conda keeps cuDNN in its prefix, three folders above the toolkit's headers.
+CUDNN_INCLUDE := $(dir $(realpath $(firstword $(shell grep -ls 'define CUDNN_MAJOR 9' /dev/null $(addsuffix /cudnn_version.h,\
+	$(CUDNN_HOME:%=%/include) $(CUDA_FOLDERS) $(CUDA_FOLDERS:%=%/../../../include) /usr/include /usr/include/*-linux-gnu)))))
+endif
+
 .PHONY: gpu
 all test: gpu
 
 gpu:
-	$(if $(NVCC),,@echo "no nvcc: left out gemm, nccl, hbm, nv, fa, llm, axes and the other suites' CUDA backends")
-	$(if $(NVCC),$(if $(CUDNN_INCLUDE),,@echo "no cuDNN 9: left out fa's cudnn backend; CUDNN_HOME=DIR names its folder"))
+	$(if $(CUDA_INCLUDE),,@echo "no $(if $(NVCC),cublasLt.h beside nvcc,nvcc): left out gemm, nccl, hbm, nv, fa, llm, axes and the other suites' CUDA backends")
+	$(if $(CUDA_INCLUDE),$(if $(CUDNN_INCLUDE),,@echo "no cuDNN 9: left out fa's cudnn backend; CUDNN_HOME=DIR names its folder"))
 	$(if $(HIPCC),,@echo "no hipcc: left out the HIP backends")
 	@:
 
-ifneq ($(NVCC),)
-CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
-CUDA_INCLUDE := $(dir $(firstword $(wildcard $(CUDA_ROOT)/include/cuda_runtime_api.h $(CUDA_ROOT)/targets/*/include/cuda_runtime_api.h)))
-CUDNN_INCLUDE := $(dir $(firstword $(shell grep -ls 'define CUDNN_MAJOR 9' /dev/null \
-	$(addsuffix /cudnn_version.h,$(CUDNN_HOME:%=%/include) $(CUDA_ROOT)/include /usr/include /usr/include/*-linux-gnu))))
+ifneq ($(CUDA_INCLUDE),)
 CUDA_FLAGS := $(addprefix -isystem ,$(filter-out /usr/include/,$(CUDA_INCLUDE) $(CUDNN_INCLUDE)))
 
 COMPILE_CUDA = $(NVCC) -std=c++17 -O3 -Isrc -Iinclude -MMD -MP $(if $(WERROR),-Werror all-warnings) \
