@@ -12,12 +12,16 @@
 
 /* In the order of the help. */
 #define COMMANDS(ROW) \
+    ROW(time)         \
     ROW(run)          \
     ROW(record)       \
     ROW(ingest)       \
     ROW(validate)     \
     ROW(stamp)        \
     ROW(compare)      \
+    ROW(ab)           \
+    ROW(bisect)       \
+    ROW(bisect_step)  \
     ROW(accept)       \
     ROW(changes)      \
     ROW(calibrate)    \
@@ -25,6 +29,8 @@
     ROW(list)         \
     ROW(history)      \
     ROW(export)       \
+    ROW(serve)        \
+    ROW(report)       \
     ROW(upload)       \
     ROW(pull)         \
     ROW(comment)      \
