@@ -16,6 +16,8 @@ CREATE TABLE runs (
     job       TEXT NOT NULL
 );
 CREATE INDEX runs_hash ON runs (hash);
+-- All that a query needs of every run, so that listing them neither sorts nor reads their jobs.
+CREATE INDEX runs_in_order ON runs (time, id, repo, branch, sha, flags, last_time, points);
 
 -- Benchmark, model, inputs, metric and unknown keys, as written.
 CREATE TABLE cases (
