@@ -14,6 +14,9 @@ MAKEFLAGS += --no-print-directory -j$(shell getconf _NPROCESSORS_ONLN)
 
 TEST_JOBS ?= 3
 
+# Scripts of bench/. A file in mk/ may add to them.
+BENCHMARKS := ingest compare history formats cpustream serve euler fleet
+
 CFLAGS ?= -O2 -g
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -22,7 +25,9 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(if $(WERRO
 # Asked when first needed, not now: `make setup` may be about to install the packages.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $$(patsubst -I%,-isystem %,$$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -DBDB_VERSION='"$(VERSION)"' -Isrc -Iinclude -I$(BUILD)/gen $(PACKAGE_FLAGS)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+# One set of objects serves the programs and the libraries, which keep only the functions that they use.
+CODE := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
@@ -50,7 +55,7 @@ lint: $(BUILD)/gen/sql.h
 	@scripts/lint.sh $(LANGUAGE) $(CUDA_FLAGS) $(MPI_FLAGS)
 
 bench: all
-	@for name in ingest compare history formats cpustream serve euler fleet; do python3 bench/$$name.py $< || exit; echo; done
+	@for name in $(BENCHMARKS); do python3 bench/$$name.py $< || exit; echo; done
 
 clean:
 	rm -rf $(BUILD)
@@ -81,6 +86,7 @@ $(BUILD)/benchdb: $(BUILD)/obj/src/cli/main.o $(BUILD)/benchdb.a
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
+$(BUILD)/obj/tests/%.o: CODE :=
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/benchdb.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) $(shell $(PKG_CONFIG) --libs cmocka) -o $@
