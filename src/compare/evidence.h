@@ -2,7 +2,7 @@
 #ifndef BDB_COMPARE_EVIDENCE_H
 #define BDB_COMPARE_EVIDENCE_H
 #include "compare/config.h"
-#include "stats/gate.h"
+#include "stats/paired.h"
 
 /* One series on one side. */
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
     size_t group;      /* the job that measured it last: one machine */
     bool explain;      /* find the value at which it would fail, which costs a search */
     bool expected;     /* the candidate should have it, as the baseline's last commit did */
+    const bdb_paired_result *paired; /* if its sides were measured in turn, and are judged so */
 } bdb_line;
 
 typedef struct {
@@ -48,6 +49,12 @@ bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_v
 
 /* One rule for each line; NULL when memory runs out. */
 bdb_rule *bdb_rules_of(const bdb_evidence *evidence, const bdb_config *config, bdb_arena *arena);
+
+/* Is it a count or a size, which may never vary? */
+bool bdb_is_countable(const bdb_series *series, const double *values, size_t count);
+
+/* The rule's, or the default for this kind of series at that level; NaN for the general one. */
+double bdb_min_effect(const bdb_series *series, const bdb_rule *rule, double level);
 
 /* A signed fraction of `before`; NaN from zero to anything else. */
 double bdb_change(double before, double after);

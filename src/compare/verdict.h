@@ -53,12 +53,14 @@ typedef struct {
     bdb_evidence evidence;
     bdb_side baseline, candidate;
     const char *hardware;
+    size_t other_hardware_runs;        /* of the baseline's recent commits, and so left out */
     const bdb_job *ci;                 /* the CI job that asked; NULL outside CI */
     size_t attempts;                   /* of the candidate's CI run that have results */
     bdb_strings notes;                 /* worth knowing */
     bdb_strings gaps;                  /* each makes the verdict incomplete */
     const char *baseline_accept_files; /* as its newest run recorded them; may be NULL */
     bool has_no_commit; /* the candidate is the newest run alone, and the next will replace it */
+    bool is_paired;     /* the sides were measured in turn, and the lines carry their findings */
     bool is_subset;     /* the user left series out on purpose */
 } bdb_comparison;
 

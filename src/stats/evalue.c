@@ -1,0 +1,83 @@
+/* The stake is split between two bets, since an average of e-values is one. The first knows that
+ * noise is near normal, and so can settle a large change in five pairs. The second asks only that
+ * a difference is as likely as its negative, which a random order ensures; it loses little to a
+ * spike, which ruins the first. */
+#include "stats/evalue.h"
+
+#include "stats/summary.h"
+
+#include <math.h>
+
+#define NORMAL_SHARE 0.5
+#define PRIOR_PRECISION 0.5 /* of the effect, in deviations of one difference */
+#define NARROWEST 0.002     /* of the scales at which the second bet is cut off */
+#define SCALE_RATIO 2.5
+#define SCALES 7
+#define FURTHEST 16.0
+#define HALVINGS 24
+#define PLENTY 1e100
+
+/* Student's likelihood ratio, averaged over a normal prior on the effect (Lai, 1976). */
+static double normal_bet(bdb_differences sample, double edge, int way)
+{
+    double count = (double)sample.count, weight = count + PRIOR_PRECISION, sum = 0, squares = 0;
+
+    for (size_t i = 0; i < sample.count; i++) {
+        double excess = way * (sample.values[i] - edge);
+
+        sum += excess;
+        squares += excess * excess;
+    }
+    if (sum <= 0 || squares == 0)
+        return 0;
+
+    /* This bets on both ways. Half of the prior gives twice as much, less the other half's part,
+     * which is at most 1 once the sum is on this side. */
+    double both =
+        sqrt(PRIOR_PRECISION / weight) * pow(1 - sum * sum / (weight * squares), -count / 2);
+    return bdb_clamp(2 * both - 1, 0, PLENTY);
+}
+
+static double symmetric_bet(bdb_differences sample, double edge, int way)
+{
+    double total = 0, scale = NARROWEST;
+
+    for (int k = 0; k < SCALES; k++) {
+        double bold = 1, wary = 1;
+
+        for (size_t i = 0; i < sample.count; i++) {
+            double outcome = bdb_clamp(way * (sample.values[i] - edge) / scale, -1, 1);
+
+            bold = bdb_smaller(bold * (1 + 0.95 * outcome), PLENTY);
+            wary = bdb_smaller(wary * (1 + 0.65 * outcome), PLENTY);
+        }
+        total += bold + wary;
+        scale *= SCALE_RATIO;
+    }
+    return total / (2 * SCALES);
+}
+
+double bdb_evalue(bdb_differences sample, double edge, int way)
+{
+    if (isinf(edge))
+        return way * edge < 0 && sample.count ? PLENTY : 0;
+    return NORMAL_SHARE * normal_bet(sample, edge, way) +
+           (1 - NORMAL_SHARE) * symmetric_bet(sample, edge, way);
+}
+
+double bdb_evalue_bound(bdb_differences sample, double centre, int way, double chance)
+{
+    double near = 0, far = FURTHEST;
+
+    if (bdb_evalue(sample, centre + way * far, -way) * chance < 1)
+        return way > 0 ? INFINITY : -INFINITY;
+    for (int i = 0; i < HALVINGS; i++) {
+        double middle = (near + far) / 2;
+
+        if (bdb_evalue(sample, centre + way * middle, -way) * chance < 1)
+            near = middle;
+        else
+            far = middle;
+    }
+    return centre + way * near;
+}

@@ -1,0 +1,53 @@
+/* stats/paired.h: did the candidate move, given rounds in which both sides ran in a random order?
+ * One may look after every round, and stop at will. */
+#ifndef BDB_STATS_PAIRED_H
+#define BDB_STATS_PAIRED_H
+#include "stats/gate.h"
+
+#define BDB_MOST_ROUNDS 1000
+
+typedef struct {
+    const double *baseline, *candidate; /* one for each round; NaN where there is none */
+    int worse;                          /* +1 if larger is worse, -1 if smaller is, 0 if unknown */
+    bool countable;                     /* a count or a size, which may turn out never to vary */
+    double min_effect; /* as a fraction; NaN for the default, which exact series waive */
+} bdb_paired_series;
+
+/* Zero it before the first look: it remembers what earlier looks ruled out. */
+typedef struct {
+    bdb_finding finding; /* UNSURE until it is settled */
+    bool is_exact;       /* a count that does not vary */
+    bool is_small;       /* SAME: beyond noise, but under the minimum effect */
+    bool is_bounded;     /* some look ruled out a change of `sought` for the worse */
+    size_t pairs;
+    double baseline, candidate; /* the baseline's median, and that moved by the typical change */
+    double sought;              /* the change that it sets out not to miss, as a fraction */
+
+    /* From bdb_paired_describe. Fractions of the baseline; NaN where there is none. */
+    double noise;     /* of one process */
+    double low, high; /* a 95 % interval for the change */
+} bdb_paired_result;
+
+typedef struct {
+    size_t open;     /* series that want more rounds */
+    size_t worse_at; /* the round since which some series has been WORSE; 0 if none is */
+    bool is_clear;   /* so stop */
+} bdb_paired_progress;
+
+/* Judges all the series, which share one budget of false alarms. Call it after each round, with the
+ * same `results` and `progress`, zeroed at first. Series may be added at the end. */
+void bdb_paired_look(const bdb_paired_series *series, size_t count, size_t rounds,
+                     bdb_paired_result *results, bdb_paired_progress *progress);
+
+/* Adds the noise and the interval, which cost a search. */
+void bdb_paired_describe(const bdb_paired_series *series, size_t rounds, bdb_paired_result *result);
+
+/* For a search: how far the candidate typically is from the baseline, as a logarithm. */
+double bdb_paired_shift(const bdb_paired_series *series, size_t rounds);
+
+/* Is the candidate at the baseline's level, or `step` (such a logarithm) away from it? Either
+ * answer is wrong with a chance under `risk`. SAME, CHANGED or UNSURE. */
+bdb_finding bdb_paired_choose(const bdb_paired_series *series, size_t rounds, double step,
+                              double risk);
+
+#endif
