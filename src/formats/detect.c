@@ -357,6 +357,10 @@ const bdb_format *bdb_format_detect(bdb_stream *stream, bdb_detection *detection
         detection->passed_over = "a page or a script, which is read only when named";
         return NULL;
     }
+    if (detection->in_folder && bdb_nvbench_is_samples(file)) {
+        detection->passed_over = "NVBench's samples, which are read with its JSON";
+        return NULL;
+    }
 
     const bdb_format *format = identify(stream, &raw, detection, err);
     bdb_buf_release(&raw);

@@ -61,6 +61,9 @@ const char *bdb_file_stem(bdb_harvest *h, const bdb_reader_input *in);
  */
 const char *bdb_cargo_target(bdb_harvest *h, const char *line);
 
+/* Is it named as the files are that NVBench's --jsonbin writes beside its JSON? */
+bool bdb_nvbench_is_samples(const char *path);
+
 /* Reads "1.5 ms" or "2,048 B", where the number's decimal mark is `point`. The unit may be "". */
 bool bdb_amount_read(const char *text, char point, double *value, const char **unit);
 

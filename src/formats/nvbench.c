@@ -2,6 +2,14 @@
  * their names, and summaries had no tags. */
 #include "formats/harness.h"
 
+#include "base/file.h"
+#include "base/input_limits.h"
+
+#include <endian.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
 static const struct {
     const char *tag, *old_name;
     bdb_metric metric;
@@ -25,25 +33,125 @@ static const struct {
     { "duration", "s" }, { "byte_rate", "B/s" }, { "item_rate", "items/s" }, { "bytes", "B" }
 };
 
-static const cJSON *value_of(const cJSON *summary)
-{
-    const cJSON *datum;
+typedef struct {
+    bdb_harvest *h;
+    const char *path;
+    bdb_map gpus;
+    size_t sample_bytes; /* read so far */
+    bool lacks_samples;
+} reader;
 
-    cJSON_ArrayForEach(datum, bdb_at(summary, "data"))
-        if (bdb_same(bdb_json_string(datum, "name"), "value"))
+static const cJSON *datum_of(const cJSON *summary, const char *name)
+{
+    const cJSON *data = bdb_at(summary, "data"), *datum;
+
+    data = data ? data : bdb_at(summary, "values");
+    if (!cJSON_IsArray(data))
+        return bdb_at(bdb_at(data ? data : summary, name), "value");
+    cJSON_ArrayForEach(datum, data)
+        if (bdb_same(bdb_json_string(datum, "name"), name))
             return bdb_at(datum, "value");
-    return bdb_at(bdb_at(summary, "values") ? bdb_at(summary, "values") : summary, "value.value");
+    return NULL;
 }
 
-static void read_summary(bdb_harvest *h, const cJSON *summary)
+static double number_of(const cJSON *datum)
 {
+    return cJSON_IsString(datum) ? strtod(datum->valuestring, NULL) : cJSON_GetNumberValue(datum);
+}
+
+/* Times in seconds, as little-endian floats. A file left by another run has another mean. */
+static bool add_samples_in(reader *r, bdb_metric metric, const char *path, double count,
+                           double mean)
+{
+    struct stat info;
+    double sum = 0;
+
+    if (!path || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !(count >= 1) ||
+        (double)info.st_size != 4 * count ||
+        (r->sample_bytes += (size_t)info.st_size) > BDB_MAX_WHOLE_FILE)
+        return false;
+
+    size_t wanted = (size_t)count, got = 0;
+    double *samples = malloc(wanted * sizeof *samples);
+    FILE *file = fopen(path, "rbe");
+    for (uint32_t bits; samples && file && got < wanted && fread(&bits, sizeof bits, 1, file);) {
+        float time;
+
+        bits = le32toh(bits);
+        memcpy(&time, &bits, sizeof time);
+        sum += samples[got++] = time;
+    }
+
+    bool fits = got == wanted && fabs(sum / count - mean) <= 1e-5 * mean;
+    if (fits) {
+        bdb_summarised(r->h, BDB_AS_MEASURED);
+        bdb_add_all(r->h, metric, samples, got);
+    }
+    r->h->arena.failed |= !samples;
+    if (file)
+        fclose(file);
+    free(samples);
+    return fits;
+}
+
+/* --jsonbin run.json writes run.json-bin/0.bin and so on. The path in the JSON is that of the
+ * machine that measured, and is not trusted: only a folder beside the JSON is looked in. */
+static bool add_samples(reader *r, bdb_metric metric, const cJSON *state, double mean)
+{
+    bdb_arena *arena = &r->h->arena;
+    const cJSON *summary;
+
+    cJSON_ArrayForEach(summary, bdb_at(state, "summaries")) {
+        const char *written = cJSON_GetStringValue(datum_of(summary, "filename"));
+
+        if (!written || !bdb_same(bdb_json_string(summary, "hint"), "file/sample_times"))
+            continue;
+
+        const char *name = bdb_path_name(written), *folder = name - (name > written);
+        double count = number_of(datum_of(summary, "size"));
+        while (folder > written && folder[-1] != '/')
+            folder--;
+        if (*r->path && bdb_nvbench_is_samples(folder) &&
+            (add_samples_in(r, metric, bdb_arena_printf(arena, "%s-bin/%s", r->path, name), count,
+                            mean) ||
+             add_samples_in(r, metric,
+                            bdb_arena_printf(arena, "%.*s%s",
+                                             (int)(bdb_path_name(r->path) - r->path), r->path,
+                                             folder),
+                            count, mean)))
+            return true;
+        if (!r->lacks_samples)
+            bdb_remark(r->h,
+                       "the samples in %.200s are not beside this file, or are another run's; "
+                       "means stand in",
+                       folder);
+        r->lacks_samples = true;
+    }
+    return false;
+}
+
+bool bdb_nvbench_is_samples(const char *path)
+{
+    const char *name = bdb_path_name(path);
+    size_t digits = strspn(name, "0123456789");
+
+    return digits && bdb_same(name + digits, ".bin") && name - path >= 5 &&
+           strncmp(name - 5, "-bin/", 5) == 0;
+}
+
+static void read_summary(reader *r, const cJSON *state, const cJSON *summary)
+{
+    bdb_harvest *h = r->h;
     const char *tag = summary->string ? summary->string : bdb_json_string(summary, "tag");
-    const cJSON *value = value_of(summary);
+    const cJSON *value = datum_of(summary, "value");
     const char *unit = NULL;
 
     bdb_go_to(h, summary);
     for (size_t i = 0; tag && i < BDB_COUNT(summaries); i++) {
         if (bdb_same(tag, summaries[i].tag) || (*tag && bdb_same(tag, summaries[i].old_name))) {
+            if (bdb_is_one_of(tag, "nv/cold/time/gpu/mean nv/cpu_only/time/cpu/mean") &&
+                add_samples(r, summaries[i].metric, state, number_of(value)))
+                return;
             bdb_summarised(h, BDB_AS_MEAN);
             bdb_add_json(h, summaries[i].metric, value, tag);
             return;
@@ -58,11 +166,12 @@ static void read_summary(bdb_harvest *h, const cJSON *summary)
     bdb_add_json(h, BDB_INFERRED(bdb_arena_dup(&h->arena, tag), unit), value, tag);
 }
 
-static void read_state(bdb_harvest *h, const cJSON *state, const bdb_map *gpus)
+static void read_state(reader *r, const cJSON *state)
 {
+    bdb_harvest *h = r->h;
     const char *device = bdb_text_at(h, state, "device"),
                *why = bdb_text_at(h, state, "skip_reason");
-    const bdb_entry *gpu = bdb_map_find(gpus, bdb_str_of(device));
+    const bdb_entry *gpu = bdb_map_find(&r->gpus, bdb_str_of(device));
     const cJSON *item;
 
     bdb_go_to(h, state);
@@ -79,14 +188,14 @@ static void read_state(bdb_harvest *h, const cJSON *state, const bdb_map *gpus)
         bdb_case_failed(h, "it has no measurements");
     else
         cJSON_ArrayForEach(item, bdb_at(state, "summaries"))
-            read_summary(h, item);
+            read_summary(r, state, item);
 }
 
 static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
 {
     const cJSON *benchmarks = bdb_at(root, "benchmarks"), *argv = bdb_at(root, "meta.argv");
     const cJSON *item, *state;
-    bdb_map gpus = { 0 };
+    reader r = { .h = h, .path = in->path };
 
     if (!cJSON_IsArray(benchmarks) ||
         (!bdb_at(root, "meta.version.nvbench") && !bdb_at(benchmarks->child, "states")))
@@ -96,7 +205,7 @@ static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
         bdb_program_name(h, in, argv ? cJSON_GetStringValue(argv->child) : NULL, "nvbench");
     cJSON_ArrayForEach(item, bdb_at(root, "devices")) {
         const char *id = bdb_text_at(h, item, "id");
-        bdb_entry *entry = id ? bdb_map_put(&gpus, &h->arena, bdb_str_of(id)) : NULL;
+        bdb_entry *entry = id ? bdb_map_put(&r.gpus, &h->arena, bdb_str_of(id)) : NULL;
 
         if (entry)
             entry->pointer = (void *)bdb_text_at(h, item, "name");
@@ -110,7 +219,7 @@ static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
         name = bdb_distinct(h, NULL, name, mark++);
         cJSON_ArrayForEach(state, bdb_at(item, "states")) {
             bdb_begin(h, program, name);
-            read_state(h, state, &gpus);
+            read_state(&r, state);
         }
     }
     return true;
@@ -118,7 +227,7 @@ static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
 
 const bdb_harness bdb_harness_nvbench = {
     .name = "nvbench",
-    .summary = "the file that NVBench writes with --json",
+    .summary = "the file that NVBench writes with --json or --jsonbin",
     .read_json = read_json,
     .telltales = "\"nvbench\"|\"sm_version\"",
 };

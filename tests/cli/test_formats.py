@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import struct
 
 import pytest
 from support import FIXTURES
@@ -191,7 +192,6 @@ EXPECTED = {
         "vllm/throughput/tokens_per_second": (2250, "tokens/s", HIGHER)}),
 }
 # fmt: on
-TABLES = [name for name in EXPECTED if name.startswith("csv/")]
 
 
 def records_of(project, *paths, code=0):
@@ -271,9 +271,8 @@ LOGGED = {
 
 @pytest.mark.parametrize("way", SAVED | LOGGED)
 def test_every_way_of_saving_gives_the_same_records(project, way):
-    # A table is one by being the whole of its file. Of mangled symbols, only units are mended.
-    names = [name for name in EXPECTED if way in SAVED or name not in TABLES]
-    names = [name for name in names if way != "powershell" or name != "jmh/1.37.txt"]
+    # Of mangled symbols, only units are mended.
+    names = [name for name in EXPECTED if way != "powershell" or name != "jmh/1.37.txt"]
     changed = [project.write(name, (SAVED | LOGGED)[way](text_of(name))) for name in names]
     assert records_of(project, *changed) == records_of(project, *(FORMATS / n for n in names))
 
@@ -283,6 +282,41 @@ def test_one_log_may_hold_several_harnesses(project):
     names += ["google-benchmark/1.7.txt", "stream/5.10.txt", "hyperfine/1.20.txt"]
     project.write("job.log", in_ci_log("".join(map(text_of, names))))
     assert records_of(project, "job.log") == records_of(project, *(FORMATS / n for n in names))
+
+
+def nvbench_with_samples(project, folder, samples, written="/elsewhere/out.json-bin/0.bin"):
+    report = json.loads(text_of("nvbench/1.json"))
+    data = [{"name": "filename", "value": written}, {"name": "size", "value": "4"}]
+    summary = {"tag": "nv/json/bin:nv/cold/sample_times", "hint": "file/sample_times", "data": data}
+    report["benchmarks"][0]["states"][0]["summaries"].append(summary)
+    project.write("gpu/run.json", json.dumps(report))
+    project.write(f"{folder}/0.bin", struct.pack(f"<{len(samples)}f", *samples))
+    done = project.run("ingest", "gpu/run.json")
+    return project.series()["kit_kernels/scan/gpu_time [device=0]"]["latest"], done.stderr
+
+
+SAMPLES = [2e-4, 2e-4, 2e-4, 4e-4]  # the fixture has their mean
+
+
+@pytest.mark.parametrize("folder", ["gpu/run.json-bin", "gpu/out.json-bin"])
+def test_nvbench_samples_are_read_from_beside_the_json(project, folder):
+    latest, _ = nvbench_with_samples(project, folder, SAMPLES)
+    assert latest["value"] == pytest.approx(2e-4) and latest["samples"] == 4
+    assert project.json("ingest", "gpu")["stored"] == 0
+
+
+@pytest.mark.parametrize(
+    "folder, samples, written",
+    [
+        ("gpu/out.json-bin", [3e-4] * 4, "out.json-bin/0.bin"),
+        ("gpu/out.json-bin", SAMPLES[:3], "out.json-bin/0.bin"),
+        ("away-bin", SAMPLES, "../away-bin/0.bin"),
+    ],
+    ids=["another run's", "cut off", "not beside it"],
+)
+def test_nvbench_samples_that_do_not_fit_give_way_to_the_mean(project, folder, samples, written):
+    latest, stderr = nvbench_with_samples(project, folder, samples, written)
+    assert (latest["value"], latest["samples"]) == (2.5e-4, 1) and "means stand in" in stderr
 
 
 def measurements(records):

@@ -140,3 +140,36 @@ def test_the_decimal_mark_can_be_given(project, mark, value):
 def test_what_was_assumed_is_said(project, content, message):
     project.write("in.csv", content)
     assert message in project.run("ingest", "--strict", "in.csv").stderr
+
+
+LOG = """\
+Building kit, with 2 jobs
+gcc -Wl,-z,relro,time kit.c
+name,time_ms
+parse,3.5
+warning: slow disk, 3 retries
+lex,1.5
+fold,failed
+a second table follows
+name;size (KB)
+parse;12,5
+Post job cleanup.
+Orphan processes, 3
+"""
+
+
+@pytest.mark.parametrize("stamp", ["", "2025-06-01T12:00:00.1234567Z "])
+def test_tables_are_picked_out_of_a_log_and_prose_is_no_row(project, stamp):
+    project.write("job.log", "".join(stamp + line for line in LOG.splitlines(True)))
+    done = project.run("stamp", "--mode", "partial", "job.log")
+    assert brief(map(json.loads, done.stdout.splitlines())) == {
+        ("parse", "time_ms", "ms"): [3.5],
+        ("lex", "time_ms", "ms"): [1.5],
+        ("parse", "size (kB)", "kB"): [12.5],
+    }
+    assert "job.log:7: fold" in done.stderr
+
+
+def test_a_log_whose_table_names_no_result_is_no_results_file(project):
+    project.write("job.log", "one\ntwo\nthree\nfour\nfive\nsix\nuser,id\nroot,0\ndone\n")
+    assert "not a results file" in project.run("ingest", "job.log", code=2).stderr

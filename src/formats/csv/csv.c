@@ -355,43 +355,79 @@ static bool is_of_results(bdb_harvest *h, const bdb_sheet *sheet, bool must_be,
     return !in->in_folder && !has_spaces;
 }
 
-static bool read_text(bdb_harvest *h, bdb_reader_input *in)
+/* The decimal mark that the user gave, or 0. */
+static char told_point(const bdb_reader_input *in)
 {
-    const char *name = strrchr(h->file, '/') ? strrchr(h->file, '/') : h->file;
-    bool is_named =
-        strcasestr(name, ".csv") || strcasestr(name, ".tsv") || bdb_ends_with(name, ".tab");
-    /* A first column of times is no log's doing. */
-    const char *text = bdb_log_stamp(in->plain) ? in->stripped : in->plain;
-    char told = (char)(!in->asked                        ? '\0'
-                       : strcasestr(in->asked, "-point") ? '.'
-                       : strcasestr(in->asked, "-comma") ? ','
-                                                         : '\0');
+    const char *asked = in->asked ? in->asked : "";
+
+    return (char)(strcasestr(asked, "-point") ? '.' : strcasestr(asked, "-comma") ? ',' : '\0');
+}
+
+static bool read_buried(bdb_harvest *h, const bdb_reader_input *in)
+{
+    bool found = false;
     bdb_sheet sheet;
 
-    if (!in->log.count || (!is_named && !in->asked && strchr("{[<", in->log.lines[0].text[0])))
-        return false;
+    for (size_t i = 0; !h->failure.code && bdb_sheet_dig(h, &in->log, &i, &sheet);) {
+        if (sheet.unclosed)
+            continue;
+        drop_summaries(h, &sheet);
+        if (!sheet.count || !bdb_sheet_interpret(h, &sheet) || !names_a_result(h, &sheet))
+            continue;
+        bdb_end_samples(h);
+        bdb_sheet_find_points(h, &sheet, told_point(in));
+        read_rows(h, &sheet);
+        found = true;
+    }
+    return found;
+}
 
-    bool must_be = is_named || (in->asked && !in->in_folder);
-    if (!bdb_sheet_find(h, text, must_be, &sheet)) {
-        bdb_refuse(h, "no header was found; start the table with a row that names its columns, "
-                      "such as name,time_ms");
+static bool read_whole(bdb_harvest *h, bdb_reader_input *in, const char *text, bool must_be)
+{
+    bdb_sheet sheet;
+
+    if (!bdb_sheet_find(h, text, 1, must_be, &sheet)) {
+        if (must_be)
+            bdb_refuse(h, "no header was found; start the table with a row that names its "
+                          "columns, such as name,time_ms");
         return must_be && !in->in_folder;
     }
     if (sheet.unclosed) {
         h->line = sheet.unclosed;
-        bdb_refuse(h, "a quote in this row is never closed; is the file cut off?");
+        if (must_be)
+            bdb_refuse(h, "a quote in this row is never closed; is the file cut off?");
         return must_be;
     }
     drop_summaries(h, &sheet);
     if (!sheet.count)
         return must_be;
     if (!bdb_sheet_interpret(h, &sheet) || !is_of_results(h, &sheet, must_be, in)) {
-        bdb_refuse(h, "no column holds numbers that could be results");
+        if (must_be)
+            bdb_refuse(h, "no column holds numbers that could be results");
         return must_be && !in->in_folder;
     }
-    bdb_sheet_find_points(h, &sheet, told);
+    bdb_sheet_find_points(h, &sheet, told_point(in));
     read_rows(h, &sheet);
     return true;
+}
+
+static bool read_text(bdb_harvest *h, bdb_reader_input *in)
+{
+    const char *name = strrchr(h->file, '/') ? strrchr(h->file, '/') : h->file;
+    bool is_named =
+        strcasestr(name, ".csv") || strcasestr(name, ".tsv") || bdb_ends_with(name, ".tab");
+    bool must_be = is_named || (in->asked && !in->in_folder);
+
+    if (!in->log.count)
+        return false;
+    /* A log puts something before its first line too. A first column of times does not. */
+    if (strcspn(in->plain, "\n") != strcspn(in->stripped, "\n"))
+        return read_buried(h, in) || read_whole(h, in, in->stripped, must_be);
+    if (is_named)
+        return read_whole(h, in, in->plain, true);
+    return ((in->asked || !strchr("{[<", in->log.lines[0].text[0])) &&
+            read_whole(h, in, in->plain, false)) ||
+           read_buried(h, in) || (must_be && read_whole(h, in, in->plain, true));
 }
 
 const bdb_harness bdb_harness_csv = {

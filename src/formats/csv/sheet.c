@@ -105,8 +105,7 @@ static bool is_all_units(bdb_harvest *h, const bdb_sheet_row *row)
     return true;
 }
 
-/* Only a header has such a cell first, though its others be numbers, or a unit in a title. */
-static bool has_usual_title(bdb_harvest *h, const bdb_sheet_row *row)
+bool bdb_sheet_has_usual_title(bdb_harvest *h, const bdb_sheet_row *row)
 {
     if (!is_all_text(row))
         return row->cells.count > 2 &&
@@ -142,13 +141,14 @@ static bool is_above_header(bdb_harvest *h, const bdb_sheet *sheet, size_t index
     const bdb_sheet_row *row = &sheet->rows[index], *next = row + 1;
     /* In two columns, a line of prose with a comma is as wide as the table. */
     for (size_t i = index + 1; row->cells.count == 2 && i + 1 < sheet->count && i <= index + 3; i++)
-        if (is_all_text(&sheet->rows[i]) && has_usual_title(h, &sheet->rows[i]) &&
-            !is_all_units(h, &sheet->rows[i]) && !has_usual_title(h, row))
+        if (is_all_text(&sheet->rows[i]) && bdb_sheet_has_usual_title(h, &sheet->rows[i]) &&
+            !is_all_units(h, &sheet->rows[i]) && !bdb_sheet_has_usual_title(h, row))
             return true;
     if (!is_all_text(next) || is_all_units(h, next) || filled(next) < filled(row))
         return false;
     return filled(next) > filled(row) ||
-           (!has_usual_title(h, row) && (is_set_off(sheet, index) || has_usual_title(h, next)));
+           (!bdb_sheet_has_usual_title(h, row) &&
+            (is_set_off(sheet, index) || bdb_sheet_has_usual_title(h, next)));
 }
 
 /* Titles and details of the export stand above it: rows that are narrower, or set off by a gap. */
@@ -161,8 +161,8 @@ static size_t find_header(bdb_harvest *h, const bdb_sheet *sheet)
 
         if (row->cells.count < width)
             continue;
-        if (is_all_text(row) ? !is_above_header(h, sheet, i) : has_usual_title(h, row))
-            return !details || has_usual_title(h, row) ? i : SIZE_MAX;
+        if (is_all_text(row) ? !is_above_header(h, sheet, i) : bdb_sheet_has_usual_title(h, row))
+            return !details || bdb_sheet_has_usual_title(h, row) ? i : SIZE_MAX;
         /* "Threads,8" may be a detail, or the first row of a table that has no header. */
         if (!is_all_text(row))
             details = is_set_off(sheet, i) ? 0 : details + 1;
@@ -184,15 +184,15 @@ static bool is_only_a_table(const bdb_sheet *sheet, size_t titles)
            5 * fitting >= 4 * (sheet->count - 1);
 }
 
-static bool read_table(bdb_harvest *h, const char *text, size_t most_rows, bool must_be,
-                       bdb_sheet *sheet)
+static bool read_table(bdb_harvest *h, const char *text, size_t line, size_t most_rows,
+                       bool must_be, bdb_sheet *sheet)
 {
     /* Excel's way to name the separator. */
     bool is_told = bdb_starts_with(text, "sep=") && text[4] && text[4] != '\n' && text[5] == '\n';
     size_t kept = 0;
 
     *sheet = (bdb_sheet){ .separator = (char)(is_told ? text[4] : find_separator(h, text)) };
-    if (!read_rows(text + (is_told ? strlen("sep=;\n") : 0), 1U + is_told, most_rows, &h->arena,
+    if (!read_rows(text + (is_told ? strlen("sep=;\n") : 0), line + is_told, most_rows, &h->arena,
                    sheet))
         return false;
 
@@ -213,9 +213,9 @@ static bool read_table(bdb_harvest *h, const char *text, size_t most_rows, bool 
     return must_be || is_only_a_table(sheet, header);
 }
 
-bool bdb_sheet_find(bdb_harvest *h, const char *text, bool must_be, bdb_sheet *sheet)
+bool bdb_sheet_find(bdb_harvest *h, const char *text, size_t line, bool must_be, bdb_sheet *sheet)
 {
     /* Its start is enough to show that a long log is no table. */
-    return (must_be || read_table(h, text, ROWS_EXAMINED, false, sheet)) &&
-           read_table(h, text, SIZE_MAX, must_be, sheet);
+    return (must_be || read_table(h, text, line, ROWS_EXAMINED, false, sheet)) &&
+           read_table(h, text, line, SIZE_MAX, must_be, sheet);
 }

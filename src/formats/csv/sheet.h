@@ -63,8 +63,14 @@ static inline const char *bdb_sheet_cell(const bdb_sheet_row *row, size_t column
 }
 
 /* Finds the separator and the header. `must_be` says that the file's name or the user calls it a
- * table; any other text is one only if that is all it is. */
-bool bdb_sheet_find(bdb_harvest *h, const char *text, bool must_be, bdb_sheet *sheet);
+ * table; any other text is one only if that is all it is. The text starts on `line`. */
+bool bdb_sheet_find(bdb_harvest *h, const char *text, size_t line, bool must_be, bdb_sheet *sheet);
+
+/* Finds the next table in a log, from `*index` on, and moves that past it. */
+bool bdb_sheet_dig(bdb_harvest *h, const bdb_log *log, size_t *index, bdb_sheet *sheet);
+
+/* Only a header has such a cell first, though its others be numbers, or a unit in a title. */
+bool bdb_sheet_has_usual_title(bdb_harvest *h, const bdb_sheet_row *row);
 
 /* Works out `columns` and `where`. False if no column holds results. */
 bool bdb_sheet_interpret(bdb_harvest *h, bdb_sheet *sheet);
