@@ -1,15 +1,194 @@
-#include "cli/cli.h"
+#include "base/file.h"
+#include "cli/workspace.h"
+#include "report/text.h"
+#include "schema/emit.h"
+#include "serve/daemon.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define SHORTEST_SAFE_TOKEN 16
+
+typedef struct {
+    bdb_service_options service;
+    bdb_daemon_options daemon;
+    bdb_listener listener;
+    char machine[256];
+} plan;
+
+static bool read_range(const bdb_cli *cli, const char *name, size_t least, size_t most,
+                       size_t *value, bdb_error *err)
+{
+    return bdb_cli_count(cli, name, value, err) &&
+           ((*value >= least && *value <= most) ||
+            bdb_fail(err, BDB_USAGE, "--%s: expected a number from %zu to %zu, found %zu", name,
+                     least, most, *value));
+}
+
+static bool read_limits(const bdb_cli *cli, plan *p, bdb_error *err)
+{
+    size_t mebibytes = 64, seconds = 30;
+
+    p->daemon.most_connections = 256;
+    if (!read_range(cli, "max-body", 1, 500, &mebibytes, err) ||
+        !read_range(cli, "max-connections", 1, 10000, &p->daemon.most_connections, err) ||
+        !read_range(cli, "timeout", 1, 86400, &seconds, err))
+        return false;
+    p->service.largest_body = mebibytes << 20;
+    p->daemon.idle_limit = (unsigned)seconds;
+    return true;
+}
+
+static bool read_pem(bdb_cli *cli, const char *option, const char **text, bdb_error *err)
+{
+    const char *path = bdb_cli_value(cli, option);
+    bdb_buf pem = { 0 };
+    bool ok = path ? bdb_file_read(path, &pem, err)
+                   : bdb_fail(err, BDB_USAGE, "--tls-cert and --tls-key go together");
+
+    *text = bdb_arena_take(&cli->arena, &pem);
+    return ok;
+}
+
+static bool read_access(bdb_cli *cli, plan *p, bdb_error *err)
+{
+    const char *address = bdb_cli_value(cli, "listen");
+    bdb_access *access = &p->service.access;
+    size_t port = 8377;
+
+    if (!read_range(cli, "port", 0, 65535, &port, err))
+        return false;
+    if (!bdb_listener_locate(&p->listener, address ? address : "127.0.0.1", (unsigned)port, err))
+        return bdb_wrap(err, "--listen");
+    *access = (bdb_access){
+        .token = bdb_env("BENCHDB_TOKEN"),
+        .read_token = bdb_env("BENCHDB_READ_TOKEN"),
+        .address = p->listener.address,
+        .machine = gethostname(p->machine, sizeof p->machine - 1) == 0 ? p->machine : NULL,
+        .hosts = bdb_cli_list(cli, "host"),
+        .is_public = bdb_cli_flag(cli, "public"),
+        .has_tls = bdb_cli_flag(cli, "tls-cert") || bdb_cli_flag(cli, "tls-key"),
+        .allow_plain = bdb_cli_flag(cli, "allow-http"),
+    };
+    return (!access->has_tls || (read_pem(cli, "tls-cert", &p->daemon.certificate, err) &&
+                                 read_pem(cli, "tls-key", &p->daemon.key, err))) &&
+           bdb_arena_check(&cli->arena, err) && bdb_access_check(access, err);
+}
+
+static void say(void *cli, const char *text)
+{
+    bdb_cli_say(cli, "%s", text);
+}
+
+/* The command's own handle stays open meanwhile. That finds a bad file before any client does, and
+ * spares each request the checkpoint that SQLite makes when the last handle closes. */
+static bool read_workspace(bdb_cli *cli, bdb_service_options *service, bdb_error *err)
+{
+    const char *named = bdb_cli_value(cli, "db") ? bdb_cli_value(cli, "db") : bdb_env("BENCHDB_DB");
+
+    if (!bdb_cli_load_config(cli, err) || !bdb_cli_open_store(cli, service->access.token, err))
+        return false;
+    service->database = named ? named : bdb_cli_in_checkout(cli, ".benchdb/results.db");
+    service->rules = (bdb_dashboard_options){ .config = cli->config,
+                                              .accept_folder = bdb_cli_accept_folder(cli),
+                                              .use_git = !bdb_cli_flag(cli, "no-git") };
+    service->log = (bdb_notes){ say, cli };
+    service->faults = cli->notes;
+    return bdb_arena_check(&cli->arena, err);
+}
+
+static bool is_short(const char *token)
+{
+    return token && strlen(token) < SHORTEST_SAFE_TOKEN;
+}
+
+/* The address is data too, for a script that asked for any port. */
+static void announce(bdb_cli *cli, const plan *p)
+{
+    const bdb_access *access = &p->service.access;
+    bool is_six = strchr(access->address, ':'), is_exposed = bdb_access_is_exposed(access);
+    const char *url =
+        bdb_arena_printf(&cli->arena, "http%s://%s%s%s:%u", access->has_tls ? "s" : "",
+                         is_six ? "[" : "", access->address, is_six ? "]" : "", p->listener.port);
+    bdb_buf data = { 0 };
+
+    bdb_cli_say(cli, "serving %s at %s", p->service.database, url);
+    bdb_cli_say(cli, "%s; %s",
+                access->is_public                  ? "anyone may read"
+                : is_exposed || access->read_token ? "reading needs a token"
+                                                   : "this machine may read",
+                access->token ? "uploads need the token" : "set BENCHDB_TOKEN to take uploads");
+    if (is_exposed && (is_short(access->token) || is_short(access->read_token)))
+        bdb_cli_warn(
+            "warning: a token that short can be guessed; 'openssl rand -hex 24' makes one");
+    if (cli->page.style == BDB_JSON) {
+        bdb_emit_open(&data, NULL, '{');
+        bdb_emit_string(&data, "url", url);
+        bdb_emit_close(&data, '}');
+    } else if (!isatty(STDOUT_FILENO) || bdb_cli_flag(cli, "quiet")) {
+        bdb_buf_puts(&data, url);
+    }
+    if (data.len)
+        dprintf(STDOUT_FILENO, "%s\n", data.data);
+    bdb_buf_release(&data);
+}
 
 static bool run(bdb_cli *cli, bdb_error *err)
 {
-    return bdb_fail(err, BDB_USAGE, "'%s' is not built yet", cli->command->name);
+    plan p = { .daemon.listener = &p.listener };
+    bdb_daemon *daemon = NULL;
+    sigset_t enders;
+    int caught;
+
+    if (!read_limits(cli, &p, err) || !read_access(cli, &p, err) ||
+        !read_workspace(cli, &p.service, err))
+        return false;
+    sigemptyset(&enders);
+    sigaddset(&enders, SIGTERM);
+    sigaddset(&enders, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &enders, NULL);
+    signal(SIGPIPE, SIG_IGN); /* whoever reads the log may go away */
+
+    bool ok = (p.daemon.service = bdb_service_new(&p.service, err)) &&
+              (daemon = bdb_daemon_start(&p.daemon, err));
+    if (ok) {
+        announce(cli, &p);
+        sigwait(&enders, &caught);
+        bdb_cli_say(cli, "stopping, once the requests in flight are done");
+    }
+    pthread_sigmask(SIG_UNBLOCK, &enders, NULL); /* so a second signal ends it at once */
+
+    size_t dropped = bdb_daemon_stop(daemon);
+    if (dropped)
+        bdb_cli_warn("gave up on %s", bdb_show_count(&cli->arena, dropped, "slow client"));
+    bdb_service_free(p.daemon.service);
+    return ok;
 }
+
+static const bdb_option options[] = {
+    { "port", "N", "the port (default: 8377; 0 for any that is free)", 0 },
+    { "listen", "ADDRESS", "where to listen (default: 127.0.0.1; 0.0.0.0 for everywhere)", 0 },
+    { "host", "NAME", "a name that clients or a proxy know it by; may be repeated", 0 },
+    { "public", NULL, "let anyone who can reach it read", 0 },
+    { "tls-cert", "FILE", "serve https with this PEM certificate chain", 0 },
+    { "tls-key", "FILE", "that certificate's key", 0 },
+    { "allow-http", NULL, "take tokens over plain http from beyond this machine", 0 },
+    { "max-body", "MIB", "the largest upload (default: 64); it may unzip to 4 times that", 0 },
+    { "max-connections", "N", "past this many, drop the slowest client (default: 256)", 0 },
+    { "timeout", "SECONDS", "drop a client that is silent this long (default: 30)", 0 },
+    { 0 },
+};
 
 const bdb_command bdb_command_serve = {
     .name = "serve",
     .operands = "",
-    .summary = "serve the dashboard, and take uploads",
-    .details = "It is not built yet.",
-    .example = "benchdb serve",
+    .summary = "serve the dashboard and the API, and take uploads",
+    .details = "Serves the database until it is interrupted. It takes uploads only with "
+               "BENCHDB_TOKEN set,\n"
+               "from clients that have that token. From other machines, reading needs it too, or\n"
+               "BENCHDB_READ_TOKEN, unless --public is given. docs/server.md describes the API.",
+    .example = "benchdb serve --port 8377",
+    .options = options,
+    .styles = BDB_STYLE(BDB_TEXT) | BDB_STYLE(BDB_JSON),
     .run = run,
 };

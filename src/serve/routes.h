@@ -1,0 +1,52 @@
+/* serve/routes.h: the handlers of the API. Private to src/serve. */
+#ifndef BDB_SERVE_ROUTES_H
+#define BDB_SERVE_ROUTES_H
+#include "query/listing.h"
+#include "serve/service.h"
+
+/* A request that has been let in. */
+typedef struct {
+    const bdb_service_options *options;
+    const bdb_call *call;
+    const char *subject; /* what stood for the star in the route's path */
+    bdb_facts query;
+    bool is_writer;
+    bdb_response *response;
+    bdb_arena *arena;
+    bdb_store *store; /* with no transaction open */
+} bdb_visit;
+
+/* False with a status in the response is a refusal. Without one, `err` says why: BDB_USAGE and
+ * BDB_INPUT are the client's doing, and the rest the server's. */
+typedef bool bdb_handler(bdb_visit *visit, bdb_error *err);
+
+bdb_handler bdb_get_runs, bdb_get_records, bdb_get_ancestry;
+bdb_handler bdb_get_series, bdb_get_points;
+bdb_handler bdb_post_records, bdb_post_ancestry;
+
+/* For a request with no token in its head: is it the uploader API's, with the right password? */
+bool bdb_check_uploader_login(bdb_visit *visit, bdb_error *err);
+
+/* The last value given for a parameter, or NULL. */
+const char *bdb_visit_parameter(const bdb_visit *visit, const char *name);
+
+/* Begins reading, and picks the runs that the parameters ask for, newest first. */
+bool bdb_visit_select(bdb_visit *visit, bdb_catalog *catalog, bdb_picks *picks, bdb_error *err);
+
+typedef struct {
+    size_t limit;
+    bool resumes;
+    uint64_t after; /* the key of the last item of the page before */
+} bdb_paging;
+
+bool bdb_visit_paging(const bdb_visit *visit, bdb_paging *paging, bdb_error *err);
+
+/* Gives the client its way to the next page, which starts after the key `last`; NULL on the last
+ * page. The first closes the JSON object too. */
+void bdb_visit_close_page(bdb_visit *visit, const uint64_t *last);
+const char *bdb_visit_link_page(bdb_visit *visit, const uint64_t *last);
+
+/* Starts the response with a member whose value is JSON text, and releases that. */
+void bdb_visit_open_page(bdb_visit *visit, const char *key, bdb_buf *json);
+
+#endif
