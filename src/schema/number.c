@@ -1,5 +1,7 @@
 #include "schema/number.h"
 
+#include "schema/decimal.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,8 @@ bdb_numeral bdb_number_text(double value)
 {
     bdb_numeral numeral;
 
+    if (bdb_decimal_text(value, numeral.text))
+        return numeral;
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(numeral.text, sizeof numeral.text, "%.*g", digits, value);
         if (digits < 17 && strtod(numeral.text, NULL) == value)

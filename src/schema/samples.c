@@ -2,41 +2,70 @@
 
 #include "base/input_limits.h"
 #include "schema/check.h"
+#include "schema/decimal.h"
 #include "schema/number.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { SAW_POINT = 1, SAW_BARE = 2, SAW_OTHER = 4 };
 
-/* Reads a JSON number, and notes whether printing the double would give an equal number. */
-static double read_literal(bdb_str text, unsigned *seen)
+#define MOST_DIGITS 19 /* that 64 bits always hold */
+
+static const char *take_digits(const char *at, uint64_t *number)
 {
-    size_t digits = 0, i = 0;
-    bool bare = true;
+    uint64_t sum = *number;
 
-    for (; i < text.len && (text.ptr[i] | 0x20) != 'e'; i++) {
-        digits += bdb_is_digit(text.ptr[i]) && (digits || text.ptr[i] != '0');
-        bare &= text.ptr[i] != '.';
+    for (; bdb_is_digit(*at); at++)
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    *number = sum;
+    return at;
+}
+
+/* Takes a JSON number, and notes whether printing the double would give an equal number. */
+static double take_literal(bdb_scan *scan, unsigned *seen)
+{
+    const char *start = scan->at, *first = start + (*start == '-');
+    uint64_t number = 0;
+    const char *point = take_digits(first, &number);
+    const char *end = *point == '.' ? take_digits(point + 1, &number) : point;
+    long exponent = end > point ? point + 1 - end : 0;
+    double value;
+
+    while (first < end && (*first == '0' || *first == '.'))
+        first++;
+
+    size_t digits = (size_t)(end - first) - (first < point && point < end);
+    if ((*end | 0x20) == 'e') {
+        char *after;
+        long written = strtol(end + 1, &after, 10);
+
+        exponent += written < INT_MIN / 2 ? INT_MIN / 2 : written > INT_MAX ? INT_MAX : written;
+        end = after;
     }
-    bare &= i == text.len;
-
-    double value = strtod(text.ptr, NULL);
-    if (digits > (bare ? 15U : 17U) || (digits && !isnormal(value)))
+    if (digits > MOST_DIGITS || !bdb_decimal_value(number, (int)exponent, &value))
+        value = strtod(start, NULL);
+    else if (*start == '-')
+        value = -value;
+    if (digits > (end == point ? 15U : 17U) || (digits && !isnormal(value)))
         *seen |= SAW_OTHER;
     else if (value == floor(value))
-        *seen |= bare ? SAW_BARE : SAW_POINT;
+        *seen |= end == point ? SAW_BARE : SAW_POINT;
+    scan->at = end;
     return value;
 }
 
-static bool read_sample(bdb_str text, double *value, unsigned *seen)
+static bool take_sample(bdb_scan *scan, double *value, unsigned *seen)
 {
-    char first = *text.ptr;
+    char first = *scan->at;
+    bdb_str text;
 
-    if (bdb_is_digit(first) || (first == '-' && text.ptr[1] != 'I')) {
-        *value = read_literal(text, seen);
+    if (bdb_is_digit(first) || (first == '-' && scan->at[1] != 'I')) {
+        *value = take_literal(scan, seen);
         return true;
     }
+    bdb_scan_value(scan, 0, &text);
     *seen |= SAW_OTHER;
     *value = first == 't' ? 1.0 : first == 'f' ? 0.0 : (double)NAN;
     if (first == '"')
@@ -44,18 +73,23 @@ static bool read_sample(bdb_str text, double *value, unsigned *seen)
     return first != '{' && first != '[';
 }
 
-static bool add_sample(bdb_str text, bdb_buf *storage, unsigned *seen, bdb_split_fault *fault)
+static bool add_sample(bdb_scan *scan, bdb_buf *storage, unsigned *seen, bdb_split_fault *fault)
 {
     size_t index = storage->len / sizeof(double);
     double value;
 
+    bdb_scan_peek(scan);
+
+    bdb_str text = { scan->at, 0 };
+    bool is_number = take_sample(scan, &value, seen);
+    text.len = (size_t)(scan->at - text.ptr);
     if (index >= BDB_MAX_SAMPLES) {
         fault->at = text.ptr;
         return bdb_fail(&fault->why, BDB_INPUT,
                         "metric.benchmark_values: more than the limit of %d values",
                         BDB_MAX_SAMPLES);
     }
-    if (!read_sample(text, &value, seen)) {
+    if (!is_number) {
         fault->at = text.ptr;
         return bdb_fail(&fault->why, BDB_INPUT,
                         "metric.benchmark_values[%zu]: expected a number, found %.*s%s", index,
@@ -79,18 +113,15 @@ static bool add_sample(bdb_str text, bdb_buf *storage, unsigned *seen, bdb_split
 
 bool bdb_samples_read(bdb_record *record, bdb_buf *storage, bdb_split_fault *fault)
 {
-    bdb_str values = record->values, text;
-    unsigned seen = SAW_OTHER;
+    bdb_scan scan = bdb_scan_of(record->values.len ? record->values : BDB_STR("null"));
+    unsigned seen = *scan.at == '[' ? 0 : SAW_OTHER;
 
     bdb_buf_cut(storage, 0);
-    if (values.len && *values.ptr == '[') {
-        bdb_scan scan = bdb_scan_of(values);
-
-        seen = 0;
-        for (bool first = true; bdb_scan_element(&scan, &first) && bdb_scan_value(&scan, 0, &text);)
-            if (!add_sample(text, storage, &seen, fault))
+    if (*scan.at == '[') {
+        for (bool first = true; bdb_scan_element(&scan, &first);)
+            if (!add_sample(&scan, storage, &seen, fault))
                 return false;
-    } else if (values.len && *values.ptr != 'n' && !add_sample(values, storage, &seen, fault)) {
+    } else if (*scan.at != 'n' && !add_sample(&scan, storage, &seen, fault)) {
         return false;
     }
     record->samples = (const double *)(const void *)storage->data;
