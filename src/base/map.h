@@ -25,6 +25,9 @@ bdb_entry *bdb_map_find(const bdb_map *map, bdb_str key);
  * address holds until the next addition. */
 bdb_entry *bdb_map_put(bdb_map *map, bdb_arena *arena, bdb_str key);
 
+/* The same for a caller who has bdb_hash(key, 0) already. */
+bdb_entry *bdb_map_put_hashed(bdb_map *map, bdb_arena *arena, bdb_str key, uint64_t hash);
+
 /* Uses a variable's bytes as a key. */
 #define BDB_KEY(variable) ((bdb_str){ (const char *)&(variable), sizeof(variable) })
 

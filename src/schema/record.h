@@ -45,6 +45,7 @@ typedef struct {
 
     bdb_str job[BDB_FIELD_COUNT]; /* JSON values; zeroed where absent */
     bdb_str case_text;            /* an object that ends with `metric`, less benchmark_values */
+    uint64_t case_hash;           /* its bdb_hash, with seed 0 */
     bdb_str timestamp;
     int64_t time; /* `timestamp` in seconds */
 

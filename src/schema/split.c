@@ -10,7 +10,25 @@
 #define REMEMBERED 65536 /* hashes of parts that passed their check */
 #define WAYS 4
 
+#define MEMBERS_KEPT 32
+#define LONGEST_KEPT ((size_t)64 << 10)
+
+/* What a member of a record is to us: a bdb_field, or one of these. */
+enum { OF_CASE = BDB_FIELD_COUNT, METRIC, TIMESTAMP };
+
+typedef struct {
+    size_t role;
+    bdb_str key, value;
+} member;
+
+/* A member that was scanned before, from the brace or comma in front of it. */
+typedef struct {
+    bdb_buf text;
+    size_t role, key_at, key_length, value_at;
+} kept_member;
+
 struct bdb_splitter {
+    kept_member kept[MEMBERS_KEPT]; /* by their place in the record */
     bdb_buf case_text, metric, samples;
     bdb_str metric_value;
     bdb_kept_job last_job; /* of the last good record */
@@ -26,6 +44,8 @@ void bdb_splitter_free(bdb_splitter *splitter)
 {
     if (!splitter)
         return;
+    for (size_t i = 0; i < MEMBERS_KEPT; i++)
+        bdb_buf_release(&splitter->kept[i].text);
     bdb_buf_release(&splitter->case_text);
     bdb_buf_release(&splitter->metric);
     bdb_buf_release(&splitter->last_job.text);
@@ -60,50 +80,83 @@ static bool scan_metric(bdb_splitter *splitter, bdb_scan *scan, bdb_record *reco
     return !scan->problem;
 }
 
-/* BDB_FIELD_COUNT if the key is not one of the job's. */
-static size_t field_for(bdb_str key)
+static size_t role_of(bdb_str key)
 {
 #define MATCH(id, name)                    \
     if (bdb_str_equal(key, BDB_STR(name))) \
         return BDB_FIELD_##id;
     BDB_JOB_FIELDS(MATCH)
-    return BDB_FIELD_COUNT;
+    return bdb_str_equal(key, BDB_STR("metric"))      ? METRIC
+           : bdb_str_equal(key, BDB_STR("timestamp")) ? TIMESTAMP
+                                                      : OF_CASE;
 }
 
-/* Most records repeat the job of the one before, and what was scanned then needs no scanning now.
- */
-static bool scan_job_field(bdb_scan *scan, bdb_str before, bdb_str *value)
+/* Most members are as in the record before, and comparing bytes is far quicker than scanning. */
+static bool take_kept(const kept_member *kept, bdb_scan *scan, member *next)
 {
-    bdb_scan_peek(scan);
-    *value = (bdb_str){ scan->at, before.len };
-    if (!before.len || before.len >= (size_t)(scan->end - scan->at) ||
-        !bdb_str_equal(*value, before) ||
-        (scan->at[before.len] != ',' && scan->at[before.len] != '}'))
-        return bdb_scan_value(scan, 1, value);
-    scan->at += before.len;
+    const char *at = scan->at;
+    size_t length = kept->text.len;
+
+    /* What follows must end the value, or 12 would pass for 123. */
+    if (!length || length >= (size_t)(scan->end - at) ||
+        (at[length] != ',' && at[length] != '}' && !bdb_is_json_space(at[length])) ||
+        memcmp(at, kept->text.data, length) != 0)
+        return false;
+    *next = (member){ kept->role,
+                      { at + kept->key_at, kept->key_length },
+                      { at + kept->value_at, length - kept->value_at } };
+    scan->at += length;
+    return true;
+}
+
+static void keep(kept_member *kept, bdb_str text, const member *found)
+{
+    bdb_buf_cut(&kept->text, 0);
+    if (text.len <= LONGEST_KEPT)
+        bdb_buf_str(&kept->text, text); /* with no memory for it, nothing is kept */
+    kept->role = found->role;
+    kept->key_at = (size_t)(found->key.ptr - text.ptr);
+    kept->key_length = found->key.len;
+    kept->value_at = (size_t)(found->value.ptr - text.ptr);
+}
+
+/* False at the end of the record, or with the scan's problem set. Stops at a metric's value. */
+static bool take_member(bdb_splitter *splitter, bdb_scan *scan, size_t place, member *next)
+{
+    kept_member *kept = place < MEMBERS_KEPT ? &splitter->kept[place] : NULL;
+    const char *start = scan->at;
+    bool first = place == 0;
+
+    if (kept && take_kept(kept, scan, next))
+        return true;
+    if (!bdb_scan_member(scan, &first, &next->key))
+        return false;
+    next->role = role_of(next->key);
+    if (next->role == METRIC)
+        return true;
+    if (!bdb_scan_value(scan, 1, &next->value))
+        return false;
+    if (kept)
+        keep(kept, (bdb_str){ start, (size_t)(scan->at - start) }, next);
     return true;
 }
 
 static bool scan_record(bdb_splitter *splitter, bdb_scan *scan, bdb_record *record)
 {
     bdb_buf *text = &splitter->case_text;
-    bdb_str key, value;
+    member next;
 
     splitter->metric_value = (bdb_str){ 0 };
     bdb_buf_cut(text, 0);
     bdb_buf_char(text, '{');
-    for (bool first = true; bdb_scan_member(scan, &first, &key);) {
-        size_t field = field_for(key);
-
-        if (field < BDB_FIELD_COUNT)
-            scan_job_field(scan, splitter->last_job.fields[field], &record->job[field]);
-        else if (bdb_str_equal(key, BDB_STR("metric")))
-            scan_metric(splitter, scan, record);
-        else if (bdb_str_equal(key, BDB_STR("timestamp")))
-            bdb_scan_value(scan, 1, &record->timestamp);
-        else if (bdb_scan_value(scan, 1, &value))
-            add_member(text, key, value);
-        if (scan->problem)
+    for (size_t place = 0; take_member(splitter, scan, place, &next); place++) {
+        if (next.role < BDB_FIELD_COUNT)
+            record->job[next.role] = next.value;
+        else if (next.role == TIMESTAMP)
+            record->timestamp = next.value;
+        else if (next.role == OF_CASE)
+            add_member(text, next.key, next.value);
+        else if (!scan_metric(splitter, scan, record))
             return false;
     }
     bdb_buf_puts(text, "\"metric\":{");
@@ -111,12 +164,14 @@ static bool scan_record(bdb_splitter *splitter, bdb_scan *scan, bdb_record *reco
         bdb_buf_add(text, splitter->metric.data, splitter->metric.len - 1);
     bdb_buf_puts(text, "}}");
     record->case_text = bdb_buf_view(text);
+    record->case_hash = bdb_hash(record->case_text, 0);
     return !scan->problem;
 }
 
-static bool check_once(bdb_splitter *splitter, bdb_str text, bdb_check_kind kind, bdb_error *why)
+static bool check_once(bdb_splitter *splitter, bdb_str text, uint64_t text_hash,
+                       bdb_check_kind kind, bdb_error *why)
 {
-    uint64_t hash = bdb_hash(text, kind) | 1;
+    uint64_t hash = (text_hash + 2 * (uint64_t)kind) | 1; /* 0 is an empty slot */
     uint64_t *set = &splitter->checked[(hash >> 32) % (REMEMBERED / WAYS) * WAYS];
 
     for (size_t i = 0; i < WAYS; i++)
@@ -136,7 +191,8 @@ static bool check_job(bdb_splitter *splitter, const bdb_record *record, bdb_erro
     if (bdb_kept_job_is(last, record))
         return true;
     if (bdb_kept_job_set(last, record, why) &&
-        check_once(splitter, bdb_buf_view(&last->text), BDB_CHECK_JOB, why))
+        check_once(splitter, bdb_buf_view(&last->text), bdb_hash(bdb_buf_view(&last->text), 0),
+                   BDB_CHECK_JOB, why))
         return true;
     bdb_kept_job_clear(last);
     return false;
@@ -181,7 +237,7 @@ static bool check_record(bdb_splitter *splitter, bdb_str whole, bdb_record *reco
     if (*metric.ptr != '{')
         bdb_fail(why, BDB_INPUT, "metric: expected an object, found %.*s", bdb_excerpt(metric),
                  metric.ptr);
-    else if (check_once(splitter, record->case_text,
+    else if (check_once(splitter, record->case_text, record->case_hash,
                         has_values ? BDB_CHECK_CASE : BDB_CHECK_TEXT_CASE, why) &&
              check_job(splitter, record, why) && read_time(record, why))
         return bdb_samples_read(record, &splitter->samples, fault);

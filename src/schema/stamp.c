@@ -1,6 +1,7 @@
 #include "schema/stamp.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "schema/emit.h"
 #include "schema/scan.h"
 
@@ -245,8 +246,10 @@ static void change_case(bdb_stamper *stamper, bdb_record *record)
         rest = name.ptr + name.len;
     }
     bdb_buf_add(out, rest, (size_t)(text.ptr + text.len - rest));
-    if (!out->failed)
-        record->case_text = bdb_buf_view(out);
+    if (out->failed)
+        return;
+    record->case_text = bdb_buf_view(out);
+    record->case_hash = bdb_hash(record->case_text, 0);
 }
 
 /* `runners` is still held back from a record that names another machine: it would be charted as

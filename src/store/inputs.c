@@ -48,12 +48,12 @@ void bdb_input_release(bdb_input *input)
 
 static uint64_t mark_of(const bdb_record *record)
 {
-    uint64_t mark = record->in_array;
+    uint64_t mark = record->case_hash + record->in_array;
 
     for (size_t i = 0; i < BDB_FIELD_COUNT; i++)
         if (record->job[i].len)
             mark = bdb_hash(record->job[i], mark + i);
-    return bdb_hash(record->values, bdb_hash(record->case_text, bdb_hash(record->timestamp, mark)));
+    return bdb_hash(record->values, bdb_hash(record->timestamp, mark));
 }
 
 static void extend(bdb_input_key *key, uint64_t mark)
@@ -156,10 +156,9 @@ static bool is_exact(const bdb_record *record)
 static bool compare_record(void *user, bdb_record *record, bdb_error *err)
 {
     search *s = user;
-    uint64_t this_case = bdb_hash(record->case_text, 0);
 
     /* The same counts and then a new case is more likely a suite that gained one. */
-    if (s->if_grown && (!s->all_exact || this_case == s->first_case) &&
+    if (s->if_grown && (!s->all_exact || record->case_hash == s->first_case) &&
         (!s->best || s->best->key.records < s->if_grown->key.records))
         s->best = s->if_grown;
     s->if_grown = NULL;
@@ -167,7 +166,7 @@ static bool compare_record(void *user, bdb_record *record, bdb_error *err)
     s->all_exact = s->all_exact && is_exact(record);
     extend(&s->now, mark_of(record));
     if (s->now.records == 1) {
-        s->first_case = this_case;
+        s->first_case = record->case_hash;
         if (!load_earlier(s, err))
             return false;
     }

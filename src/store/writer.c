@@ -4,8 +4,8 @@
 #include "base/map.h"
 #include "schema/emit.h"
 #include "stats/summary.h"
-#include "store/db.h"
-#include "store/read.h"
+#include "store/appender.h"
+#include "store/repeats.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,8 +13,6 @@
 /* Past these sizes a cache starts afresh, so memory does not grow with the input. */
 #define CASE_CACHE ((size_t)24 << 20)
 #define RUN_CACHE ((size_t)4 << 20)
-
-#define POINTS_IN_A_SUMMARY 64 /* five fill a page, with little left over */
 
 typedef struct {
     int64_t id, time, last_time, points;
@@ -24,12 +22,9 @@ typedef struct {
 
 struct bdb_writer {
     bdb_store *store;
-    sqlite3_stmt *insert;
     int64_t last_old_run; /* runs with a higher id were made by this file */
     bdb_span span;        /* the latest records' points, not yet in temp.spans */
-
-    bdb_span summed; /* the latest new points, not yet in `summaries` */
-    bdb_packed_point summary[POINTS_IN_A_SUMMARY];
+    bdb_appender appender;
 
     /* From a part's bytes as read to its row. */
     bdb_map cases, jobs, runs_by_id;
@@ -48,8 +43,7 @@ bdb_writer *bdb_writer_new(bdb_store *store, bdb_error *err)
         return NULL;
     }
     writer->store = store;
-    if (bdb_db_script(store, bdb_sql_make_scratch, err) &&
-        (writer->insert = bdb_db_start(store, err, bdb_sql_insert_point, "")))
+    if (bdb_db_script(store, bdb_sql_make_scratch, err))
         return writer;
     free(writer);
     return NULL;
@@ -74,6 +68,7 @@ void bdb_writer_free(bdb_writer *writer)
         return;
     forget_runs(writer);
     forget_cases(writer);
+    bdb_appender_release(&writer->appender);
     bdb_buf_release(&writer->last_job.text);
     bdb_buf_release(&writer->minified);
     bdb_buf_release(&writer->scratch);
@@ -101,18 +96,19 @@ static bdb_str minify(bdb_writer *writer, bdb_str text)
     return bdb_buf_view(&writer->minified);
 }
 
-static bool find_case(bdb_writer *writer, bdb_str text, int64_t *id, bdb_error *err)
+static bool find_case(bdb_writer *writer, const bdb_record *record, int64_t *id, bdb_error *err)
 {
     bdb_store *store = writer->store;
 
     if (writer->case_arena.held > CASE_CACHE)
         forget_cases(writer);
 
-    bdb_entry *entry = bdb_map_put(&writer->cases, &writer->case_arena, text);
+    bdb_entry *entry = bdb_map_put_hashed(&writer->cases, &writer->case_arena, record->case_text,
+                                          record->case_hash);
     if (!entry)
         return bdb_no_memory(err);
     if (!entry->number) {
-        bdb_str json = minify(writer, text);
+        bdb_str json = minify(writer, record->case_text);
         int64_t hash = (int64_t)bdb_hash(json, 0);
 
         if (!bdb_buf_check(&writer->minified, err) ||
@@ -160,40 +156,6 @@ static bool insert_run(bdb_store *store, bdb_str json, open_run *run, bdb_error 
     return ok;
 }
 
-static int64_t fingerprint(const bdb_point *point)
-{
-    int64_t numbers[] = { point->case_id, point->has_time, point->delay, 0 };
-    double value = isnan(point->value) || point->value == 0 ? 0 : point->value;
-
-    memcpy(&numbers[3], &value, sizeof value);
-
-    uint64_t hash = bdb_hash(BDB_KEY(numbers), isnan(point->value) ? 1U : 0U);
-    hash = bdb_hash(point->values_text, bdb_hash(point->samples, hash));
-    return (int64_t)bdb_hash(point->time_text, hash);
-}
-
-static bool remember_point(void *store, const bdb_point *point, bdb_error *err)
-{
-    return bdb_db_run(store, err, bdb_sql_insert_known, "iii", bdb_run_of(point->id),
-                      fingerprint(point), point->id);
-}
-
-/* Lists the points that the run had before this file, once for each file. */
-static bool load_known(bdb_store *store, const open_run *run, bdb_error *err)
-{
-    enum { FILE_NUMBER, LOADED, COLUMNS };
-    int64_t visit[COLUMNS] = { 0 };
-
-    if (!bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_visit, "i", run->id), visit,
-                      COLUMNS, err))
-        return false;
-
-    bdb_span rest = { (run->id << 32) + visit[LOADED], run->points - visit[LOADED] };
-    return visit[FILE_NUMBER] == store->files ||
-           (bdb_store_points(store, rest, true, remember_point, store, err) &&
-            bdb_db_run(store, err, bdb_sql_set_visit, "iii", run->id, store->files, run->points));
-}
-
 static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bdb_error *err)
 {
     bdb_store *store = writer->store;
@@ -218,7 +180,8 @@ static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bdb_er
         return NULL;
     }
     *(open_run *)entry->pointer = run;
-    return !run.may_repeat || load_known(store, &run, err) ? entry->pointer : NULL;
+    return !run.may_repeat || bdb_repeats_prepare(store, run.id, run.points, err) ? entry->pointer
+                                                                                  : NULL;
 }
 
 static open_run *find_run(bdb_writer *writer, const bdb_record *record, bdb_error *err)
@@ -274,65 +237,6 @@ static bool make_point(bdb_writer *writer, const bdb_record *record, const open_
     return !writer->minified.failed;
 }
 
-/* Sets the point's id if the run has an equal point that this file has not yet matched. */
-static bool claim_repeat(bdb_store *store, const open_run *run, bdb_point *point, bdb_error *err)
-{
-    enum { FILE_NUMBER, POINT, COLUMNS };
-    int64_t row[COLUMNS] = { 0 }, print = fingerprint(point);
-    sqlite3_stmt *find =
-        bdb_db_start(store, err, bdb_sql_find_known, "iii", run->id, print, store->files);
-
-    if (!bdb_db_fetch(store, find, row, COLUMNS, err))
-        return false;
-    point->id = row[POINT];
-    return !point->id || bdb_db_run(store, err, bdb_sql_claim_known, "iiiii", run->id, print,
-                                    row[FILE_NUMBER], row[POINT], store->files);
-}
-
-static bool insert_point(bdb_writer *writer, const bdb_point *point, bdb_error *err)
-{
-    sqlite3_stmt *insert = writer->insert;
-    /* NaN and a NULL pointer both bind as NULL. */
-    int failed =
-        sqlite3_bind_int64(insert, 1, point->id) | sqlite3_bind_int64(insert, 2, point->case_id) |
-        sqlite3_bind_double(insert, 3, point->value) |
-        (point->has_time ? sqlite3_bind_int64(insert, 4, point->delay)
-                         : sqlite3_bind_null(insert, 4)) |
-        sqlite3_bind_int(insert, 5, (int)point->spelling) |
-        sqlite3_bind_blob(insert, 6, point->samples.ptr, (int)point->samples.len, SQLITE_STATIC) |
-        sqlite3_bind_text(insert, 7, point->values_text.ptr, (int)point->values_text.len,
-                          SQLITE_STATIC) |
-        sqlite3_bind_text(insert, 8, point->time_text.ptr, (int)point->time_text.len,
-                          SQLITE_STATIC);
-
-    return failed ? bdb_db_fail(writer->store, err)
-                  : bdb_db_fetch(writer->store, insert, NULL, 0, err);
-}
-
-static bool save_summary(bdb_writer *writer, bdb_error *err)
-{
-    bdb_span span = writer->summed;
-    bdb_str packed = { (const char *)writer->summary,
-                       (size_t)span.count * sizeof *writer->summary };
-
-    writer->summed = (bdb_span){ 0 };
-    return !span.count ||
-           bdb_db_run(writer->store, err, bdb_sql_insert_summary, "is", span.first, packed);
-}
-
-static bool summarise(bdb_writer *writer, const bdb_point *point, bdb_error *err)
-{
-    bdb_span *span = &writer->summed;
-
-    if (point->id != span->first + span->count || span->count == POINTS_IN_A_SUMMARY) {
-        if (!save_summary(writer, err))
-            return false;
-        span->first = point->id;
-    }
-    writer->summary[span->count++] = (bdb_packed_point){ (uint32_t)point->case_id, point->value };
-    return true;
-}
-
 static bool save_span(bdb_writer *writer, bdb_error *err)
 {
     bdb_span span = writer->span;
@@ -348,11 +252,12 @@ bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind k
     open_run *run = find_run(writer, record, err);
     bdb_point point = { 0 };
 
-    if (!run || !find_case(writer, record->case_text, &point.case_id, err))
+    if (!run || !find_case(writer, record, &point.case_id, err))
         return false;
     if (!make_point(writer, record, run, kind, &point))
         return bdb_no_memory(err);
-    if (run->may_repeat && kind != BDB_ADD_NEW && !claim_repeat(writer->store, run, &point, err))
+    if (run->may_repeat && kind != BDB_ADD_NEW &&
+        !bdb_repeats_claim(writer->store, run->id, &point, err))
         return false;
     *added = !point.id;
     if (*added) {
@@ -360,7 +265,7 @@ bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind k
         if (run->time + point.delay > run->last_time)
             run->last_time = run->time + point.delay;
         run->changed = true;
-        if (!insert_point(writer, &point, err) || !summarise(writer, &point, err))
+        if (!bdb_appender_add(&writer->appender, writer->store, &point, err))
             return false;
     }
     if (point.id != writer->span.first + writer->span.count) {
@@ -384,13 +289,14 @@ bool bdb_writer_begin_file(bdb_writer *writer, int64_t *file, bdb_error *err)
 
 bool bdb_writer_keep_file(bdb_writer *writer, bdb_error *err)
 {
-    return save_span(writer, err) && save_summary(writer, err) && save_runs(writer, err) &&
-           bdb_db_run(writer->store, err, bdb_sql_keep_file, "");
+    return save_span(writer, err) && bdb_appender_flush(&writer->appender, writer->store, err) &&
+           save_runs(writer, err) && bdb_db_run(writer->store, err, bdb_sql_keep_file, "");
 }
 
 bool bdb_writer_drop_file(bdb_writer *writer, bdb_error *err)
 {
-    writer->span = writer->summed = (bdb_span){ 0 };
+    writer->span = (bdb_span){ 0 };
+    bdb_appender_release(&writer->appender);
     forget_runs(writer);
     forget_cases(writer);
     return bdb_db_script(writer->store, bdb_sql_drop_file, err);

@@ -80,11 +80,43 @@ TEST(test_any_split_between_reads)
     bdb_buf_release(&expected);
 }
 
+/* Members that the record before had too are compared, not scanned. */
+TEST(test_a_record_does_not_depend_on_the_one_before)
+{
+#define METRIC "\"metric\": {\"name\": \"x\", \"benchmark_values\": [1]}"
+    static const char *const lines[] = {
+        "{\"job_id\": 12, " METRIC "}\n",
+        "{\"job_id\": 123, " METRIC "}\n",
+        "{\"job_id\": 12e1, " METRIC "}\n",
+        "{\"job_id\": 12x, " METRIC "}\n",
+        "{\"job_id\": 12 3, " METRIC "}\n",
+        "{\"job_id\": 12 , \"job_id\": 13, " METRIC "}\n",
+        "{\"job_id\": 12, \"model\": 5, " METRIC "}\n",
+        "{\"job_id\": 12, \"model\": 5, \"model\": {}, " METRIC "}\n",
+        "{" METRIC ", \"job_id\": 12}\n",
+        "{\"job_id\": 12}\n",
+    };
+
+    for (size_t i = 0; i < BDB_COUNT(lines) * BDB_COUNT(lines); i++) {
+        const char *first = lines[i / BDB_COUNT(lines)], *second = lines[i % BDB_COUNT(lines)];
+        bdb_buf both = { 0 }, apart = { 0 }, together = { 0 };
+
+        bdb_buf_printf(&both, "%s%s", first, second);
+        assert_true(rewrite(bdb_str_of(first), &apart) && rewrite(bdb_str_of(second), &apart));
+        assert_true(rewrite(bdb_buf_view(&both), &together));
+        assert_string_equal(bdb_buf_text(&together), bdb_buf_text(&apart));
+        bdb_buf_release(&both);
+        bdb_buf_release(&apart);
+        bdb_buf_release(&together);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_seeded_damage),
         cmocka_unit_test(test_any_split_between_reads),
+        cmocka_unit_test(test_a_record_does_not_depend_on_the_one_before),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
