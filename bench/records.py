@@ -3,7 +3,8 @@
 import hashlib
 import json
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from enum import Enum
 from pathlib import Path
 
 SERIES_IN_A_JOB = 500
@@ -11,17 +12,37 @@ METRICS = ("latency_ms", "throughput(tokens/sec)", "peak_memory_mb", "speedup", 
 BACKENDS = ("eager", "inductor", "aot_inductor", "cudagraphs")
 
 
-def case_text(index: int) -> str:
+class Shape(Enum):
+    PLAIN = "plain"  # about 970 bytes
+    DATED = "dated"  # each record has its own timestamp
+    INDUCTOR = "inductor"  # 3 KB: as in TorchInductor's, extra_info has every command-line flag
+    RESTLESS = "restless"  # the same with an id of the run, so that no two cases have one text
+
+
+def flags(model: str) -> dict[str, object]:
+    """Most are off. A few name the model, so that the text differs from one model to the next."""
+    values = (False, None, False, False, 30, False, None, False, ["^$"], False, "default", False)
+    settings = {f"option_no_{n}": values[n % len(values)] for n in range(104)}
+    return settings | {"only": model, "output": f"/var/lib/ci/reports/{model}.csv"}
+
+
+def case_text(index: int, shape: Shape) -> str:
     """Everything from the benchmark up to the opening bracket of the values."""
+    model = f"network_{index // 20}"
+    extra_info: dict[str, object] = {"device": "cuda", "batch_size": 2 ** (index // 20 % 8)}
+    if shape in (Shape.INDUCTOR, Shape.RESTLESS):
+        extra_info |= flags(model) | {"backend": BACKENDS[index // 5 % 4]}
+    if shape == Shape.RESTLESS:
+        extra_info["run_id"] = "RUN"
     case = {
         "benchmark": {
             "name": "synthetic nightly",
             "mode": "inference",
             "dtype": "bfloat16",
-            "extra_info": {"device": "cuda", "batch_size": 2 ** (index // 20 % 8)},
+            "extra_info": extra_info,
         },
         "model": {
-            "name": f"network_{index // 20}",
+            "name": model,
             "type": "generated model",
             "backend": BACKENDS[index // 5 % 4],
             "origins": ["bench"],
@@ -44,7 +65,6 @@ def job_text(branch: str, commit: int, job: int, rng: random.Random) -> str:
         "extra_info": {"hostname": f"node-{rng.getrandbits(32):08x}"},
     }
     fields = {
-        "timestamp": 1_750_000_000 + 3600 * commit + job,
         "schema_version": "v3",
         "name": f"nightly shard {job}",
         "repo": "example/project",
@@ -56,17 +76,41 @@ def job_text(branch: str, commit: int, job: int, rng: random.Random) -> str:
         "runners": [runner],
         "dependencies": {"project": {"repo": "example/project", "sha": sha}},
     }
-    return json.dumps(fields)[:-1]
+    return json.dumps(fields)[1:-1]
 
 
-def write(path: Path, series: int, commits: Iterable[int], branch: str = "main") -> None:
+def level(index: int, commit: int) -> float:
+    """One series in fifty steps up or down every 400 commits."""
+    return (10 + index) * (1.2 if index % 50 == 49 and (commit + index) // 400 % 2 else 1)
+
+
+def lines(
+    series: int, commits: Iterable[int], branch: str = "main", shape: Shape = Shape.PLAIN
+) -> Iterator[str]:
     """One record for each series and commit, with three samples and 2% noise."""
-    cases = [case_text(i) for i in range(series)]
-    with path.open("w") as out:
-        for commit in commits:
-            rng = random.Random(commit)
-            for first in range(0, series, SERIES_IN_A_JOB):
-                job = job_text(branch, commit, first // SERIES_IN_A_JOB, rng)
-                for i, case in enumerate(cases[first : first + SERIES_IN_A_JOB], first):
-                    values = ", ".join(repr((10 + i) * rng.gauss(1, 0.02)) for _ in range(3))
-                    out.write(f"{job}, {case}{values}]}}}}\n")
+    cases = [case_text(i, shape) for i in range(series)]
+    for commit in commits:
+        rng = random.Random(commit)
+        for first in range(0, series, SERIES_IN_A_JOB):
+            number = first // SERIES_IN_A_JOB
+            job, start = job_text(branch, commit, number, rng), 1_750_000_000 + 3600 * commit
+            for i, case in enumerate(cases[first : first + SERIES_IN_A_JOB], first):
+                mean, time = level(i, commit), start + number
+                if shape == Shape.DATED:
+                    time += i - first
+                elif shape == Shape.RESTLESS:
+                    case = case.replace("RUN", f"{commit}-{i}")
+                a, b, c = (rng.gauss(mean, 0.02 * mean) for _ in range(3))
+                yield f'{{"timestamp": {time}, {job}, {case}{a!r}, {b!r}, {c!r}]}}}}\n'
+
+
+def write(
+    path: Path,
+    series: int,
+    commits: Iterable[int],
+    branch: str = "main",
+    shape: Shape = Shape.PLAIN,
+) -> Path:
+    with path.open("w", buffering=1 << 20) as out:
+        out.writelines(lines(series, commits, branch, shape))
+    return path
