@@ -9,7 +9,7 @@ CREATE TABLE runs (
     repo      TEXT NOT NULL,
     branch    TEXT NOT NULL,
     sha       TEXT NOT NULL,
-    flags     INTEGER NOT NULL, -- 1 local, 2 dirty, 4 pull request, 8 made-up sha
+    flags     INTEGER NOT NULL, -- 1 local, 2 dirty, 4 pull request, 8 made-up sha, 16 ab or bisect
     time      INTEGER NOT NULL, -- of the first point stored, in seconds
     last_time INTEGER NOT NULL,
     points    INTEGER NOT NULL,

@@ -123,7 +123,7 @@ static bool resolve(bdb_catalog *catalog, const bdb_job *job, bdb_baseline *base
 static const bdb_run *first_run_at(const bdb_catalog *catalog, const char *sha)
 {
     for (size_t i = 0; i < catalog->run_count; i++)
-        if (bdb_same_commit(catalog->runs[i].sha, sha))
+        if (bdb_same_commit(catalog->runs[i].sha, sha) && !(catalog->runs[i].flags & BDB_RUN_LAB))
             return &catalog->runs[i];
     return NULL;
 }

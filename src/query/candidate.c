@@ -15,7 +15,8 @@ static const bdb_run *newest_with(const bdb_catalog *catalog, const char *branch
     const bdb_run *best = NULL, *second_best = NULL;
 
     for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
-        if ((branch && !bdb_same(run->branch, branch)) || (sha && !bdb_same_commit(run->sha, sha)))
+        if ((run->flags & BDB_RUN_LAB) || (branch && !bdb_same(run->branch, branch)) ||
+            (sha && !bdb_same_commit(run->sha, sha)))
             continue;
         if (run->flags & avoid)
             second_best = newer(second_best, run);
@@ -129,7 +130,7 @@ static bool gather(bdb_catalog *catalog, bdb_candidate *candidate, bdb_error *er
     for (size_t i = catalog->run_count; i--;) {
         const bdb_run *run = &catalog->runs[i];
 
-        if (!bdb_same(run->sha, candidate->newest->sha) ||
+        if ((run->flags & BDB_RUN_LAB) || !bdb_same(run->sha, candidate->newest->sha) ||
             !bdb_same(run->repo, candidate->newest->repo))
             continue;
 
@@ -165,6 +166,8 @@ bool bdb_candidate_choose(bdb_catalog *catalog, const bdb_candidate_request *req
         .why = catalog->other_runs
                    ? "no results are stored for that repository; 'benchdb list runs --format csv' "
                      "shows which are"
+               : catalog->run_count
+                   ? "only runs of 'ab' and 'bisect' are stored, and those are never compared again"
                    : "no results are stored yet; add some with 'benchdb ingest', 'record' or 'run'",
     };
     if (!request->name && !request->job)

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "context/git.h"
+#include "stats/summary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,6 +11,8 @@
 #define SHORTEST_SHA 4
 #define BRANCHES_SHOWN 8
 #define CASES_IN_A_BLOCK 256
+#define MOST_PROCESSES 20 /* of one timed record; more are taken in groups */
+#define LARGEST_GROUP 256
 
 struct bdb_run_details {
     bdb_job job;
@@ -25,8 +28,8 @@ typedef struct known_case {
     const bdb_hardware *hardware;
     const char *repo;
     size_t index;
-    double factor; /* to the series' unit; NaN for a record that says it failed */
-    bool has_shapes;
+    double factor;   /* to the series' unit; NaN for a record that says it failed */
+    bool has_shapes; /* or is timed: the quick pass leaves it */
     const bdb_case *what;
 } known_case;
 
@@ -118,7 +121,8 @@ static known_case *find_case(visit_state *state, int64_t id, bdb_error *err)
         !bdb_case_read(&catalog->identifier, bdb_buf_view(&state->text), what, err))
         return NULL;
     catalog->spare_count--;
-    *catalog->spare = (known_case){ .id = id, .what = what, .has_shapes = what->shapes.count > 0 };
+    *catalog->spare =
+        (known_case){ .id = id, .what = what, .has_shapes = what->shapes.count || what->is_timed };
     return entry->pointer = catalog->spare++;
 }
 
@@ -202,6 +206,27 @@ static bool visit_whole(visit_state *state, known_case *known, const bdb_point *
     return true;
 }
 
+/* Each execution of a timed command is evidence of its own, as a record is. */
+static bool visit_processes(visit_state *state, known_case *known, const bdb_point *point)
+{
+    size_t count = bdb_point_sample_count(point);
+    size_t groups = count < MOST_PROCESSES ? count : MOST_PROCESSES;
+    bdb_point part = *point;
+
+    for (size_t group = 0; group < groups; group++) {
+        size_t at = count * group / groups, end = count * (group + 1) / groups, size = 0;
+        double values[LARGEST_GROUP];
+
+        while (at < end && size < LARGEST_GROUP)
+            values[size++] = bdb_point_sample(point, at++);
+        part.value = bdb_median(values, size);
+        part.samples = (bdb_str){ 0 };
+        if (!visit_whole(state, known, &part))
+            return false;
+    }
+    return groups || visit_whole(state, known, point);
+}
+
 static bool visit_point(void *user, const bdb_point *point, bdb_error *err)
 {
     visit_state *state = user;
@@ -217,7 +242,9 @@ static bool visit_point(void *user, const bdb_point *point, bdb_error *err)
     state->met_shapes |= known->has_shapes;
     if (known->has_shapes ? !state->details : state->only_shapes)
         return true;
-    return (known->has_shapes && known->what->shapes.count == bdb_point_sample_count(point)
+    if (known->what->is_timed && state->only_shapes)
+        return visit_processes(state, known, point) || bdb_no_memory(err);
+    return (known->what->shapes.count && known->what->shapes.count == bdb_point_sample_count(point)
                 ? visit_shapes(state, known->what, point)
                 : visit_whole(state, known, point)) ||
            bdb_no_memory(err);

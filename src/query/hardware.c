@@ -69,7 +69,8 @@ static void check_seen(checker *c, const bdb_series *ours, const bdb_hardware *n
         bdb_arena_printf(
             arena,
             "the baseline was never measured on this hardware (%s), only on others such as %s; "
-            "measure it here, or pass --any-hardware to compare across machines%s",
+            "measure it here, as 'benchdb ab' does, or pass --any-hardware to compare across "
+            "machines%s",
             label_of(ours) ? label_of(ours) : ours->hardware->label, other, advice));
 }
 
@@ -109,7 +110,8 @@ static void check_sighting(void *user, const bdb_sighting *sighting)
         bdb_arena_printf(
             arena,
             "the baseline of %s was never measured on this hardware (%s), only on others such as "
-            "%s; measure it here, or pass --any-hardware to compare across machines",
+            "%s; measure it here, as 'benchdb ab' does, or pass --any-hardware to compare across "
+            "machines",
             ours->name, ours->hardware->label, sighting->series->hardware->label));
 }
 
@@ -151,6 +153,26 @@ static bool check_fresh(checker *c, bdb_error *err)
     return true;
 }
 
+static bool count_ignored(checker *c, bdb_error *err)
+{
+    size_t ignored = 0, commits = 0;
+
+    for (size_t i = 0; i < c->picks->count; i++) {
+        const bdb_pick *pick = &c->picks->items[i];
+
+        commits += !i || !bdb_same(pick->run->sha, pick[-1].run->sha);
+        if (commits > BDB_GATE_HISTORY)
+            break;
+
+        const bdb_hardware *hardware = bdb_catalog_hardware(c->catalog, pick->run, err);
+        if (!hardware)
+            return false;
+        ignored += !bdb_map_find(&c->classes, BDB_KEY(hardware->hash));
+    }
+    c->out->other_hardware_runs = ignored;
+    return true;
+}
+
 static bool mention_others(checker *c, bdb_error *err)
 {
     bdb_arena *arena = c->catalog->arena;
@@ -186,6 +208,6 @@ bool bdb_check_hardware(bdb_catalog *catalog, const bdb_picks *picks, const bdb_
         return false;
     for (size_t i = 0; i < comparison->evidence.count; i++)
         check_line(&c, &comparison->evidence.lines[i], newest);
-    return check_fresh(&c, err) &&
+    return check_fresh(&c, err) && (!baseline->newest || count_ignored(&c, err)) &&
            (!baseline->newest || comparison->is_subset || mention_others(&c, err));
 }

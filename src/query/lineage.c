@@ -56,7 +56,7 @@ static void collect(bdb_catalog *catalog, const bdb_lineage_request *request, bd
         long depth = request->chain ? bdb_chain_depth(request->chain, run->sha) : -1;
         bool placed = depth >= 0;
 
-        if ((request->repo && !bdb_same(run->repo, request->repo)) ||
+        if ((run->flags & BDB_RUN_LAB) || (request->repo && !bdb_same(run->repo, request->repo)) ||
             (!placed && !(request->branch && bdb_same(run->branch, request->branch))) ||
             bdb_same_commit(run->sha, request->without_sha))
             continue;

@@ -80,8 +80,7 @@ static bool add_part(bdb_facts *facts, const char *key, const char *json, bdb_ar
     return root || !*json;
 }
 
-/* What a job ran on and with, less what differs from any job to the next. */
-static bool environment_of(const bdb_job *job, bdb_arena *arena, bdb_facts *facts, bdb_error *err)
+bool bdb_job_environment(const bdb_job *job, bdb_arena *arena, bdb_facts *facts, bdb_error *err)
 {
     size_t kept = 0;
 
@@ -119,8 +118,8 @@ static bool environment_at(bdb_catalog *catalog, const bdb_picks *picks, const b
                           !bdb_catalog_visit(catalog, pick, false, look_for_series, &search, err)))
             return false;
         if (search.found)
-            return environment_of(bdb_catalog_job(catalog, pick->run, err), catalog->arena, facts,
-                                  err);
+            return bdb_job_environment(bdb_catalog_job(catalog, pick->run, err), catalog->arena,
+                                       facts, err);
     }
     return true;
 }

@@ -19,4 +19,8 @@ bool bdb_timeline_load(bdb_catalog *catalog, const char *branch, const bdb_strin
 bool bdb_timeline_annotate(bdb_catalog *catalog, const bdb_timeline *timeline, bdb_changes *changes,
                            bdb_error *err);
 
+/* What a job ran on and with, less what differs from any job to the next. `facts` starts zeroed,
+ * and ends sorted. */
+bool bdb_job_environment(const bdb_job *job, bdb_arena *arena, bdb_facts *facts, bdb_error *err);
+
 #endif

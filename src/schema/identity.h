@@ -34,6 +34,8 @@ typedef struct {
     bool any_hardware, any_repo;
 } bdb_identity_rules;
 
+#define BDB_TIMED_TYPE "timed command" /* the model.type of what `benchdb time` measures */
+
 typedef struct {
     const char *benchmark, *model, *metric;
     const char *name; /* the three, joined by slashes */
@@ -47,6 +49,7 @@ typedef struct {
     const char *text;    /* a result that is not a number, or NULL */
     const char *failure; /* what the record says went wrong, or NULL */
     bdb_strings shapes;  /* if not empty, the values are one for each shape, not repeats */
+    bool is_timed;       /* a timed command: each sample is a process run */
 } bdb_case;
 
 typedef struct {

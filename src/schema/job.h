@@ -18,6 +18,7 @@ typedef struct {
 
     bool local;       /* measured outside CI */
     bool made_up_sha; /* the hash of a date, which names no commit */
+    const char *lab;  /* "ab" or "bisect": evidence for that command alone */
 
     /* The commit. */
     bool from_git;
