@@ -1,15 +1,23 @@
--- Opening, transactions and upkeep.
+-- Opening, transactions and checks.
 
 -- name: describe
-SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
-FROM pragma_application_id, pragma_user_version;
+SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master), page_size
+FROM pragma_application_id, pragma_user_version, pragma_page_size;
 
+-- EXTRA is FULL in WAL mode; with a rollback journal, it also syncs the journal's removal.
 -- name: configure
-PRAGMA synchronous = FULL;
+PRAGMA synchronous = EXTRA;
+PRAGMA cell_size_check = ON;
 PRAGMA journal_size_limit = 8388608;
 
 -- name: use_wal
 PRAGMA journal_mode = WAL;
+
+-- name: use_rollback
+PRAGMA journal_mode = DELETE;
+
+-- name: index_log_in_memory
+PRAGMA locking_mode = EXCLUSIVE;
 
 -- A pragma takes no bound value, so the number and a semicolon are appended.
 -- name: set_version
@@ -25,6 +33,10 @@ BEGIN IMMEDIATE;
 -- name: commit
 COMMIT;
 
+-- Changes whenever another connection commits.
+-- name: data_version
+PRAGMA data_version;
+
 -- name: find_faults
 SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'
 UNION ALL
@@ -38,6 +50,11 @@ WHERE points <> (SELECT count(*) FROM points p
 UNION ALL
 SELECT 'some points belong to no run'
 WHERE (SELECT count(*) FROM points) > (SELECT coalesce(sum(points), 0) FROM runs)
+UNION ALL
+SELECT 'an upload or an input refers to missing points of run ' || (s.first >> 32)
+FROM (SELECT first, count FROM parcel_spans UNION ALL SELECT first, count FROM input_spans) s
+LEFT JOIN runs r ON r.id = s.first >> 32
+WHERE r.id IS NULL OR (s.first & 4294967295) + s.count > r.points
 LIMIT 20;
 
 -- name: count_all

@@ -199,14 +199,50 @@ int bdb_scratch_file(bdb_error *err)
     return fd;
 }
 
+const char *bdb_path_draft(bdb_arena *arena, const char *path)
+{
+    return bdb_arena_printf(arena, "%s/.benchdb-%016" PRIx64, folder_of(arena, path), bdb_unique());
+}
+
+static bool sync_path(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = fd >= 0 && fsync(fd) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static bool rename_if_free(const char *from, const char *to)
+{
+    if (link(from, to) == 0) {
+        unlink(from);
+        return true;
+    }
+    /* Some file systems have no links, and others no such flag. */
+    return errno != EEXIST && renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0;
+}
+
+bool bdb_file_place(const char *draft, const char *path, bool replace, bdb_error *err)
+{
+    char folder[4096];
+
+    if (!sync_path(draft) || !(replace ? rename(draft, path) == 0 : rename_if_free(draft, path)))
+        return cannot(err, BDB_SYSTEM, "write", path);
+    snprintf(folder, sizeof folder, "%.*s.", (int)(bdb_path_name(path) - path), path);
+    /* Not every folder can be read, or synced. */
+    return sync_path(folder) || errno == EACCES || errno == EINVAL ||
+           cannot(err, BDB_SYSTEM, "sync its folder", path);
+}
+
 bool bdb_output_open(bdb_output *output, const char *path, bdb_arena *arena, bdb_error *err)
 {
     struct stat info;
 
     *output = (bdb_output){ .path = path };
     if (lstat(path, &info) != 0 || S_ISREG(info.st_mode))
-        output->draft = bdb_arena_printf(arena, "%s/.benchdb-%016" PRIx64, folder_of(arena, path),
-                                         bdb_unique());
+        output->draft = bdb_path_draft(arena, path);
     if (!bdb_arena_check(arena, err) || !bdb_make_parent_folders(path, err))
         return false;
     output->stream = fopen(output->draft ? output->draft : path, "we");

@@ -34,6 +34,13 @@ bool bdb_folder_remove(const char *folder, bdb_error *err);
 int bdb_scratch_file(bdb_error *err);
 bool bdb_write_all(int fd, const void *bytes, size_t count); /* sets errno */
 
+/* An unused hidden name in the folder of `path`. */
+const char *bdb_path_draft(bdb_arena *arena, const char *path);
+
+/* Gives a finished draft its name, so that both outlast a power cut. Without `replace`, it is an
+ * error if the name is taken. */
+bool bdb_file_place(const char *draft, const char *path, bool replace, bdb_error *err);
+
 /* A file that replaces `path` only once it is complete. */
 typedef struct {
     FILE *stream;

@@ -38,6 +38,10 @@ bool bdb_cli_open_store(bdb_cli *cli, bool create, bdb_error *err)
         bdb_cli_say(cli, "created %s%s", path, named ? "" : " (ignored by git)");
     else if (named && !bdb_store_path(cli->store))
         bdb_cli_say(cli, "there is no database at %s yet", path);
+    if (bdb_store_network(cli->store))
+        bdb_cli_warn("warning: %s is on a network file system (%s), where faulty locks can damage "
+                     "it; write from one machine at a time, or give --db a file on a local disk",
+                     path, bdb_store_network(cli->store));
     return true;
 }
 
@@ -85,20 +89,25 @@ bool bdb_cli_open_catalog(bdb_cli *cli, bdb_catalog *catalog, bdb_error *err)
                             !bdb_cli_flag(cli, "no-git"), &cli->arena, err);
 }
 
-bool bdb_cli_since(const bdb_cli *cli, int64_t *since, bdb_error *err)
+bool bdb_cli_time(const bdb_cli *cli, const char *name, int64_t *when, bdb_error *err)
 {
-    bdb_str text = bdb_str_of(bdb_cli_value(cli, "since"));
+    bdb_str text = bdb_str_of(bdb_cli_value(cli, name));
     const char *last = text.len ? text.ptr + text.len - 1 : "";
     int64_t period = *last == 'h' ? 3600 : *last == 'd' ? 86400 : *last == 'w' ? 7 * 86400 : 0;
     uint64_t count;
 
-    *since = 0;
+    *when = 0;
     if (period && bdb_parse_u64((bdb_str){ text.ptr, text.len - 1 }, &count) && count < INT32_MAX)
-        *since = time(NULL) - (int64_t)count * period;
-    else if (text.len && !bdb_time_parse(text, since))
-        return bdb_fail(err, BDB_USAGE, "--since: expected 12h, 30d, 8w or a date, found '%s'",
+        *when = time(NULL) - (int64_t)count * period;
+    else if (text.len && !bdb_time_parse(text, when))
+        return bdb_fail(err, BDB_USAGE, "--%s: expected 12h, 30d, 8w or a date, found '%s'", name,
                         text.ptr);
     return true;
+}
+
+bool bdb_cli_since(const bdb_cli *cli, int64_t *since, bdb_error *err)
+{
+    return bdb_cli_time(cli, "since", since, err);
 }
 
 bool bdb_cli_select(bdb_cli *cli, bdb_catalog *catalog, bdb_picks *picks, bdb_error *err)

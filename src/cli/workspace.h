@@ -28,6 +28,9 @@ bool bdb_cli_open_catalog(bdb_cli *cli, bdb_catalog *catalog, bdb_error *err);
 bool bdb_cli_select(bdb_cli *cli, bdb_catalog *catalog, bdb_picks *picks, bdb_error *err);
 bool bdb_cli_since(const bdb_cli *cli, int64_t *since, bdb_error *err);
 
+/* An option that holds an age or a date, in seconds since 1970; 0 if it was not given. */
+bool bdb_cli_time(const bdb_cli *cli, const char *name, int64_t *when, bdb_error *err);
+
 bool bdb_cli_context(bdb_cli *cli, bdb_context *context, bdb_error *err);
 
 /* The same in two steps, for a command with overrides of its own. */

@@ -71,7 +71,7 @@ bool bdb_store_check(bdb_store *store, const bdb_notes *faults, bdb_health *heal
 {
     int64_t counts[3] = { 0 };
 
-    *health = (bdb_health){ .version = BDB_FORMAT_VERSION };
+    *health = (bdb_health){ 0 };
     if (!check_tables(store, faults, health, err) || !check_parts(store, faults, health, err) ||
         !check_summaries(store, faults, health, err) ||
         !bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_count_all, ""), counts, 3, err))

@@ -1,21 +1,29 @@
 #include "store/db.h"
 
+#include <errno.h>
 #include <stdarg.h>
 
-static const char *remedy(int code)
+#define NEEDS_SPACE "; free some space there and in TMPDIR, then run the command again"
+
+static const char *remedy(int code, int cause)
 {
     switch (code) {
     case SQLITE_BUSY:
+    case SQLITE_PROTOCOL:
         return "; another process kept it locked for too long, so try again";
     case SQLITE_FULL:
-        return "; free some space there and in TMPDIR, then run the command again";
-    case SQLITE_CORRUPT:
-        return "; restore a copy, or ingest the results into a new file";
+        return NEEDS_SPACE;
+    case SQLITE_IOERR:
+        return cause == ENOSPC || cause == EDQUOT ? NEEDS_SPACE
+                                                  : "; check the disk, then run the command again";
     case SQLITE_NOTADB:
         return "; check --db and BENCHDB_DB";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
         return "; check that the file and its folder can be written, or choose another with --db";
+    case SQLITE_ERROR:
+    case SQLITE_CONSTRAINT:
+        return "; the file may be damaged, so run 'benchdb db check'";
     default:
         return "";
     }
@@ -23,10 +31,39 @@ static const char *remedy(int code)
 
 void bdb_db_explain(bdb_store *store, bdb_error *err)
 {
+    const char *name = store->path ? store->path : "scratch database";
     int code = sqlite3_errcode(store->db);
+    int cause =
+        code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(store->db) : 0;
 
-    bdb_fail(err, BDB_STORAGE, "%s: %s%s", store->path ? store->path : "scratch database",
-             sqlite3_errmsg(store->db), remedy(code));
+    /* Having failed to create a file, SQLite tries to read it, and reports that failure. */
+    cause = cause == ENOENT ? 0 : cause;
+    if (!bdb_db_check_unchanged(store, err))
+        return;
+    if (code == SQLITE_NOMEM || sqlite3_extended_errcode(store->db) == SQLITE_IOERR_NOMEM)
+        bdb_no_memory(err);
+    else if (code == SQLITE_CORRUPT)
+        bdb_fail(err, BDB_STORAGE, "%s: " BDB_DAMAGED, name);
+    else
+        bdb_fail(err, BDB_STORAGE, "%s: %s%s%s%s", name, sqlite3_errmsg(store->db),
+                 cause ? ": " : "", cause ? strerror(cause) : "", remedy(code, cause));
+}
+
+bool bdb_db_check_writable(const bdb_store *store, bdb_error *err)
+{
+    return !store->is_read_only ||
+           bdb_fail(err, BDB_STORAGE,
+                    "%s: the %s is read-only; make it writable, or choose another database with "
+                    "--db",
+                    store->path, store->place.barred ? store->place.barred : "file");
+}
+
+bool bdb_db_check_unchanged(const bdb_store *store, bdb_error *err)
+{
+    return !store->is_unlocked || bdb_place_is_unchanged(store->path, &store->place) ||
+           bdb_fail(err, BDB_STORAGE,
+                    "%s: changed while it was being read without write access; try again",
+                    store->path);
 }
 
 static sqlite3_stmt *prepare(bdb_store *store, const char *sql, bdb_error *err)
@@ -77,7 +114,10 @@ sqlite3_stmt *bdb_db_start(bdb_store *store, bdb_error *err, const char *sql, co
 
 bool bdb_db_finish(bdb_store *store, sqlite3_stmt *statement, bdb_error *err)
 {
-    return statement && (sqlite3_reset(statement) == SQLITE_OK || bdb_db_fail(store, err));
+    if (!statement)
+        return false;
+    return sqlite3_reset(statement) == SQLITE_OK ? bdb_db_check_unchanged(store, err)
+                                                 : bdb_db_fail(store, err);
 }
 
 bool bdb_db_fetch(bdb_store *store, sqlite3_stmt *statement, int64_t *numbers, int count,

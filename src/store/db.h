@@ -3,18 +3,29 @@
 #define BDB_STORE_DB_H
 #include "base/str.h"
 #include "sql.h"
+#include "store/place.h"
 #include "store/store.h"
 
 #include <sqlite3.h>
 
+#if SQLITE_VERSION_NUMBER < 3034000
+#error "benchdb needs SQLite 3.34 or later"
+#endif
+
+#define BDB_BUSY_SECONDS 300 /* long enough to queue behind a very large ingest */
+#define BDB_DAMAGED \
+    "the file is damaged or cut off; restore a backup, or ingest the results into a new file"
+
 struct bdb_store {
     sqlite3 *db;
     char *path;
+    bdb_place place; /* as it was on opening; zeroed for a scratch store */
+    bool is_read_only, is_unlocked, has_journal;
     int64_t files; /* how many were begun; numbers the rows of the scratch tables */
     struct {
         const char *sql;
         sqlite3_stmt *statement;
-    } prepared[64];
+    } prepared[128];
 };
 
 /* One point in the table `summaries`. */
@@ -26,6 +37,17 @@ typedef struct __attribute__((packed)) {
 /* Describes SQLite's last error. */
 void bdb_db_explain(bdb_store *store, bdb_error *err);
 #define bdb_db_fail(store, err) (bdb_db_explain(store, err), bdb_false())
+
+bool bdb_db_check_writable(const bdb_store *store, bdb_error *err);
+
+/* What was read without locks holds only if nobody has written since. */
+bool bdb_db_check_unchanged(const bdb_store *store, bdb_error *err);
+
+/* Call before writing, outside a transaction. */
+bool bdb_db_choose_journal(bdb_store *store, bdb_error *err);
+
+/* Moves what it can from the log into the file, without waiting. */
+void bdb_db_checkpoint(bdb_store *store);
 
 /* A statement with one value bound for each letter of `types`: i for int64_t, t for a C string, s
  * for a bdb_str. Text is borrowed until bdb_db_finish, which must follow. NULL on failure. */

@@ -1,37 +1,17 @@
 #include "store/outbox.h"
 
-#include "store/db.h"
+#include "store/spans.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
 
-static void add_span(bdb_spans *spans, bdb_arena *arena, int64_t first, int64_t end)
-{
-    bdb_span *span = first < end ? BDB_PUSH(arena, spans->items, spans->count) : NULL;
-
-    if (span)
-        *span = (bdb_span){ first, end - first };
-}
-
-static bool read_spans(bdb_store *store, sqlite3_stmt *rows, bdb_arena *arena, bdb_spans *spans,
-                       bdb_error *err)
-{
-    *spans = (bdb_spans){ 0 };
-    while (bdb_db_row(rows)) {
-        int64_t first = sqlite3_column_int64(rows, 0);
-
-        add_span(spans, arena, first, first + sqlite3_column_int64(rows, 1));
-    }
-    return bdb_db_finish(store, rows, err) && bdb_arena_check(arena, err);
-}
-
 bool bdb_store_file_spans(bdb_store *store, int64_t file, bdb_arena *arena, bdb_spans *spans,
                           bdb_error *err)
 {
-    return read_spans(store, bdb_db_start(store, err, bdb_sql_file_spans, "i", file), arena, spans,
-                      err);
+    return bdb_spans_read(store, bdb_db_start(store, err, bdb_sql_file_spans, "i", file), arena,
+                          spans, err);
 }
 
 bool bdb_outbox_unpacked(bdb_store *store, const char *address, int64_t file, const char *name,
@@ -42,24 +22,8 @@ bool bdb_outbox_unpacked(bdb_store *store, const char *address, int64_t file, co
     bdb_spans all;
 
     *spans = (bdb_spans){ 0 };
-    if (!read_spans(store, rows, arena, &all, err))
-        return false;
-    for (size_t i = 0; i < all.count; i++) {
-        int64_t at = all.items[i].first, end = at + all.items[i].count;
-
-        rows = bdb_db_start(store, err, bdb_sql_packed_spans, "ttii", address, name, at, end);
-        while (bdb_db_row(rows)) {
-            int64_t first = sqlite3_column_int64(rows, 0);
-            int64_t after = first + sqlite3_column_int64(rows, 1);
-
-            add_span(spans, arena, at, first);
-            at = after > at ? after : at;
-        }
-        if (!bdb_db_finish(store, rows, err))
-            return false;
-        add_span(spans, arena, at, end);
-    }
-    return bdb_arena_check(arena, err);
+    return bdb_spans_read(store, rows, arena, &all, err) &&
+           bdb_spans_unpacked(store, address, name, &all, arena, spans, err);
 }
 
 bool bdb_outbox_add_parcel(bdb_store *store, const char *address, const char *folder,
@@ -77,6 +41,17 @@ bool bdb_outbox_add_span(bdb_store *store, int64_t parcel, bdb_span span, bdb_er
                       span.count);
 }
 
+bdb_parcel bdb_parcel_read(sqlite3_stmt *row, bdb_arena *arena)
+{
+    return (bdb_parcel){
+        .id = sqlite3_column_int64(row, 0),
+        .folder = bdb_arena_copy(arena, bdb_db_text(row, 1)),
+        .name = bdb_arena_copy(arena, bdb_db_text(row, 2)),
+        .key = bdb_arena_copy(arena, bdb_db_text(row, 3)),
+        .state = (bdb_parcel_state)sqlite3_column_int(row, 4),
+    };
+}
+
 bool bdb_outbox_waiting(bdb_store *store, const char *address, bdb_arena *arena,
                         bdb_parcel **parcels, size_t *count, bdb_error *err)
 {
@@ -84,23 +59,16 @@ bool bdb_outbox_waiting(bdb_store *store, const char *address, bdb_arena *arena,
 
     *parcels = NULL;
     *count = 0;
-    for (bdb_parcel *parcel; bdb_db_row(rows) && (parcel = BDB_PUSH(arena, *parcels, *count));) {
-        *parcel = (bdb_parcel){
-            .id = sqlite3_column_int64(rows, 0),
-            .folder = bdb_arena_copy(arena, bdb_db_text(rows, 1)),
-            .name = bdb_arena_copy(arena, bdb_db_text(rows, 2)),
-            .key = bdb_arena_copy(arena, bdb_db_text(rows, 3)),
-            .state = (bdb_parcel_state)sqlite3_column_int(rows, 4),
-        };
-    }
+    for (bdb_parcel *parcel; bdb_db_row(rows) && (parcel = BDB_PUSH(arena, *parcels, *count));)
+        *parcel = bdb_parcel_read(rows, arena);
     return bdb_db_finish(store, rows, err) && bdb_arena_check(arena, err);
 }
 
 bool bdb_outbox_contents(bdb_store *store, int64_t parcel, bdb_arena *arena, bdb_spans *spans,
                          bdb_error *err)
 {
-    return read_spans(store, bdb_db_start(store, err, bdb_sql_parcel_spans, "i", parcel), arena,
-                      spans, err);
+    return bdb_spans_read(store, bdb_db_start(store, err, bdb_sql_parcel_spans, "i", parcel), arena,
+                          spans, err);
 }
 
 bool bdb_outbox_key_is_used(bdb_store *store, const char *address, const bdb_parcel *parcel,
@@ -137,7 +105,7 @@ bool bdb_store_pulled(bdb_store *store, const char *address, const char *key, bd
     sqlite3_stmt *row = bdb_db_start(store, err, bdb_sql_pulled_version, "tt", address, key);
 
     *version = bdb_db_row(row) ? bdb_arena_copy(arena, bdb_db_text(row, 0)) : "";
-    return bdb_db_finish(store, row, err);
+    return bdb_db_finish(store, row, err) && bdb_arena_check(arena, err);
 }
 
 bool bdb_store_set_pulled(bdb_store *store, const char *address, const char *key,
@@ -153,8 +121,11 @@ bool bdb_outbox_lock(bdb_store *store, int *lock, bdb_error *err)
     *lock = -1;
     if (!store->path)
         return true;
-    /* Not the database itself: closing any descriptor of that would drop SQLite's locks. */
-    snprintf(path, sizeof path, "%s-upload", store->path);
+    if (!bdb_db_check_writable(store, err))
+        return false;
+    /* Not the database itself: closing any descriptor of that would drop SQLite's locks. SQLite's
+     * name for it has no links in it, so every way to the file leads to one lock. */
+    snprintf(path, sizeof path, "%s-upload", sqlite3_db_filename(store->db, "main"));
     *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     return (*lock >= 0 && flock(*lock, LOCK_EX) == 0) ||
            bdb_fail(err, BDB_STORAGE, "%s: cannot lock: %s", path, strerror(errno));

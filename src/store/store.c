@@ -1,17 +1,17 @@
 #include "store/store.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "store/db.h"
 
 #include <stdlib.h>
 
 #define APPLICATION_ID 0x62646272 /* "bdbr" */
-#define BUSY_SECONDS 300          /* long enough to queue behind a very large ingest */
+
+typedef enum { TO_CREATE, TO_USE, TO_READ } purpose;
 
 static bool read_version(bdb_store *store, int64_t *version, bdb_error *err)
 {
-    enum { APPLICATION, VERSION, TABLES, COLUMNS };
+    enum { APPLICATION, VERSION, TABLES, PAGE_SIZE, COLUMNS };
     int64_t row[COLUMNS] = { 0 };
 
     if (!bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_describe, ""), row, COLUMNS, err))
@@ -21,24 +21,14 @@ static bool read_version(bdb_store *store, int64_t *version, bdb_error *err)
                                            : row[APPLICATION] || row[VERSION] || row[TABLES])
         return bdb_fail(err, BDB_STORAGE, "%s: not a benchdb database; check --db and BENCHDB_DB",
                         store->path);
+    /* SQLite notices missing pages, but fills up a part of one with zeros. */
+    if (store->place.at_rest && row[PAGE_SIZE] && store->place.file.st_size % row[PAGE_SIZE])
+        return bdb_fail(err, BDB_STORAGE, "%s: " BDB_DAMAGED, store->path);
     return *version <= BDB_FORMAT_VERSION ||
            bdb_fail(err, BDB_STORAGE,
                     "%s: written in format version %lld, which is newer than this benchdb's "
                     "version %d; upgrade benchdb",
                     store->path, (long long)*version, BDB_FORMAT_VERSION);
-}
-
-/* SQLite does not wait for the lock that this needs, so jobs that start together must. */
-static bool use_wal(bdb_store *store, bdb_error *err)
-{
-    double started = bdb_monotonic();
-
-    while (!bdb_db_script(store, bdb_sql_use_wal, err)) {
-        if (sqlite3_errcode(store->db) != SQLITE_BUSY || bdb_monotonic() - started > BUSY_SECONDS)
-            return false;
-        bdb_sleep(0.01);
-    }
-    return true;
 }
 
 static bool migrate(bdb_store *store, bdb_error *err)
@@ -47,62 +37,157 @@ static bool migrate(bdb_store *store, bdb_error *err)
     int64_t version;
 
     /* Look again under the lock: another process may have just done it. */
-    if (!use_wal(store, err) || !bdb_store_begin_write(store, err) ||
-        !read_version(store, &version, err))
+    if (!bdb_store_begin_write(store, err) || !read_version(store, &version, err))
         return false;
     for (; version < BDB_FORMAT_VERSION; version++)
         if (!bdb_db_script(store, bdb_migrations[version], err))
-            return bdb_wrap(err, "upgrading to format version %d", (int)version + 1);
+            return version ? bdb_wrap(err, "upgrading to format version %d", (int)version + 1)
+                           : false;
     snprintf(set_version, sizeof set_version, "%s%d;", bdb_sql_set_version, BDB_FORMAT_VERSION);
     return bdb_db_script(store, set_version, err) && bdb_store_commit(store, err);
 }
 
-static bool open_file(bdb_store *store, const char *path, bool create, bdb_error *err)
+static bool connect_to(bdb_store *store, const char *uri, bdb_error *err)
 {
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    char name[4200] = ""; /* the empty name is a scratch file */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+
+    if (sqlite3_open_v2(uri, &store->db, flags, NULL) != SQLITE_OK)
+        return bdb_db_fail(store, err);
+    sqlite3_busy_timeout(store->db, BDB_BUSY_SECONDS * 1000);
+    /* A file may come from anywhere, and ours have no code in them. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    return true;
+}
+
+static void disconnect(bdb_store *store)
+{
+    for (size_t i = 0; i < BDB_COUNT(store->prepared); i++)
+        sqlite3_finalize(store->prepared[i].statement);
+    memset(store->prepared, 0, sizeof store->prepared);
+    sqlite3_close(store->db);
+}
+
+/* For a file that must stay as it is. */
+static bool migrate_a_copy(bdb_store *store, bdb_error *err)
+{
+    bdb_store original = *store;
+
+    *store = (bdb_store){ 0 };
+
+    bool ok = connect_to(store, "", err);
+    if (ok) {
+        sqlite3_backup *copy = sqlite3_backup_init(store->db, "main", original.db, "main");
+        int code = copy ? sqlite3_backup_step(copy, -1) : SQLITE_NOMEM;
+
+        sqlite3_backup_finish(copy);
+        ok = code == SQLITE_DONE || bdb_fail(err, BDB_STORAGE, "%s", sqlite3_errstr(code));
+    }
+    ok = ((ok && migrate(store, err)) || bdb_wrap(err, "upgrading a copy of %s", original.path)) &&
+         bdb_db_check_unchanged(&original, err);
+    disconnect(&original);
+    store->path = original.path;
+    store->place = original.place;
+    store->is_read_only = true;
+    return ok;
+}
+
+/* A reader of a file in WAL mode makes two more files beside it. One who may not write either
+ * cannot, or would leave them behind for the owner to trip over. So it goes without them, and
+ * without locks, unless a writer has made both. */
+static bool connect_to_file(bdb_store *store, bdb_error *err)
+{
+    const bdb_place *place = &store->place;
+    bool is_bare = place->barred && place->at_rest;
+    bool lacks_index = place->barred && place->has_log && !place->has_log_index;
+    bdb_buf uri = { 0 };
+
+    bdb_place_uri(store->path, &uri);
+    bdb_buf_puts(&uri, is_bare                                ? "?mode=ro&immutable=1"
+                       : lacks_index                          ? "?mode=ro&vfs=unix-none"
+                       : place->barred && place->file.st_mode ? "?mode=ro"
+                                                              : "");
+    store->is_unlocked = is_bare || lacks_index;
+
+    bool ok = bdb_buf_check(&uri, err) && connect_to(store, uri.data, err);
+    bdb_buf_release(&uri);
+    if (ok && lacks_index)
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return ok && (!lacks_index || bdb_db_script(store, bdb_sql_index_log_in_memory, err));
+}
+
+static bool open_file(bdb_store *store, const char *path, purpose aim, bdb_error *err)
+{
     int64_t version;
 
-    if (path && (create || bdb_path_exists(path))) {
-        /* With "./" in front, ":memory:" and "file:x" are file names like any other. */
-        snprintf(name, sizeof name, "%s%s", *path == '/' ? "" : "./", path);
-        if (!(store->path = strdup(path)))
-            return bdb_no_memory(err);
-        if (!bdb_make_parent_folders(path, err))
-            return false;
-    }
-    if (sqlite3_open_v2(name, &store->db, flags, NULL) != SQLITE_OK)
-        return bdb_db_fail(store, err);
-    sqlite3_busy_timeout(store->db, BUSY_SECONDS * 1000);
-    return read_version(store, &version, err) &&
-           (version == BDB_FORMAT_VERSION || migrate(store, err)) &&
-           bdb_db_script(store, bdb_sql_configure, err);
+    if (path && ((aim == TO_CREATE && !bdb_make_parent_folders(path, err)) ||
+                 !bdb_place_look(path, &store->place, err)))
+        return false;
+    if (aim == TO_READ && !store->place.file.st_mode)
+        return bdb_fail(err, BDB_INPUT, "%s: no such file", path);
+    if (!path || (aim == TO_USE && !store->place.file.st_mode))
+        store->place = (bdb_place){ 0 };
+    else if (!(store->path = strdup(path)))
+        return bdb_no_memory(err);
+    store->is_read_only = aim == TO_READ || store->place.barred;
+    /* The empty name is a scratch file. */
+    return (store->path ? connect_to_file(store, err) : connect_to(store, "", err)) &&
+           read_version(store, &version, err) && bdb_db_script(store, bdb_sql_configure, err) &&
+           (version == BDB_FORMAT_VERSION ||
+            (store->is_read_only ? migrate_a_copy(store, err) : migrate(store, err)));
+}
+
+static bdb_store *open_store(const char *path, purpose aim, bdb_error *err)
+{
+    bdb_store *store = calloc(1, sizeof *store);
+
+    if (store ? open_file(store, path, aim, err) : bdb_no_memory(err))
+        return store;
+    bdb_store_close(store);
+    return NULL;
 }
 
 bdb_store *bdb_store_open(const char *path, bool create, bdb_error *err)
 {
-    bdb_store *store = calloc(1, sizeof *store);
+    return open_store(path, create ? TO_CREATE : TO_USE, err);
+}
 
-    if (store ? open_file(store, path, create, err) : bdb_no_memory(err))
-        return store;
-    bdb_store_close(store);
-    return NULL;
+bdb_store *bdb_store_open_to_read(const char *path, bdb_error *err)
+{
+    return open_store(path, TO_READ, err);
 }
 
 void bdb_store_close(bdb_store *store)
 {
     if (!store)
         return;
-    for (size_t i = 0; i < BDB_COUNT(store->prepared); i++)
-        sqlite3_finalize(store->prepared[i].statement);
-    sqlite3_close(store->db);
+    disconnect(store);
     free(store->path);
     free(store);
+}
+
+int bdb_store_format_version(void)
+{
+    return BDB_FORMAT_VERSION;
 }
 
 const char *bdb_store_path(const bdb_store *store)
 {
     return store->path;
+}
+
+const char *bdb_store_network(const bdb_store *store)
+{
+    return store->place.network;
+}
+
+bool bdb_store_is_at(const bdb_store *store, const char *path)
+{
+    struct stat ours, other;
+
+    return store->path && stat(store->path, &ours) == 0 && stat(path, &other) == 0 &&
+           ours.st_dev == other.st_dev && ours.st_ino == other.st_ino;
 }
 
 bool bdb_store_begin_read(bdb_store *store, bdb_error *err)
@@ -112,7 +197,8 @@ bool bdb_store_begin_read(bdb_store *store, bdb_error *err)
 
 bool bdb_store_begin_write(bdb_store *store, bdb_error *err)
 {
-    return bdb_db_script(store, bdb_sql_begin_write, err);
+    return bdb_db_check_writable(store, err) && bdb_db_choose_journal(store, err) &&
+           bdb_db_script(store, bdb_sql_begin_write, err);
 }
 
 bool bdb_store_is_writing(const bdb_store *store)

@@ -9,10 +9,19 @@ typedef struct bdb_store bdb_store;
 
 /* Brings an older file up to date, and refuses a newer or a foreign one untouched. Where there is
  * no file, `create` makes one; without it, or with a NULL path, the store is an empty scratch one.
- * NULL on failure. */
+ * A file that cannot be written can still be read. NULL on failure. */
 bdb_store *bdb_store_open(const char *path, bool create, bdb_error *err);
+
+/* The file must exist, and stays as it is: an older one is brought up to date in a copy. */
+bdb_store *bdb_store_open_to_read(const char *path, bdb_error *err);
+
 void bdb_store_close(bdb_store *store);             /* accepts NULL; drops what was not committed */
 const char *bdb_store_path(const bdb_store *store); /* NULL for a scratch store */
+bool bdb_store_is_at(const bdb_store *store, const char *path);
+int bdb_store_format_version(void);
+
+/* The kind of network file system that holds the file, such as "NFS"; NULL for a local one. */
+const char *bdb_store_network(const bdb_store *store);
 
 /* A reader sees one moment of the database; a writer waits for other writers. */
 bool bdb_store_begin_read(bdb_store *store, bdb_error *err);
@@ -21,7 +30,6 @@ bool bdb_store_is_writing(const bdb_store *store);
 bool bdb_store_commit(bdb_store *store, bdb_error *err);
 
 typedef struct {
-    int version;
     size_t runs, records, waiting_uploads, faults;
 } bdb_health;
 

@@ -1,0 +1,78 @@
+-- Backups, merging and pruning.
+
+-- name: copy_into
+VACUUM INTO ?1;
+
+-- name: all_commits
+SELECT sha, parent FROM commits;
+
+-- In the order of insert_input's values.
+-- name: all_inputs
+SELECT head, records, chain, place, modified, overrides, tree, job_id, marks, id FROM inputs
+ORDER BY id;
+
+-- name: find_equal_input
+SELECT id, (SELECT sum(count) FROM input_spans WHERE input = inputs.id) AS points FROM inputs
+WHERE head = ?1 AND records = ?2 AND chain = ?3 AND place = ?4 AND modified = ?5
+  AND overrides = ?6 AND tree = ?7 AND job_id = ?8
+ORDER BY points DESC;
+
+-- name: input_spans
+SELECT first, count FROM input_spans WHERE input = ?1 ORDER BY id;
+
+-- name: empty_input
+DELETE FROM input_spans WHERE input = ?1;
+
+-- name: insert_input_span
+INSERT INTO input_spans (input, first, count) VALUES (?1, ?2, ?3);
+
+-- name: all_parcels
+SELECT id, folder, name, key, state, address FROM parcels ORDER BY id;
+
+-- name: parcels_that_hold
+SELECT p.id, p.state FROM parcel_spans s CROSS JOIN parcels p ON p.id = s.parcel
+WHERE s.first = ?4 AND p.address = ?1 AND p.folder = ?2 AND p.name = ?3
+ORDER BY p.state DESC;
+
+-- A parcel with no name holds whatever its address lacked. One with no key either came from there.
+-- name: sends_all
+SELECT EXISTS (SELECT 1 FROM parcels WHERE name = '' AND (state <> 2 OR key <> ''));
+
+-- name: is_in_an_upload
+SELECT EXISTS (SELECT 1 FROM parcel_spans s CROSS JOIN parcels p ON p.id = s.parcel
+               WHERE s.first BETWEEN ?1 << 32 AND (?1 << 32) + 4294967295 AND p.state <> 2);
+
+-- name: sent_spans
+SELECT s.first, s.count FROM parcel_spans s CROSS JOIN parcels p ON p.id = s.parcel
+WHERE s.first BETWEEN ?1 << 32 AND (?1 << 32) + 4294967295 AND p.state = 2
+ORDER BY s.first;
+
+-- name: remove_points
+DELETE FROM points WHERE id BETWEEN ?1 << 32 AND (?1 << 32) + 4294967295;
+
+-- name: remove_summaries
+DELETE FROM summaries WHERE first BETWEEN ?1 << 32 AND (?1 << 32) + 4294967295;
+
+-- name: remove_run
+DELETE FROM runs WHERE id = ?1;
+
+-- A parcel that was sent keeps its row, since its key is still taken. Ancestry stays too: it joins
+-- the commits that are left.
+-- name: tidy
+DELETE FROM input_spans WHERE first >> 32 NOT IN (SELECT id FROM runs);
+DELETE FROM parcel_spans WHERE first >> 32 NOT IN (SELECT id FROM runs);
+DELETE FROM parcels
+WHERE (state <> 2 OR key = '') AND id NOT IN (SELECT parcel FROM parcel_spans);
+DELETE FROM cases WHERE id NOT IN (SELECT case_id FROM points);
+
+-- Nothing says which pulled file held which run, so the next pull looks at them all again.
+-- name: forget_sources
+DELETE FROM inputs WHERE id NOT IN (SELECT input FROM input_spans);
+DELETE FROM pulled;
+
+-- name: size
+SELECT page_count * page_size, freelist_count
+FROM pragma_page_count, pragma_page_size, pragma_freelist_count;
+
+-- name: shrink
+VACUUM;

@@ -1,0 +1,92 @@
+#include "query/expiry.h"
+
+#include "base/hash.h"
+#include "store/upkeep.h"
+
+typedef struct {
+    bdb_catalog *catalog;
+    bdb_map counts; /* how many commits each line of history has had */
+    bdb_map ranks;  /* the place of each commit in its line, from 1 */
+} ranking;
+
+/* A nightly job has a line of its own, and so have local runs and a fork's `main`: none of them
+ * can push another's history out. Runs must come newest first. */
+static bool rank_of(ranking *r, const bdb_run *run, size_t *rank, bdb_error *err)
+{
+    const bdb_job *job = bdb_catalog_job(r->catalog, run, err);
+    const bdb_hardware *hardware = job ? bdb_catalog_hardware(r->catalog, run, err) : NULL;
+
+    if (!hardware)
+        return false;
+
+    uint64_t line =
+        bdb_hash(bdb_str_of(run->repo),
+                 bdb_hash(bdb_str_of(run->branch), bdb_key_of_shard(job, hardware) + run->flags));
+    uint64_t commit = bdb_hash(bdb_str_of(run->sha), line);
+    bdb_entry *count = bdb_map_put(&r->counts, r->catalog->arena, BDB_KEY(line));
+    bdb_entry *place = bdb_map_put(&r->ranks, r->catalog->arena, BDB_KEY(commit));
+
+    if (!count || !place)
+        return bdb_no_memory(err);
+    if (!place->number)
+        place->number = ++count->number;
+    *rank = (size_t)place->number;
+    return true;
+}
+
+static bool is_on_a_branch(const bdb_run *run, const bdb_strings *patterns)
+{
+    for (size_t i = 0; i < patterns->count; i++)
+        if (bdb_glob_match(bdb_branch_name(patterns->items[i]), run->branch))
+            return true;
+    return !patterns->count;
+}
+
+/* A run with no time is of no known age. */
+static bool meets(const bdb_run *run, const bdb_expiry *expiry)
+{
+    return is_on_a_branch(run, &expiry->branches) &&
+           (!expiry->flags || run->flags & expiry->flags) &&
+           (!expiry->has_age || (run->last_time && run->last_time < expiry->before));
+}
+
+/* Marks, by their place in the catalog, the runs of the commits that are kept. */
+static bool mark_kept(bdb_catalog *catalog, size_t commits, bool *kept, bdb_error *err)
+{
+    ranking r = { .catalog = catalog };
+
+    for (size_t i = catalog->run_count, rank; commits && i--;) {
+        if (!rank_of(&r, &catalog->runs[i], &rank, err))
+            return false;
+        kept[i] = rank <= commits;
+    }
+    return true;
+}
+
+bool bdb_pick_expired(bdb_catalog *catalog, const bdb_expiry *expiry, bdb_picks *expired,
+                      bdb_picks *held, bdb_error *err)
+{
+    bdb_run_filter filter = { .sha = expiry->sha, .node = expiry->node };
+    bool *kept = BDB_NEW(catalog->arena, bool, catalog->run_count), sends_all;
+    bdb_picks picks;
+
+    *expired = *held = (bdb_picks){ 0 };
+    if (!kept)
+        return bdb_no_memory(err);
+    if (!mark_kept(catalog, expiry->commits_kept, kept, err) ||
+        !bdb_pick_runs(catalog, &filter, &picks, err) ||
+        !bdb_store_sends_all(catalog->store, &sends_all, err))
+        return false;
+    for (size_t i = 0; i < picks.count; i++) {
+        const bdb_run *run = picks.items[i].run;
+        bool pending = false;
+
+        if (kept[run - catalog->runs] || !meets(run, expiry))
+            continue;
+        if (!expiry->with_pending &&
+            !bdb_store_is_pending(catalog->store, run, sends_all, &pending, err))
+            return false;
+        bdb_picks_add(pending ? held : expired, catalog->arena, run);
+    }
+    return bdb_arena_check(catalog->arena, err);
+}

@@ -1,0 +1,249 @@
+/* Records are merged as their export would be ingested, so the two cannot disagree on what is a
+ * repeat. What refers to points is then carried over, pointing to where those landed. */
+#include "base/map.h"
+#include "schema/v3.h"
+#include "store/outbox.h"
+#include "store/spans.h"
+#include "store/upkeep.h"
+#include "store/writer.h"
+
+#define LINES_AT_ONCE ((size_t)1 << 20) /* bytes */
+
+typedef struct {
+    bdb_store *store, *from;
+    bdb_merged *merged;
+    bdb_writer *writer;
+    bdb_buf lines;
+    bdb_arena arena;
+    bdb_map landed;    /* from a run of `from` to the spans that its points are in the store */
+    bdb_arena scratch; /* of one input or parcel */
+} merger;
+
+static bool take_record(void *user, bdb_record *record, bdb_error *err)
+{
+    merger *m = user;
+    bool added;
+
+    if (!bdb_writer_add(m->writer, record, BDB_ADD_DATED, &added, err))
+        return false;
+    m->merged->added += added;
+    m->merged->known += !added;
+    return true;
+}
+
+static bool take_problem(void *user, const bdb_problem *problem, bdb_error *err)
+{
+    (void)user;
+    return (problem->kind != BDB_PROBLEM_BAD_RECORD && problem->kind != BDB_PROBLEM_NO_METRIC) ||
+           bdb_fail(err, BDB_STORAGE, "%s", problem->message);
+}
+
+static bool store_lines(merger *m, bdb_error *err)
+{
+    bdb_sink sink = { .record = take_record, .problem = take_problem, .user = m };
+    bdb_stream *stream = bdb_stream_of_text(m->from->path, bdb_buf_view(&m->lines), err);
+    bool ok = stream && bdb_v3_read(stream, &sink, err);
+
+    bdb_stream_close(stream);
+    bdb_buf_cut(&m->lines, 0);
+    return ok;
+}
+
+static bool take_line(void *user, const bdb_point *point, bdb_str line, bdb_error *err)
+{
+    merger *m = user;
+
+    (void)point;
+    if (m->lines.len >= LINES_AT_ONCE && !store_lines(m, err))
+        return false;
+    bdb_buf_str(&m->lines, line);
+    return bdb_buf_check(&m->lines, err);
+}
+
+static bool merge_run(merger *m, const bdb_run *run, bdb_error *err)
+{
+    bdb_entry *entry = bdb_map_put(&m->landed, &m->arena, BDB_KEY(run->id));
+    int64_t file;
+
+    if (!entry || !(entry->pointer = BDB_NEW(&m->arena, bdb_spans, 1)))
+        return bdb_no_memory(err);
+    return bdb_writer_begin_file(m->writer, &file, err) &&
+           bdb_store_lines(m->from, bdb_span_of(run), take_line, m, err) && store_lines(m, err) &&
+           bdb_writer_keep_file(m->writer, err) &&
+           bdb_store_file_spans(m->store, file, &m->arena, entry->pointer, err);
+}
+
+static void add_landed(merger *m, bdb_span span, bdb_spans *out)
+{
+    int64_t run = bdb_run_of(span.first), skip = span.first & UINT32_MAX;
+    const bdb_entry *entry = bdb_map_find(&m->landed, BDB_KEY(run));
+    const bdb_spans *landed = entry ? entry->pointer : &(bdb_spans){ 0 };
+
+    for (size_t i = 0; i < landed->count && span.count; i++) {
+        bdb_span part = landed->items[i];
+        int64_t left = part.count - skip, count = left < span.count ? left : span.count;
+
+        if (count > 0) {
+            bdb_spans_add(out, &m->scratch, part.first + skip, part.first + skip + count);
+            span.count -= count;
+        }
+        skip = left < 0 ? -left : 0;
+    }
+}
+
+/* Where the points of an input or a parcel of `from` are in the store. */
+static bool read_landed(merger *m, const char *sql, int64_t id, bdb_spans *spans, bdb_error *err)
+{
+    bdb_spans there;
+
+    *spans = (bdb_spans){ 0 };
+    if (!bdb_spans_read(m->from, bdb_db_start(m->from, err, sql, "i", id), &m->scratch, &there,
+                        err))
+        return false;
+    for (size_t i = 0; i < there.count; i++)
+        add_landed(m, there.items[i], spans);
+    return bdb_arena_check(&m->scratch, err);
+}
+
+static bool save_spans(merger *m, const char *sql, int64_t id, const bdb_spans *spans,
+                       bdb_error *err)
+{
+    for (size_t i = 0; i < spans->count; i++)
+        if (!bdb_db_run(m->store, err, sql, "iii", id, spans->items[i].first,
+                        spans->items[i].count))
+            return false;
+    return true;
+}
+
+/* A statement on the store, with its values taken from the first columns of a row of `from`. */
+static sqlite3_stmt *start_with(merger *m, const char *sql, sqlite3_stmt *row, bdb_error *err)
+{
+    sqlite3_stmt *statement = bdb_db_start(m->store, err, sql, "");
+
+    for (int i = 0; statement && i < sqlite3_bind_parameter_count(statement); i++) {
+        if (sqlite3_bind_value(statement, i + 1, sqlite3_column_value(row, i)) != SQLITE_OK) {
+            bdb_no_memory(err);
+            return NULL;
+        }
+    }
+    return statement;
+}
+
+static bool merge_commit(merger *m, sqlite3_stmt *row, bdb_error *err)
+{
+    return bdb_db_fetch(m->store, start_with(m, bdb_sql_insert_commit, row, err), NULL, 0, err);
+}
+
+static bool merge_input(merger *m, sqlite3_stmt *row, bdb_error *err)
+{
+    enum { ID, POINTS, COLUMNS };
+    int64_t twin[COLUMNS] = { 0 };
+    bdb_spans spans;
+
+    if (!read_landed(m, bdb_sql_input_spans, sqlite3_column_int64(row, 9), &spans, err) ||
+        !bdb_db_fetch(m->store, start_with(m, bdb_sql_find_equal_input, row, err), twin, COLUMNS,
+                      err))
+        return false;
+    /* A twin has fewer points if they were pruned, and have now come back. */
+    if (twin[POINTS] >= bdb_spans_total(&spans))
+        return true;
+    if (twin[ID]
+            ? !bdb_db_run(m->store, err, bdb_sql_empty_input, "i", twin[ID])
+            : !bdb_db_fetch(m->store, start_with(m, bdb_sql_insert_input, row, err), NULL, 0, err))
+        return false;
+    return save_spans(m, bdb_sql_insert_input_span,
+                      twin[ID] ? twin[ID] : sqlite3_last_insert_rowid(m->store->db), &spans, err);
+}
+
+/* Leaves `twin->id` 0 if the store has no parcel of the same name and contents. */
+static bool find_twin(merger *m, const char *address, const bdb_parcel *parcel,
+                      const bdb_spans *spans, bdb_parcel *twin, bdb_error *err)
+{
+    sqlite3_stmt *rows = bdb_db_start(m->store, err, bdb_sql_parcels_that_hold, "ttti", address,
+                                      parcel->folder, parcel->name, spans->items[0].first);
+    bool ok = true;
+
+    while (ok && !twin->id && bdb_db_row(rows)) {
+        int64_t id = sqlite3_column_int64(rows, 0);
+        bdb_spans other;
+
+        ok = bdb_outbox_contents(m->store, id, &m->scratch, &other, err);
+        if (ok && other.count == spans->count &&
+            memcmp(other.items, spans->items, other.count * sizeof *other.items) == 0)
+            *twin =
+                (bdb_parcel){ .id = id, .state = (bdb_parcel_state)sqlite3_column_int(rows, 1) };
+    }
+    return bdb_db_finish(m->store, rows, err) && ok;
+}
+
+static bool add_parcel(merger *m, const char *address, bdb_parcel *parcel, bdb_spans spans,
+                       bdb_error *err)
+{
+    bdb_spans unpacked = { 0 };
+
+    if (parcel->state != BDB_PARCEL_SENT) {
+        if (!bdb_spans_unpacked(m->store, address, parcel->name, &spans, &m->scratch, &unpacked,
+                                err))
+            return false;
+        if (!unpacked.count)
+            return true;
+        /* One that may have arrived must be sent again just as it was. */
+        if (parcel->state == BDB_PARCEL_WAITING)
+            spans = unpacked;
+        m->merged->waiting_uploads++;
+    }
+    return bdb_outbox_add_parcel(m->store, address, parcel->folder, parcel->name, &parcel->id,
+                                 err) &&
+           bdb_outbox_update(m->store, parcel, err) &&
+           save_spans(m, bdb_sql_insert_parcel_span, parcel->id, &spans, err);
+}
+
+static bool merge_parcel(merger *m, sqlite3_stmt *row, bdb_error *err)
+{
+    bdb_parcel parcel = bdb_parcel_read(row, &m->scratch), twin = { 0 };
+    const char *address = bdb_arena_copy(&m->scratch, bdb_db_text(row, 5));
+    bdb_spans spans;
+
+    if (!read_landed(m, bdb_sql_parcel_spans, parcel.id, &spans, err))
+        return false;
+    if (!spans.count)
+        return true;
+    if (!find_twin(m, address, &parcel, &spans, &twin, err))
+        return false;
+    if (!twin.id)
+        return add_parcel(m, address, &parcel, spans, err);
+    parcel.id = twin.id;
+    return parcel.state <= twin.state || bdb_outbox_update(m->store, &parcel, err);
+}
+
+static bool merge_rows(merger *m, const char *sql,
+                       bool (*merge)(merger *m, sqlite3_stmt *row, bdb_error *err), bdb_error *err)
+{
+    sqlite3_stmt *rows = bdb_db_start(m->from, err, sql, "");
+    bool ok = true;
+
+    while (ok && bdb_db_row(rows)) {
+        ok = merge(m, rows, err);
+        bdb_arena_release(&m->scratch);
+    }
+    return bdb_db_finish(m->from, rows, err) && ok;
+}
+
+bool bdb_store_merge(bdb_store *store, bdb_store *from, bdb_merged *merged, bdb_error *err)
+{
+    merger m = { .store = store, .from = from, .merged = merged };
+    bdb_run *runs = NULL;
+    size_t count = 0;
+    bool ok = (m.writer = bdb_writer_new(store, err)) &&
+              merge_rows(&m, bdb_sql_all_commits, merge_commit, err) &&
+              bdb_store_runs(from, &m.arena, &runs, &count, err);
+
+    for (size_t i = 0; ok && i < count; i++)
+        ok = merge_run(&m, &runs[i], err);
+    ok = ok && merge_rows(&m, bdb_sql_all_inputs, merge_input, err) &&
+         merge_rows(&m, bdb_sql_all_parcels, merge_parcel, err);
+    bdb_writer_free(m.writer);
+    bdb_buf_release(&m.lines);
+    bdb_arena_release(&m.arena);
+    return ok;
+}

@@ -1,0 +1,90 @@
+#include "store/place.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+static const char *network_of(const char *folder)
+{
+    static const struct {
+        uint32_t magic;
+        const char *name;
+    } kinds[] = {
+        { 0x6969, "NFS" },      { 0x517B, "SMB" },        { 0xFE534D42, "SMB" },
+        { 0xFF534D42, "SMB" },  { 0x0BD00BD0, "Lustre" }, { 0x47504653, "GPFS" },
+        { 0x00C36400, "Ceph" }, { 0x19830326, "BeeGFS" }, { 0xAAD7AAEA, "PanFS" },
+        { 0x5346414F, "AFS" },  { 0x6B414653, "AFS" },    { 0x01021997, "9P" },
+        { 0x01161970, "GFS2" }, { 0x7461636F, "OCFS2" },  { 0x65735546, "FUSE" },
+    };
+    struct statfs info;
+
+    if (statfs(folder, &info) != 0)
+        return NULL;
+    for (size_t i = 0; i < BDB_COUNT(kinds); i++)
+        if (kinds[i].magic == (uint32_t)info.f_type)
+            return kinds[i].name;
+    return NULL;
+}
+
+static bool has_companion(const char *path, const char *ending)
+{
+    char name[PATH_MAX + 16];
+
+    snprintf(name, sizeof name, "%s%s", path, ending);
+    return bdb_path_exists(name);
+}
+
+static bool is_barred(const char *path)
+{
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0 && errno != ENOENT;
+}
+
+bool bdb_place_look(const char *path, bdb_place *place, bdb_error *err)
+{
+    char real[PATH_MAX], folder[PATH_MAX];
+
+    *place = (bdb_place){ 0 };
+    if (stat(path, &place->file) != 0 && errno != ENOENT)
+        return bdb_fail(err, BDB_STORAGE, "%s: cannot open: %s", path, strerror(errno));
+    if (place->file.st_mode && !S_ISREG(place->file.st_mode))
+        return bdb_fail(err, BDB_STORAGE, "%s: not a database but %s; check --db and BENCHDB_DB",
+                        path, S_ISDIR(place->file.st_mode) ? "a folder" : "a device or a pipe");
+
+    /* SQLite keeps its own files beside the target of a link. */
+    const char *file = realpath(path, real) ? real : path;
+    snprintf(folder, sizeof folder, "%.*s.", (int)(bdb_path_name(file) - file), file);
+    place->network = network_of(folder);
+    place->barred = is_barred(file) ? "file" : is_barred(folder) ? "folder" : NULL;
+    place->has_log = has_companion(file, "-wal");
+    place->has_log_index = has_companion(file, "-shm");
+    place->at_rest =
+        !place->has_log && !has_companion(file, "-journal") && bdb_place_is_unchanged(path, place);
+    return true;
+}
+
+bool bdb_place_is_unchanged(const char *path, const bdb_place *place)
+{
+    const struct stat *then = &place->file;
+    struct stat now;
+
+    return stat(path, &now) == 0 && now.st_ino == then->st_ino && now.st_size == then->st_size &&
+           now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+void bdb_place_uri(const char *path, bdb_buf *out)
+{
+    /* With "./" in front, ":memory:" is a file name like any other. */
+    bdb_buf_puts(out, *path == '/' ? "file://" : "file:./");
+    for (; *path; path++) {
+        if (strchr("%?#", *path))
+            bdb_buf_printf(out, "%%%02X", (unsigned)*path);
+        else
+            bdb_buf_char(out, *path);
+    }
+}

@@ -1,0 +1,25 @@
+/* store/place.h: what the file system says of a database's file. Private to src/store.
+ *
+ * The file is never opened here: closing any descriptor of it would drop SQLite's locks. */
+#ifndef BDB_STORE_PLACE_H
+#define BDB_STORE_PLACE_H
+#include "base/buf.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    struct stat file;    /* zeroed if there is none yet */
+    const char *network; /* the kind of file system, such as "NFS"; NULL for a local one */
+    const char *barred;  /* "file" or "folder" if that cannot be written; else NULL */
+    bool has_log, has_log_index;
+    bool at_rest; /* nobody is writing, and the file holds all that was committed */
+} bdb_place;
+
+/* Fails for what cannot be a database, such as a folder. */
+bool bdb_place_look(const char *path, bdb_place *place, bdb_error *err);
+bool bdb_place_is_unchanged(const char *path, const bdb_place *place);
+
+/* Appends the URI of the file, in which no character of its name means anything to SQLite. */
+void bdb_place_uri(const char *path, bdb_buf *out);
+
+#endif
