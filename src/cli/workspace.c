@@ -1,82 +1,62 @@
 #include "cli/workspace.h"
 
-#include "base/file.h"
-#include "compare/accept.h"
-#include "context/git.h"
+#include "query/workspace.h"
 #include "schema/number.h"
-#include "store/writer.h"
 
 #include <time.h>
-#include <unistd.h>
 
-/* Enough to bridge the commits between two measured ones, for a later job with a shallow clone. */
-#define ANCESTORS_KEPT 200
+static bdb_workspace workspace_of(bdb_cli *cli)
+{
+    return (bdb_workspace){ bdb_cli_value(cli, "db"), bdb_cli_value(cli, "config"), &cli->arena,
+                            &cli->notes };
+}
 
-/* Relative where it can be, for shorter messages. */
 const char *bdb_cli_in_checkout(bdb_cli *cli, const char *name)
 {
-    const char *root = bdb_git_root(&cli->arena);
-    char here[4096] = "";
+    return bdb_in_checkout(&cli->arena, name);
+}
 
-    if (!root || (getcwd(here, sizeof here) && bdb_same(here, root)))
-        return name;
-    return bdb_arena_printf(&cli->arena, "%s/%s", root, name);
+const char *bdb_cli_store_path(bdb_cli *cli)
+{
+    bdb_workspace workspace = workspace_of(cli);
+
+    return bdb_workspace_store_path(&workspace);
 }
 
 bool bdb_cli_open_store(bdb_cli *cli, bool create, bdb_error *err)
 {
-    const char *named = bdb_cli_value(cli, "db") ? bdb_cli_value(cli, "db") : bdb_env("BENCHDB_DB");
-    const char *path = named ? named : bdb_cli_in_checkout(cli, ".benchdb/results.db");
-    bool is_new = create && !bdb_path_exists(path);
+    bdb_workspace workspace = workspace_of(cli);
+    const char *remark;
 
-    if (!bdb_arena_check(&cli->arena, err) ||
-        (is_new && !named &&
-         !bdb_file_write(bdb_cli_in_checkout(cli, ".benchdb/.gitignore"), BDB_STR("*\n"), err)) ||
-        !(cli->store = bdb_store_open(path, create, err)))
-        return false;
-    if (is_new)
-        bdb_cli_say(cli, "created %s%s", path, named ? "" : " (ignored by git)");
-    else if (named && !bdb_store_path(cli->store))
-        bdb_cli_say(cli, "there is no database at %s yet", path);
-    if (bdb_store_network(cli->store))
-        bdb_cli_warn("warning: %s is on a network file system (%s), where faulty locks can damage "
-                     "it; write from one machine at a time, or give --db a file on a local disk",
-                     path, bdb_store_network(cli->store));
-    return true;
+    cli->store = bdb_workspace_open_store(&workspace, create, &remark, err);
+    if (remark)
+        bdb_cli_say(cli, "%s", remark);
+    return cli->store != NULL;
 }
 
 const char *bdb_cli_config_path(bdb_cli *cli)
 {
-    const char *named = bdb_cli_value(cli, "config");
+    bdb_workspace workspace = workspace_of(cli);
 
-    return named ? named : bdb_cli_in_checkout(cli, "benchdb.json");
+    return bdb_workspace_config_path(&workspace);
 }
 
 bool bdb_cli_load_config(bdb_cli *cli, bdb_error *err)
 {
-    const char *path = bdb_cli_config_path(cli);
-    bdb_buf text = { 0 };
+    bdb_workspace workspace = workspace_of(cli);
 
     if (cli->config)
         return true;
     cli->config = BDB_NEW(&cli->arena, bdb_config, 1);
-    if (!cli->config || cli->arena.failed)
-        return bdb_no_memory(err);
-    if (!bdb_cli_flag(cli, "config") && !bdb_path_exists(path))
-        return true;
-
-    bool ok = bdb_file_read(path, &text, err) &&
-              bdb_config_parse(bdb_buf_view(&text), path, &cli->arena, cli->config, err);
-    bdb_buf_release(&text);
-    return ok;
+    return cli->config ? bdb_workspace_read_config(&workspace, cli->config, err)
+                       : bdb_no_memory(err);
 }
 
 const char *bdb_cli_accept_folder(bdb_cli *cli)
 {
-    const char *config = bdb_cli_config_path(cli);
+    bdb_workspace workspace = workspace_of(cli);
 
-    return bdb_arena_printf(&cli->arena, "%.*sbenchdb.accept",
-                            (int)(bdb_path_name(config) - config), config);
+    return bdb_workspace_accept_folder(&workspace);
 }
 
 bool bdb_cli_open_catalog(bdb_cli *cli, bdb_catalog *catalog, bdb_error *err)
@@ -159,36 +139,17 @@ bool bdb_cli_context(bdb_cli *cli, bdb_context *context, bdb_error *err)
 bool bdb_cli_context_with(bdb_cli *cli, const bdb_overrides *overrides, bdb_context *context,
                           bdb_error *err)
 {
-    bdb_strings files = { 0 };
-    const char *folder = bdb_cli_accept_folder(cli), *marks = "";
+    bdb_workspace workspace = workspace_of(cli);
 
-    if (!bdb_context_read(overrides, true, &cli->arena, &cli->notes, context, err) ||
-        (context->mode == BDB_MODE_CI && bdb_path_is_folder(folder) &&
-         !bdb_folder_list(folder, &cli->arena, &files, err)))
-        return false;
-    for (size_t i = 0; i < files.count; i++)
-        marks = bdb_arena_printf(&cli->arena, "%s%s%s", marks, i ? " " : "",
-                                 bdb_acceptance_mark(files.items[i], &cli->arena));
-    context->job.accept_files = marks;
-    return true;
+    return bdb_workspace_context(&workspace, overrides, context, err);
 }
 
 bool bdb_cli_ci_job(bdb_cli *cli, const bdb_job **job, bdb_error *err)
 {
+    bdb_workspace workspace = workspace_of(cli);
     bdb_overrides overrides = bdb_cli_overrides(cli);
-    bdb_context *context = BDB_NEW(&cli->arena, bdb_context, 1);
 
-    *job = NULL;
-    if (!context)
-        return bdb_no_memory(err);
-    if (!bdb_context_mode(&overrides, &context->mode, err))
-        return false;
-    if (context->mode != BDB_MODE_CI)
-        return true;
-    if (!bdb_context_read(&overrides, false, &cli->arena, &cli->notes, context, err))
-        return false;
-    *job = context->mode == BDB_MODE_CI ? &context->job : NULL;
-    return true;
+    return bdb_workspace_ci_job(&workspace, &overrides, job, err);
 }
 
 bool bdb_cli_network(bdb_cli *cli, bdb_http_options *options, bdb_error *err)
@@ -206,13 +167,9 @@ bool bdb_cli_network(bdb_cli *cli, bdb_http_options *options, bdb_error *err)
 
 bool bdb_cli_begin_write(bdb_cli *cli, const bdb_context *context, bdb_error *err)
 {
-    const bdb_job *job = &context->job;
-    bdb_strings chain = { 0 };
+    bdb_workspace workspace = workspace_of(cli);
 
-    if (!bdb_is_empty(job->parent))
-        chain = bdb_git_chain(&cli->arena, job->sha, ANCESTORS_KEPT);
-    return bdb_arena_check(&cli->arena, err) && bdb_store_begin_write(cli->store, err) &&
-           bdb_store_add_ancestry(cli->store, chain.items, chain.count, err);
+    return bdb_workspace_begin_write(&workspace, cli->store, context, err);
 }
 
 const char *bdb_cli_describe_commit(bdb_cli *cli, const bdb_job *job)

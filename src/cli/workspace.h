@@ -12,7 +12,8 @@ bool bdb_cli_open_store(bdb_cli *cli, bool create, bdb_error *err);
 /* Sets `cli->config`. */
 bool bdb_cli_load_config(bdb_cli *cli, bdb_error *err);
 
-/* Whether or not it exists. */
+/* Whether or not they exist. */
+const char *bdb_cli_store_path(bdb_cli *cli);
 const char *bdb_cli_config_path(bdb_cli *cli);
 
 /* A path that counts from the top of the checkout, as the working folder sees it. */

@@ -21,12 +21,24 @@ const char *bdb_in_checkout(bdb_arena *arena, const char *name)
     return bdb_arena_printf(arena, "%s/%s", root, name);
 }
 
+static const char *named_store(const bdb_workspace *workspace)
+{
+    return workspace->db ? workspace->db : bdb_env("BENCHDB_DB");
+}
+
+const char *bdb_workspace_store_path(const bdb_workspace *workspace)
+{
+    const char *named = named_store(workspace);
+
+    return named ? named : bdb_in_checkout(workspace->arena, ".benchdb/results.db");
+}
+
 bdb_store *bdb_workspace_open_store(const bdb_workspace *workspace, bool create,
                                     const char **remark, bdb_error *err)
 {
     bdb_arena *arena = workspace->arena;
-    const char *named = workspace->db ? workspace->db : bdb_env("BENCHDB_DB");
-    const char *path = named ? named : bdb_in_checkout(arena, ".benchdb/results.db");
+    const char *path = bdb_workspace_store_path(workspace);
+    bool named = named_store(workspace) != NULL;
     bool is_new = create && !bdb_path_exists(path);
     bdb_store *store;
 
@@ -40,6 +52,11 @@ bdb_store *bdb_workspace_open_store(const bdb_workspace *workspace, bool create,
         *remark = bdb_arena_printf(arena, "created %s%s", path, named ? "" : " (ignored by git)");
     else if (named && !bdb_store_path(store))
         *remark = bdb_arena_printf(arena, "there is no database at %s yet", path);
+    if (bdb_store_network(store))
+        bdb_note(workspace->notes,
+                 "warning: %s is on a network file system (%s), where faulty locks can damage it; "
+                 "write from one machine at a time, or give --db a file on a local disk",
+                 path, bdb_store_network(store));
     return store;
 }
 

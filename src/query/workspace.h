@@ -21,6 +21,7 @@ bdb_store *bdb_workspace_open_store(const bdb_workspace *workspace, bool create,
                                     const char **remark, bdb_error *err);
 
 /* Whether or not they exist. The folder of accept files lies beside the configuration. */
+const char *bdb_workspace_store_path(const bdb_workspace *workspace);
 const char *bdb_workspace_config_path(const bdb_workspace *workspace);
 const char *bdb_workspace_accept_folder(const bdb_workspace *workspace);
 

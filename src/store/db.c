@@ -66,6 +66,16 @@ bool bdb_db_check_unchanged(const bdb_store *store, bdb_error *err)
                     store->path);
 }
 
+bool bdb_db_was_written(bdb_store *store, int64_t *version, bool *written, bdb_error *err)
+{
+    int64_t before = *version;
+    bool ok =
+        bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_data_version, ""), version, 1, err);
+
+    *written = *version != before;
+    return ok;
+}
+
 static sqlite3_stmt *prepare(bdb_store *store, const char *sql, bdb_error *err)
 {
     for (size_t i = 0; i < BDB_COUNT(store->prepared); i++) {

@@ -43,6 +43,9 @@ bool bdb_db_check_writable(const bdb_store *store, bdb_error *err);
 /* What was read without locks holds only if nobody has written since. */
 bool bdb_db_check_unchanged(const bdb_store *store, bdb_error *err);
 
+/* Has another connection committed since the last call with this `*version`? It may have pruned. */
+bool bdb_db_was_written(bdb_store *store, int64_t *version, bool *written, bdb_error *err);
+
 /* Call before writing, outside a transaction. */
 bool bdb_db_choose_journal(bdb_store *store, bdb_error *err);
 

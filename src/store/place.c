@@ -15,11 +15,11 @@ static const char *network_of(const char *folder)
         uint32_t magic;
         const char *name;
     } kinds[] = {
-        { 0x6969, "NFS" },      { 0x517B, "SMB" },        { 0xFE534D42, "SMB" },
-        { 0xFF534D42, "SMB" },  { 0x0BD00BD0, "Lustre" }, { 0x47504653, "GPFS" },
-        { 0x00C36400, "Ceph" }, { 0x19830326, "BeeGFS" }, { 0xAAD7AAEA, "PanFS" },
-        { 0x5346414F, "AFS" },  { 0x6B414653, "AFS" },    { 0x01021997, "9P" },
-        { 0x01161970, "GFS2" }, { 0x7461636F, "OCFS2" },  { 0x65735546, "FUSE" },
+        { 0x6969, "NFS" },       { 0x517B, "SMB" },        { 0xFE534D42, "SMB" },
+        { 0xFF534D42, "SMB" },   { 0x0BD00BD0, "Lustre" }, { 0x47504653, "GPFS" },
+        { 0x00C36400, "Ceph" },  { 0x19830326, "BeeGFS" }, { 0xAAD7AAEA, "PanFS" },
+        { 0x5346414F, "AFS" },   { 0x6B414653, "AFS" },    { 0x01161970, "GFS2" },
+        { 0x7461636F, "OCFS2" },
     };
     struct statfs info;
 

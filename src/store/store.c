@@ -104,10 +104,8 @@ static bool connect_to_file(bdb_store *store, bdb_error *err)
     bdb_buf uri = { 0 };
 
     bdb_place_uri(store->path, &uri);
-    bdb_buf_puts(&uri, is_bare                                ? "?mode=ro&immutable=1"
-                       : lacks_index                          ? "?mode=ro&vfs=unix-none"
-                       : place->barred && place->file.st_mode ? "?mode=ro"
-                                                              : "");
+    bdb_buf_puts(&uri, place->barred ? "?mode=ro" : "");
+    bdb_buf_puts(&uri, is_bare ? "&immutable=1" : lacks_index ? "&vfs=unix-none" : "");
     store->is_unlocked = is_bare || lacks_index;
 
     bool ok = bdb_buf_check(&uri, err) && connect_to(store, uri.data, err);
@@ -131,6 +129,8 @@ static bool open_file(bdb_store *store, const char *path, purpose aim, bdb_error
     else if (!(store->path = strdup(path)))
         return bdb_no_memory(err);
     store->is_read_only = aim == TO_READ || store->place.barred;
+    if (!store->place.file.st_mode && !bdb_db_check_writable(store, err))
+        return false;
     /* The empty name is a scratch file. */
     return (store->path ? connect_to_file(store, err) : connect_to(store, "", err)) &&
            read_version(store, &version, err) && bdb_db_script(store, bdb_sql_configure, err) &&
