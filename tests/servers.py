@@ -4,17 +4,20 @@ import gzip
 import json
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
 import threading
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
+
+from support import BENCHDB, lines, refuse_constant
 
 KEY, SECRET = "test-access-key", "Zq8/vX2+secret-of-the-test"
 
@@ -183,24 +186,107 @@ def chdb(folder):
     return listening(argv, folder, port, NODE_PATH=str(CHDB))
 
 
-class Relay(Handler):
-    """Passes POSTs on to `server.behind`. The faults are for inserts: a status or "drop" before
-    the server has it, and "lose reply" after."""
+class Served:
+    """`benchdb serve` on a free port, with its own database in the project's folder."""
 
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        faults = self.server.faults if "INSERT" in self.path else []
+    def __init__(self, project, *args, token=SECRET, env=None, tls=None):
+        self.project, self.tls, self.log = project, tls, project.path / "serve.log"
+        env = project.env | ({"BENCHDB_TOKEN": token} if token else {}) | (env or {})
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [BENCHDB, "serve", "--port", "0", *map(str, args)],
+                cwd=project.path,
+                env=env,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        with self.process.stdout:
+            self.url = self.process.stdout.readline().strip()
+        assert self.url, self.log.read_text()
+        self.address = (urlsplit(self.url).hostname, urlsplit(self.url).port)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        """A clean stop shows leaks, under the sanitizers."""
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGKILL if failure else signal.SIGTERM)
+        status = self.process.wait(120)
+        assert failure or status in (0, -signal.SIGKILL), self.log.read_text()
+
+    def connect(self):
+        if self.tls:
+            return HTTPSConnection(*self.address, timeout=120, context=self.tls)
+        return HTTPConnection(*self.address, timeout=120)
+
+    def ask(self, path, body=None, method=None, token=None, **headers):
+        """Underscores in a header's name stand for hyphens."""
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        with closing(self.connect()) as connection:
+            connection.request(method or ("GET" if body is None else "POST"), path, body, headers)
+            return read_reply(connection.getresponse())
+
+    def post(self, records, token=SECRET, **headers):
+        body = lines(records) if isinstance(records, list) else records
+        body = body.encode() if isinstance(body, str) else body
+        return self.ask("/api/v1/records", body, token=token, **headers)
+
+    def get(self, route, **options):
+        reply = self.ask(f"/api/v1/{route}", **options)
+        assert reply.status == 200, reply.body
+        return reply.json
+
+    def records(self):
+        return self.project.export()
+
+
+def read_reply(response):
+    body = response.read()
+    is_json = response.headers["Content-Type"] == "application/json" and body[:1] == b"{"
+    parsed = json.loads(body, parse_constant=refuse_constant) if is_json else None
+    return SimpleNamespace(status=response.status, headers=response.headers, body=body, json=parsed)
+
+
+def certificate(folder):
+    """A file with a key and its self-signed certificate, for 127.0.0.1."""
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+    command += " -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout - -out -"
+    pem = folder / "server.pem"
+    pem.write_bytes(subprocess.run(command.split(), check=True, capture_output=True).stdout)
+    return pem
+
+
+class Relay(Handler):
+    """Passes requests on to `server.behind`. The faults are those of Mock, for requests whose path
+    has `server.faulty` in it; and "cut", which passes on half the reply."""
+
+    def serve(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        faults = self.server.faults if self.server.faulty in self.path else []
         fault = faults.pop(0) if faults else None
-        status, reply = fault, b"try later"
-        if fault in (None, "lose reply"):
-            headers = {n: value for n, value in self.headers.items() if n.startswith("X-")}
-            status, reply = post(self.server.behind + self.path, body, headers)
-        self.server.requests.append(SimpleNamespace(path=self.path, body=body, reply=reply))
-        if isinstance(fault, str):
-            self.close_connection = True
+        reply = SimpleNamespace(status=fault, headers={}, body=b"try later")
+        if fault in (None, "lose reply", "hang", "cut"):
+            with closing(HTTPConnection(urlsplit(self.server.behind).netloc)) as connection:
+                connection.request(self.command, self.path, body or None, dict(self.headers))
+                reply = read_reply(connection.getresponse())
+        self.server.requests.append(SimpleNamespace(path=self.path, body=body, reply=reply.body))
+        if fault in ("hang", "stall"):
+            self.server.stopping.wait(60)
+        self.close_connection = isinstance(fault, str)
+        if self.close_connection and fault != "cut":
             return
-        self.wfile.write(b"HTTP/1.1 %d -\r\nContent-Length: %d\r\n\r\n" % (status, len(reply)))
-        self.wfile.write(reply)
+        self.send_response_only(reply.status)
+        self.send_header("Content-Length", str(len(reply.body)))
+        if "Benchdb-Next" in reply.headers:
+            self.send_header("Benchdb-Next", reply.headers["Benchdb-Next"])
+        self.end_headers()
+        self.wfile.write(reply.body[: len(reply.body) // 2] if fault == "cut" else reply.body)
+
+    do_GET = do_POST = serve
 
 
 def post(url, body, headers):
@@ -212,7 +298,7 @@ def post(url, body, headers):
 
 
 @contextmanager
-def relay(behind):
+def relay(behind, faulty="INSERT"):
     with mock() as server:
-        server.RequestHandlerClass, server.behind = Relay, behind
+        server.RequestHandlerClass, server.behind, server.faulty = Relay, behind, faulty
         yield server

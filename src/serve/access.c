@@ -190,7 +190,7 @@ bool bdb_access_check_write(const bdb_access *access, const bdb_call *call, bdb_
         return true;
     if (bdb_token_matches(access->read_token, given))
         return bdb_refuse(response, 403, "that token is only for reading");
-    bdb_response_header(response, "WWW-Authenticate", "Bearer realm=\"benchdb\"");
+    bdb_response_header(response, "WWW-Authenticate", BDB_BEARER_CHALLENGE);
     return bdb_refuse(response, 401, "%s",
                       given.len ? "the token is wrong"
                                 : "writing needs the header 'Authorization: Bearer TOKEN'");

@@ -7,6 +7,8 @@
 #define BDB_SERVE_ACCESS_H
 #include "serve/exchange.h"
 
+#define BDB_BEARER_CHALLENGE "Bearer realm=\"benchdb\""
+
 typedef struct {
     const char *token, *read_token; /* NULL where not set */
     const char *address;            /* the one listened on, in digits */

@@ -158,17 +158,22 @@ static size_t largest_body(const route *r, const bdb_visit *visit)
 static bool check_size(const route *r, bdb_visit *visit)
 {
     size_t largest = largest_body(r, visit);
-    uint64_t declared = 0;
+    uint64_t size = 0;
 
-    bdb_parse_u64(bdb_str_of(bdb_call_header(visit->call, "Content-Length")), &declared);
-    if (declared <= largest && visit->call->body.len <= largest)
+    bdb_parse_u64(bdb_str_of(bdb_call_header(visit->call, "Content-Length")), &size);
+    size = size > visit->call->body.len ? size : visit->call->body.len;
+    if (size <= largest)
         return true;
     if (!largest)
         return bdb_refuse(visit->response, 413, "this request takes no body");
-    return bdb_refuse(visit->response, 413,
-                      "the body is over the limit of %zu MiB%s; send it in parts", largest >> 20,
-                      largest < visit->options->largest_body ? " for a request with no bearer token"
-                                                             : "");
+    if (size > visit->options->largest_body)
+        return bdb_refuse(visit->response, 413,
+                          "the body is over the limit of %zu MiB; send it in parts",
+                          visit->options->largest_body >> 20);
+    bdb_response_header(visit->response, "WWW-Authenticate", BDB_BEARER_CHALLENGE);
+    return bdb_refuse(visit->response, 401,
+                      "a body of over %zu MiB needs the header 'Authorization: Bearer TOKEN'",
+                      largest >> 20);
 }
 
 /* A slip in a name must not quietly give unfiltered data. */

@@ -216,6 +216,8 @@ static bool read_item(puller *p, const bdb_item *item, tally *t, bdb_error *err)
 
     if (item->problem)
         return bdb_fail(err, BDB_INPUT, "%s: %s", name, item->problem);
+    if (!bdb_store_add_ancestry(p->link->store, item->chains.items, item->chains.count, err))
+        return false;
     if (item->is_in_previous)
         return true;
     if (item->kind == BDB_ITEM_ANCESTRY)

@@ -2,6 +2,7 @@
 
 #define TARGETS(ROW) \
     ROW(git)         \
+    ROW(server)      \
     ROW(s3)          \
     ROW(uploader)    \
     ROW(clickhouse)

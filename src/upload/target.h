@@ -79,6 +79,7 @@ typedef struct {
 
     /* Set by `fetch`. */
     bdb_buf bytes;
+    bdb_strings chains;  /* ancestry that came with it, as bdb_store_add_ancestry takes it */
     bool is_in_previous; /* its records came with those of the item before it */
     const char *problem; /* why it has to be skipped */
 } bdb_item;

@@ -163,12 +163,14 @@ def test_a_pull_is_filtered_on_the_server_and_fetches_only_what_is_new(project, 
 
 @tables("pytorch", "flat")
 @pytest.mark.parametrize(
-    "fault, retries", [("lose reply", 0), ("lose reply", 1), ("drop", 0), (503, 1)]
+    "fault, retries",
+    [("lose reply", 0), ("lose reply", 1), ("drop", 0), (503, 1), ("stall", 0), ("hang", 0)],
 )
 def test_any_fault_leaves_each_row_there_once(project, table, fault, retries):
     project.ingest(history(3, {"a": 1}))
     table.relay.faults = [fault]
-    project.run("upload", "--to", table.address, "--retries", retries, code=0 if retries else 2)
+    options = ["--retries", retries, "--timeout", 1 if fault in ("stall", "hang") else 60]
+    project.run("upload", "--to", table.address, *options, code=0 if retries else 2)
     project.ingest(history(4, {"a": 1}))
     project.run("upload", "--to", table.address)
     assert sorted(table.select("head_sha")) == sorted(sha(i) for i in range(4))

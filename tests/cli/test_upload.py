@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import subprocess
 import time
 
 import pytest
@@ -216,10 +215,7 @@ def test_missing_credentials_still_store(project, server, to):
 
 
 def test_tls_is_verified(project, tmp_path):
-    pem = tmp_path / "server.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
-    command += " -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout - -out -"
-    pem.write_bytes(subprocess.run(command.split(), check=True, capture_output=True).stdout)
+    pem = servers.certificate(tmp_path)
     project.record(1)
     with servers.mock(pem) as server:
         to = point_at(project, server, "uploader")
@@ -235,6 +231,8 @@ def test_tls_is_verified(project, tmp_path):
         ("uploader+http://example.invalid/", "--allow-http"),
         ("uploader+http://127.0.0.1.example.invalid/", "--allow-http"),
         ("uploader+file:///x", "https://"),
+        ("http://example.invalid/", "--allow-http"),
+        ("https://example.invalid/?token=x", "BENCHDB_TOKEN"),
         ("s3://", "s3://BUCKET"),
         ("s3://a@b", "s3://BUCKET"),
         ("bucket", "s3://BUCKET/PREFIX or uploader+https://"),

@@ -108,7 +108,7 @@ static const bdb_option options[] = {
 const bdb_command bdb_command_pull = {
     .name = "pull",
     .operands = "ADDRESS",
-    .summary = "fetch history from a git branch, S3 or ClickHouse",
+    .summary = "fetch history from a git branch, a server, S3 or ClickHouse",
     .details =
         "Stores what the address has and this database does not. Of a long history it takes the\n"
         "newest part, which is enough for the gate. A damaged file is named and skipped. The\n"

@@ -320,12 +320,13 @@ static const bdb_option options[] = {
 const bdb_command bdb_command_upload = {
     .name = "upload",
     .operands = "[PATH...] --to ADDRESS",
-    .summary = "send results to a git branch, S3, ClickHouse or PyTorch's uploader",
+    .summary = "send results to a git branch, a server, S3, ClickHouse or PyTorch",
     .details =
         "Stamps, stores and sends the files. Without paths, sends what that address has not had\n"
         "yet. What fails stays pending, and nothing is ever overwritten.\n\n"
         "addresses:\n"
         "  git:BRANCH              a data branch of the origin, with git's own credentials\n"
+        "  https://HOST[/PATH]     'benchdb serve', with BENCHDB_TOKEN\n"
         "  s3://BUCKET[/PREFIX]    with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; also reads\n"
         "                          AWS_SESSION_TOKEN, AWS_REGION, AWS_ENDPOINT_URL, AWS_CA_BUNDLE\n"
         "  uploader+https://...    with UPLOADER_USERNAME and UPLOADER_PASSWORD\n"

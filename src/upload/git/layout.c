@@ -1,13 +1,13 @@
 #include "upload/git/layout.h"
 
 #include "base/hash.h"
+#include "upload/bridge.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <time.h>
 
 #define LONGEST_BRANCH 120
-#define COMMIT_DIGITS 12
 #define TIME_FORM "%Y%m%dT%H%M%SZ"
 #define UNKNOWN_WEIGHT 1000
 
@@ -30,7 +30,7 @@ const char *bdb_layout_branch(const char *branch, bdb_arena *arena)
 const char *bdb_layout_commit(const char *sha, bdb_arena *arena)
 {
     if (*sha && !sha[strspn(sha, "0123456789abcdef")])
-        return bdb_arena_printf(arena, "%.*s", COMMIT_DIGITS, sha);
+        return bdb_arena_printf(arena, "%.*s", BDB_COMMIT_DIGITS, sha);
     return bdb_arena_printf(arena, "x%08x", (unsigned)bdb_hash(bdb_str_of(sha), 0));
 }
 

@@ -1,7 +1,7 @@
 /* A data branch of the checkout's origin: history with no server. */
 #include "base/stream.h"
 #include "context/git.h"
-#include "upload/git/bridge.h"
+#include "upload/bridge.h"
 #include "upload/git/layout.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"

@@ -1,16 +1,15 @@
-#include "upload/git/bridge.h"
+#include "upload/bridge.h"
 
 #include "context/git.h"
 #include "context/origin.h"
 #include "store/read.h"
-#include "upload/git/layout.h"
 
 #define LONGEST_BRIDGE 1000
 #define MOST_QUESTIONS 8 /* history from elsewhere may name thousands of commits that git lacks */
 
 static bdb_str measured_key(const char *branch, const char *commit, bdb_arena *arena)
 {
-    return bdb_str_of(bdb_arena_printf(arena, "%s/%s", branch, commit));
+    return bdb_str_of(bdb_arena_printf(arena, "%s/%.*s", branch, BDB_COMMIT_DIGITS, commit));
 }
 
 void bdb_bridges_note_measured(bdb_bridges *bridges, const char *branch, const char *commit)
@@ -71,8 +70,7 @@ bool bdb_bridge_from(bdb_bridges *bridges, const char *branch, const char *sha, 
 
     while (ok && bdb_is_full_sha(sha) && count < LONGEST_BRIDGE) {
         bdb_buf_printf(&lines, "%s\n", sha);
-        if (count++ && bdb_map_find(&bridges->measured,
-                                    measured_key(branch, bdb_layout_commit(sha, arena), arena)))
+        if (count++ && bdb_map_find(&bridges->measured, measured_key(branch, sha, arena)))
             break;
         ok = parent_of(bridges, sha, count == 1, &sha, err);
     }

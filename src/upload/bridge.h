@@ -1,8 +1,11 @@
-/* upload/git/bridge.h: the commits between a measured one and the last that the data branch has, so
+/* upload/bridge.h: the commits between a measured one and the last that the destination has, so
  * that a job with a clone of depth 1 can still put them all in order. */
-#ifndef BDB_UPLOAD_GIT_BRIDGE_H
-#define BDB_UPLOAD_GIT_BRIDGE_H
-#include "upload/git/branch.h"
+#ifndef BDB_UPLOAD_BRIDGE_H
+#define BDB_UPLOAD_BRIDGE_H
+#include "base/map.h"
+#include "upload/target.h"
+
+#define BDB_COMMIT_DIGITS 12 /* as many as tell measured commits apart */
 
 /* Zero it but for `link`. */
 typedef struct {
@@ -11,10 +14,11 @@ typedef struct {
     unsigned questions; /* put to git */
 } bdb_bridges;
 
-/* Both as the layout spells them. */
+/* The branch may be in any spelling that is the same for all calls. */
 void bdb_bridges_note_measured(bdb_bridges *bridges, const char *branch, const char *commit);
 
-/* The text of the commit's ancestry file; "" if its records say as much, by naming the parent. */
+/* The commit and its first parents, a sha a line; "" if its records say as much, by naming the
+ * parent. */
 bool bdb_bridge_from(bdb_bridges *bridges, const char *branch, const char *sha, bool names_parent,
                      const char **text, bdb_error *err);
 

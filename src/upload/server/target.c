@@ -1,0 +1,250 @@
+/* `benchdb serve`, through the API of docs/server.md. It stores a record once however often it
+ * comes, so whatever is in doubt is simply sent again. A pull goes run by run. */
+#include "base/hash.h"
+#include "base/stream.h"
+#include "upload/chains.h"
+#include "upload/server/api.h"
+
+#include <inttypes.h>
+
+#define RUNS_IN_A_PAGE 5000
+#define RUNS_AT_ONCE 200 /* their ids must fit an address */
+#define RECORDS_AT_ONCE 50000
+
+static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_destination *to,
+                   bdb_error *err)
+{
+    bdb_str base = bdb_str_of(address);
+
+    if (!bdb_http_check_url(address, allow_plain, err))
+        return false;
+    if (strpbrk(address, "?#"))
+        return bdb_fail(err, BDB_USAGE,
+                        "a server's address has no ? or #; its token goes in BENCHDB_TOKEN");
+    if (bdb_ends_with(address, BDB_SERVER_API "records"))
+        base.len -= strlen(BDB_SERVER_API "records");
+    while (base.ptr[base.len - 1] == '/')
+        base.len--;
+    to->url = to->address = bdb_arena_copy(arena, base);
+    to->shown = bdb_arena_printf(arena, "%s ", to->url);
+    return true;
+}
+
+static uint64_t count_in(const cJSON *object, const char *key)
+{
+    uint64_t count = 0;
+
+    return bdb_json_u64(bdb_json_get(object, key), &count) ? count : 0;
+}
+
+static const char *text_in(const cJSON *object, const char *key, bdb_arena *arena)
+{
+    return bdb_json_text(bdb_json_get(object, key), arena);
+}
+
+static bdb_put_outcome outcome_of(const cJSON *counts, const bdb_put *put, bdb_arena *arena,
+                                  bdb_error *err)
+{
+    uint64_t stored = count_in(counts, "stored"), there = count_in(counts, "already_stored");
+    const cJSON *problem = cJSON_GetArrayItem(bdb_json_get(counts, "problems"), 0);
+
+    if (stored + there == put->records)
+        return stored ? BDB_PUT_STORED : BDB_PUT_SAME;
+    bdb_fail(err, BDB_NETWORK,
+             "the server kept %" PRIu64 " of %zu records%s%s; upgrade its benchdb", stored + there,
+             put->records, problem ? ": " : "", text_in(problem, "message", arena));
+    return BDB_PUT_REFUSED;
+}
+
+static bdb_put_outcome post_lines(bdb_link *link, bdb_put *put, bdb_arena *arena, bdb_error *err)
+{
+    bdb_put_outcome outcome = BDB_PUT_FAILED;
+    bdb_request request = { 0 };
+    bdb_buf zipped = { 0 };
+    long status = 0;
+
+    if (!bdb_env("BENCHDB_TOKEN")) {
+        bdb_fail(err, BDB_USAGE, "no credentials; set BENCHDB_TOKEN to the server's token");
+        return BDB_PUT_FAILED;
+    }
+    bdb_strings_add(&request.headers, &link->arena, "Content-Type: application/x-ndjson");
+    bdb_strings_add(&request.headers, &link->arena, "Content-Encoding: gzip");
+    /* Ancestry first, so that whoever pulls a run finds that there too. */
+    if (bdb_server_send_ancestry(link, put->lines, arena, err) &&
+        bdb_gzip(put->lines, &zipped, err)) {
+        request.body = bdb_buf_view(&zipped);
+
+        cJSON *counts =
+            bdb_server_ask_json(link, "records", request, "already_stored", &status, err);
+        if (counts)
+            outcome = outcome_of(counts, put, arena, err);
+        cJSON_Delete(counts);
+    }
+    bdb_buf_release(&zipped);
+    return status == 400 || status == 413 ? BDB_PUT_REFUSED : outcome;
+}
+
+static const char *group(const bdb_job *job, bdb_arena *arena)
+{
+    (void)job;
+    (void)arena;
+    return "";
+}
+
+static const char *name_batch(const bdb_put *put, const char *hash, bdb_arena *arena)
+{
+    (void)put;
+    return bdb_arena_printf(arena, "batch-%.16s", hash);
+}
+
+/* An id may come to mean another run, if the server's database is replaced or pruned. */
+static const char *version_of(const cJSON *run, bdb_arena *arena)
+{
+    static const char *const keys[] = { "timestamp",   "repo",   "branch",      "sha", "name",
+                                        "workflow_id", "job_id", "run_attempt", "node" };
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < BDB_COUNT(keys); i++)
+        hash = bdb_hash(bdb_str_of(text_in(run, keys[i], arena)), hash);
+    return bdb_arena_printf(arena, "%" PRIu64 " %016" PRIx64, count_in(run, "records"), hash);
+}
+
+static void add_run(const cJSON *run, const bdb_pull_filter *filter, bdb_arena *arena,
+                    bdb_items *items)
+{
+    const char *branch = text_in(run, "branch", arena);
+
+    bdb_items_add(items, arena,
+                  (bdb_item){
+                      .kind = BDB_ITEM_RECORDS,
+                      .key = bdb_arena_printf(arena, "run %010" PRIu64, count_in(run, "id")),
+                      .version = version_of(run, arena),
+                      .branch = branch,
+                      .sha = text_in(run, "sha", arena),
+                      .is_baseline = bdb_same(branch, filter->baseline) &&
+                                     !bdb_same(bdb_json_string(run, "source"), "pull request"),
+                      .time = (int64_t)count_in(run, "timestamp"),
+                      .weight = count_in(run, "records"),
+                  });
+}
+
+static const char *with(const char *route, const char *name, const char *value, bdb_arena *arena)
+{
+    return bdb_is_empty(value) ? route
+                               : bdb_arena_printf(arena, "%s&%s=%s", route, name,
+                                                  bdb_http_encode_value(value, arena));
+}
+
+static bool list(bdb_link *link, const bdb_pull_filter *filter, bdb_items *items, bdb_error *err)
+{
+    bdb_arena *arena = &link->arena;
+    const char *route = bdb_arena_printf(arena, "runs?limit=%d&since=%" PRId64, RUNS_IN_A_PAGE,
+                                         filter->since > 0 ? filter->since : 0);
+    const char *next = "", *before;
+    const cJSON *run;
+
+    route = with(with(route, "repo", filter->repo, arena), "branch", filter->branch, arena);
+    do {
+        cJSON *page = bdb_server_ask_json(link, with(route, "after", next, arena),
+                                          (bdb_request){ 0 }, "runs", NULL, err);
+
+        if (!page)
+            return false;
+        cJSON_ArrayForEach(run, bdb_json_get(page, "runs"))
+            add_run(run, filter, arena, items);
+        before = next;
+        next = text_in(page, "next", arena);
+        cJSON_Delete(page);
+    } while (*next && !bdb_same(next, before));
+    return !*next || bdb_server_is_foreign(err);
+}
+
+static size_t count_lines(bdb_str text)
+{
+    size_t count = 0;
+
+    for (const char *at = text.ptr; (at = memchr(at, '\n', text.len - (size_t)(at - text.ptr)));
+         at++)
+        count++;
+    return count;
+}
+
+/* All pages go together, since only within one text do equal records count as repeats. */
+static bool fetch_lines(bdb_link *link, const char *runs, bdb_buf *lines, bdb_error *err)
+{
+    bdb_arena *arena = &link->arena;
+    const char *route =
+        bdb_arena_printf(arena, "records?format=lines&limit=%d&run=%s", RECORDS_AT_ONCE, runs);
+    const char *next = NULL;
+    bool ok;
+
+    do {
+        bdb_reply reply;
+
+        ok = bdb_server_ask(link, with(route, "after", next, arena), (bdb_request){ 0 }, &reply,
+                            err);
+        next = bdb_http_header(link->http, "Benchdb-Next", arena);
+        ok = ok &&
+             ((reply.body.len ? *reply.body.data == '{' : !next) || bdb_server_is_foreign(err));
+        bdb_buf_str(lines, bdb_buf_view(&reply.body));
+        bdb_buf_release(&reply.body);
+    } while (ok && next && lines->len <= BDB_LARGEST_PULLED && !lines->failed);
+    return ok && bdb_buf_check(lines, err);
+}
+
+static bool fetch_chains(bdb_link *link, const char *runs, bdb_strings *chains, bdb_error *err)
+{
+    bdb_reply reply;
+    bool ok = bdb_server_ask(link, bdb_arena_printf(&link->arena, "ancestry?run=%s", runs),
+                             (bdb_request){ 0 }, &reply, err) &&
+              (bdb_chains_read(bdb_buf_view(&reply.body), "reply", &link->arena, chains, err) ||
+               (err->code == BDB_INPUT && bdb_server_is_foreign(err)));
+
+    bdb_buf_release(&reply.body);
+    return ok;
+}
+
+static bool fetch(bdb_link *link, bdb_item *items, size_t count, size_t *done, bdb_error *err)
+{
+    size_t some = 0, records = 0;
+    bdb_buf ids = { 0 };
+
+    do {
+        const char *id = items[some].key + strlen("run ");
+
+        bdb_buf_printf(&ids, "%s%s", some ? "," : "", id + strspn(id, "0"));
+        records += items[some++].weight;
+    } while (some < count && some < RUNS_AT_ONCE &&
+             records + items[some].weight <= RECORDS_AT_ONCE);
+
+    const char *runs = bdb_arena_take(&link->arena, &ids);
+    if (!fetch_lines(link, runs, &items->bytes, err))
+        return false;
+    if (items->bytes.len > BDB_LARGEST_PULLED) {
+        bdb_buf_release(&items->bytes);
+        if (some > 1)
+            return fetch(link, items, some / 2, done, err);
+        items->problem = "it holds more than can be pulled at once";
+    } else if (count_lines(bdb_buf_view(&items->bytes)) < records) {
+        return bdb_fail(err, BDB_NETWORK, "runs left the server during the pull; pull again");
+    } else if (!fetch_chains(link, runs, &items->chains, err)) {
+        return false;
+    }
+    for (size_t i = 1; i < some; i++)
+        items[i].is_in_previous = true;
+    *done = some;
+    return true;
+}
+
+const bdb_target bdb_target_server = {
+    .scheme = "http",
+    .example = "https://HOST",
+    .largest_object = (size_t)16 << 20,
+    .locate = locate,
+    .group = group,
+    .name = name_batch,
+    .put = post_lines,
+    .window = 250000,
+    .list = list,
+    .fetch = fetch,
+};
