@@ -1,11 +1,14 @@
 #include "cli/judging.h"
 
-#include "cli/base_rules.h"
+#include "base/file.h"
+#include "cli/actions.h"
 #include "cli/storing.h"
 #include "cli/workspace.h"
-#include "compare/restart.h"
-#include "context/git.h"
+#include "context/github.h"
+#include "query/acceptances.h"
 #include "query/comparison.h"
+#include "query/trial.h"
+#include "report/report.h"
 #include "store/outbox.h"
 
 static bool open_catalog(bdb_cli *cli, bdb_catalog *catalog, bdb_error *err)
@@ -16,45 +19,25 @@ static bool open_catalog(bdb_cli *cli, bdb_catalog *catalog, bdb_error *err)
     return true;
 }
 
-static bool compare_history(bdb_cli *cli, const bdb_job *job, bdb_origin *origin,
-                            const bdb_strings *filters, bdb_comparison *comparison, bdb_error *err)
-{
-    bdb_candidate_request request = { .name = bdb_cli_value(cli, "candidate"),
-                                      .shards = bdb_cli_list(cli, "expect-shards") };
-    bdb_base_rules base = { 0 };
-    bdb_catalog catalog;
-
-    if (!request.name && !(request.job = job))
-        request.name = bdb_cli_value(cli, bdb_cli_flag(cli, "sha") ? "sha" : "branch");
-    if (!open_catalog(cli, &catalog, err))
-        return false;
-    /* On a runner with no git, the checkout is only files, and the API is all there is. */
-    bool has_only_api = !catalog.use_git && !bdb_cli_flag(cli, "no-git") && bdb_github_has_token();
-    if (job && job->proposal && (catalog.use_git || has_only_api))
-        bdb_base_rules_apply(cli, job, origin, &base);
-    if (job && (has_only_api || (catalog.use_git && bdb_git_is_shallow(&cli->arena))))
-        catalog.origin = origin;
-    if (!bdb_comparison_of_history(&catalog, &request, bdb_cli_value(cli, "baseline"), filters,
-                                   comparison, err))
-        return false;
-    bdb_base_rules_conclude(cli, &base, comparison);
-    return true;
-}
-
 bool bdb_cli_compare_history(bdb_cli *cli, const bdb_strings *filters, bdb_comparison *comparison,
                              bdb_error *err)
 {
-    bool is_offline = bdb_cli_flag(cli, "offline");
-    bdb_origin origin = { .arena = &cli->arena,
-                          .notes = &cli->notes,
-                          .has_no_git = is_offline,
-                          .has_no_api = is_offline };
-    const bdb_job *job;
-    bool ok = (bdb_cli_ci_job(cli, &job, err) || bdb_cli_flag(cli, "candidate")) &&
-              compare_history(cli, job, &origin, filters, comparison, err);
+    bdb_workspace workspace = { .config = bdb_cli_value(cli, "config"),
+                                .arena = &cli->arena,
+                                .notes = &cli->notes };
+    bdb_trial_request request = {
+        .baseline = bdb_cli_value(cli, "baseline"),
+        .candidate = bdb_cli_value(cli, "candidate"),
+        .filters = *filters,
+        .shards = bdb_cli_list(cli, "expect-shards"),
+        .overrides = bdb_cli_overrides(cli),
+        .any_hardware = bdb_cli_flag(cli, "any-hardware"),
+        .offline = bdb_cli_flag(cli, "offline"),
+    };
+    bdb_catalog catalog;
 
-    bdb_origin_close(&origin);
-    return ok;
+    return bdb_cli_open_catalog(cli, &catalog, err) &&
+           bdb_trial_gather(&workspace, &catalog, &request, comparison, err);
 }
 
 static bool read_side(bdb_reading *reading, bdb_loose_side *side, bdb_error *err)
@@ -98,72 +81,11 @@ bool bdb_cli_compare_files(bdb_cli *cli, const char *old, const char *new,
            bdb_comparison_of_files(&catalog, &before, &after, filters, comparison, err);
 }
 
-/* By the marks that its run recorded, since a shallow clone lacks the commit. */
-static bool has_file(bdb_cli *cli, const bdb_column *commit, const char *path)
-{
-    return (commit->accept_files &&
-            bdb_is_one_of(bdb_acceptance_mark(path, &cli->arena), commit->accept_files)) ||
-           (!bdb_cli_flag(cli, "no-git") && bdb_git_has_file(&cli->arena, commit->sha, path));
-}
-
-static size_t find_recent_merge(bdb_cli *cli, const bdb_evidence *evidence, const char *path)
-{
-    const bdb_column *columns = evidence->columns;
-    size_t at = evidence->width ? evidence->width - 1 : 0;
-
-    for (size_t commits = 0; at && commits < BDB_RESTART_COMMITS; at--)
-        commits += !bdb_same(columns[at].sha, columns[at - 1].sha);
-    if (!evidence->width || has_file(cli, &columns[at], path))
-        return 0;
-    while (++at < evidence->width)
-        if (!bdb_same(columns[at].sha, columns[at - 1].sha) && has_file(cli, &columns[at], path))
-            return at;
-    return 0;
-}
-
-/* A series' last run may be older than the baseline's commit, if its shard crashed there or ran on
- * other hardware. It still has the old level then, and so still needs the file. */
-static bool *find_awaited(bdb_cli *cli, const bdb_comparison *comparison,
-                          const bdb_acceptance *file)
-{
-    const bdb_evidence *evidence = &comparison->evidence;
-    bool *awaited = BDB_NEW(&cli->arena, bool, evidence->count);
-    bdb_map commits = { 0 }; /* 1 for those that have the file, -1 for those that lack it */
-
-    for (size_t i = 0; awaited && i < evidence->count; i++) {
-        const bdb_line *line = &evidence->lines[i];
-
-        if (!line->newest.sha || bdb_same(line->newest.sha, comparison->baseline.sha) ||
-            !bdb_acceptance_names(file, line->series))
-            continue;
-
-        bdb_entry *commit = bdb_map_put(&commits, &cli->arena, bdb_str_of(line->newest.sha));
-        if (commit && !commit->number)
-            commit->number = has_file(cli, &line->newest, file->path) ? 1 : -1;
-        awaited[i] = commit && commit->number < 0;
-    }
-    return awaited;
-}
-
 bool bdb_cli_acceptances(bdb_cli *cli, const bdb_comparison *comparison, bdb_acceptances *accepted,
                          bdb_error *err)
 {
-    bdb_column newest = { .sha = comparison->baseline.sha,
-                          .accept_files = comparison->baseline_accept_files };
-
-    *accepted = (bdb_acceptances){ 0 };
-    if (!bdb_acceptances_read(bdb_cli_accept_folder(cli), &cli->arena, accepted, err))
-        return false;
-    for (size_t i = 0; i < accepted->count; i++) {
-        bdb_acceptance *file = &accepted->items[i];
-
-        file->is_merged = has_file(cli, &newest, file->path);
-        if (!file->is_merged)
-            continue;
-        file->merged_at = find_recent_merge(cli, &comparison->evidence, file->path);
-        file->awaited = find_awaited(cli, comparison, file);
-    }
-    return bdb_arena_check(&cli->arena, err);
+    return bdb_acceptances_for(comparison, bdb_cli_accept_folder(cli), !bdb_cli_flag(cli, "no-git"),
+                               &cli->arena, accepted, err);
 }
 
 static bool gather(bdb_cli *cli, bdb_comparison *comparison, bdb_error *err)
@@ -221,4 +143,45 @@ bool bdb_cli_judge(bdb_cli *cli, bdb_verdict *verdict, bdb_error *err)
             "the gate is in report mode, so this fails nothing; once 'benchdb calibrate' "
             "looks right, set \"gate\": \"enforce\" in benchdb.json");
     return true;
+}
+
+/* The verdict's file, and what GitHub Actions shows. */
+static bool publish(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
+{
+    const char *path = bdb_cli_value(cli, "report");
+    bdb_page json = { .style = BDB_JSON, .arena = &cli->arena };
+    bdb_brief brief;
+
+    if (!path && !bdb_github_is_present())
+        return true;
+    bdb_report_verdict(&json, verdict, true);
+    bdb_buf_char(&json.out, '\n');
+
+    bool ok = bdb_buf_check(&json.out, err) &&
+              (!path || bdb_file_write(path, bdb_buf_view(&json.out), err));
+    if (ok && bdb_github_is_present() &&
+        (ok = bdb_brief_read(bdb_buf_view(&json.out), "the verdict", &cli->arena, &brief, err)))
+        bdb_actions_publish(cli, &brief);
+    bdb_buf_release(&json.out);
+    return ok;
+}
+
+bool bdb_cli_deliver(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
+{
+    static const int statuses[] = {
+        [BDB_PASS] = BDB_EXIT_OK,
+        [BDB_FAIL] = BDB_EXIT_FAILED,
+        [BDB_INCOMPLETE] = BDB_EXIT_NO_EVIDENCE,
+    };
+
+    bdb_report_verdict(&cli->page, verdict, bdb_cli_flag(cli, "all"));
+    cli->status = verdict->only_reports ? BDB_EXIT_OK : statuses[verdict->outcome];
+    if (cli->page.style > BDB_MARKDOWN) {
+        /* Data goes to a file or a program, and the log should still say what needs doing. */
+        for (size_t i = 0; i < verdict->gaps.count; i++)
+            bdb_cli_warn("%s", verdict->gaps.items[i]);
+        for (size_t i = 0; i < verdict->notes.count; i++)
+            bdb_cli_say(cli, "note: %s", verdict->notes.items[i]);
+    }
+    return publish(cli, verdict, err);
 }

@@ -66,8 +66,8 @@ static const char *describe(bdb_arena *arena, const bdb_cause *cause, const bdb_
                                  previous->sha, at->sha, cause->unmeasured + 1, cause->unmeasured);
     else
         where = bdb_arena_printf(arena, "after %.7s, by %.7s", previous->sha, at->sha);
-    return bdb_arena_printf(arena, "%.10s  %s: %s", bdb_time_text(at->time).text, where,
-                            bdb_show_count(arena, cause->count, "series"));
+    return bdb_arena_printf(arena, "%s  %.10s  %s: %s", cause->id, bdb_time_text(at->time).text,
+                            where, bdb_show_count(arena, cause->count, "series"));
 }
 
 static void write_cause(bdb_page *page, const bdb_cause *cause, const bdb_column *columns, bool all)

@@ -31,5 +31,6 @@ void bdb_report_deliveries(bdb_page *page, const bdb_deliveries *deliveries,
                            const char *before_key);
 
 bdb_ink bdb_status_ink(bdb_status status);
+const char *bdb_show_hardware(const bdb_comparison *comparison, bdb_arena *arena);
 
 #endif

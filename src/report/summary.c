@@ -1,5 +1,6 @@
 /* A brief as GitHub's Markdown, within a limit. */
 #include "report/brief.h"
+#include "report/moves.h"
 
 #include <math.h>
 
@@ -82,34 +83,21 @@ static bool is_dull(const bdb_brief_row *row)
 
 static void add_row(bdb_grid *grid, const bdb_brief_row *row)
 {
-    bdb_shown_move cells = bdb_brief_move(row, grid->page->arena);
-    bdb_ink ink = row->status == BDB_REGRESSED ? BDB_RED : BDB_PLAIN;
-
-    bdb_grid_inked(grid, row->gap ? BDB_RED : ink, bdb_brief_label(row));
-    bdb_grid_text(grid, row->name);
-    bdb_grid_text(grid, cells.baseline);
-    bdb_grid_text(grid, cells.candidate);
-    bdb_grid_inked(grid, ink, cells.change);
-    bdb_grid_text(grid, cells.noise);
-    bdb_grid_text(grid, row->trend);
-    bdb_grid_text(grid, row->why);
+    bdb_moves_add(grid, &(bdb_move_row){
+                            .label = bdb_brief_label(row),
+                            .name = row->name,
+                            .trend = row->trend,
+                            .why = row->why,
+                            .move = bdb_brief_move(row, grid->page->arena),
+                            .ink = row->status == BDB_REGRESSED ? BDB_RED : BDB_PLAIN,
+                            .is_gap = row->gap != BDB_GAP_NONE,
+                        });
 }
 
 /* Gives how many rows the page has room for within `limit`. */
 static size_t write_table(bdb_page *page, const bdb_brief *brief, size_t limit)
 {
-    static const bdb_heading headings[] = {
-        { .title = "status" },
-        { .title = "series" },
-        { .title = "baseline", .right = true },
-        { .title = "candidate", .right = true },
-        { .title = "change", .right = true },
-        { .title = "noise", .right = true },
-        { .title = "trend" },
-        { .title = "why" },
-        { 0 },
-    };
-    bdb_grid grid = { .page = page, .headings = headings };
+    bdb_grid grid = bdb_moves_grid(page, true);
     size_t lines = 0;
 
     for (size_t i = 0; i < brief->count && i < limit / SHORTEST_ROW &&

@@ -1,5 +1,6 @@
 /* A verdict as text, Markdown, JSON or CSV. */
 #include "report/brief.h"
+#include "report/moves.h"
 #include "report/report.h"
 #include "report/rows.h"
 #include "report/sparkline.h"
@@ -37,6 +38,8 @@ static void write_rows(bdb_page *page, const bdb_verdict *verdict)
         bdb_row_number(&rows, "baseline", row->baseline);
         bdb_row_number(&rows, "candidate", row->candidate);
         bdb_row_number(&rows, "change", row->change);
+        bdb_row_number(&rows, "change_low", row->line->paired ? row->line->paired->low : NAN);
+        bdb_row_number(&rows, "change_high", row->line->paired ? row->line->paired->high : NAN);
         bdb_row_number(&rows, "noise", row->noise);
         bdb_row_number(&rows, "limit", row->limit);
         bdb_row_id(&rows, "baseline_runs", row->line->history.count);
@@ -165,33 +168,21 @@ void bdb_report_side(bdb_page *page, const char *label, const bdb_side *side)
 
 static void add_row(bdb_grid *grid, const bdb_row *row)
 {
-    bdb_shown_move move =
-        bdb_show_move(grid->page->arena, row->baseline, row->candidate, row->change, row->noise,
-                      bdb_series_unit(row->line->series));
-    bdb_ink ink = row->gap ? BDB_RED : bdb_status_ink(row->status);
-
-    bdb_grid_inked(grid, ink, label_of(row));
-    bdb_grid_text(grid, row->line->series->name);
-    bdb_grid_text(grid, move.baseline);
-    bdb_grid_text(grid, move.candidate);
-    bdb_grid_inked(grid, row->gap ? BDB_PLAIN : ink, move.change);
-    bdb_grid_text(grid, move.noise);
-    bdb_grid_inked(grid, BDB_DIM, row->why);
+    bdb_moves_add(grid, &(bdb_move_row){
+                            .label = label_of(row),
+                            .name = row->line->series->name,
+                            .why = row->why,
+                            .move = bdb_show_move(grid->page->arena, row->baseline, row->candidate,
+                                                  row->change, row->noise,
+                                                  bdb_series_unit(row->line->series)),
+                            .ink = bdb_status_ink(row->status),
+                            .is_gap = row->gap != BDB_GAP_NONE,
+                        });
 }
 
 static void write_table(bdb_page *page, const bdb_verdict *verdict, bool all)
 {
-    static const bdb_heading headings[] = {
-        { .title = "status" },
-        { .title = "series" },
-        { .title = "baseline", .right = true },
-        { .title = "candidate", .right = true },
-        { .title = "change", .right = true },
-        { .title = "noise", .right = true },
-        { .title = "why", .is_remark = true },
-        { 0 },
-    };
-    bdb_grid grid = { .page = page, .headings = headings };
+    bdb_grid grid = bdb_moves_grid(page, false);
     const char *folded = "";
 
     all |= verdict->count <= FEW_ENOUGH_TO_SHOW;
@@ -217,6 +208,14 @@ static void write_table(bdb_page *page, const bdb_verdict *verdict, bool all)
                       bdb_arena_printf(page->arena, "Not shown: %s (--all lists them).", folded));
 }
 
+const char *bdb_show_hardware(const bdb_comparison *comparison, bdb_arena *arena)
+{
+    if (!comparison->other_hardware_runs)
+        return comparison->hardware;
+    return bdb_arena_printf(arena, "%s; %s on other hardware ignored", comparison->hardware,
+                            bdb_show_count(arena, comparison->other_hardware_runs, "baseline run"));
+}
+
 static void write_for_people(bdb_page *page, const bdb_verdict *verdict, bool all)
 {
     const bdb_comparison *comparison = verdict->comparison;
@@ -225,7 +224,7 @@ static void write_for_people(bdb_page *page, const bdb_verdict *verdict, bool al
     bdb_report_side(page, "candidate", &comparison->candidate);
     bdb_report_side(page, "baseline", &comparison->baseline);
     if (*comparison->hardware)
-        bdb_page_field(page, "hardware", comparison->hardware);
+        bdb_page_field(page, "hardware", bdb_show_hardware(comparison, page->arena));
     if (verdict->count)
         write_table(page, verdict, all);
     if (verdict->gaps.count || verdict->notes.count)

@@ -1,7 +1,4 @@
-#include "base/file.h"
-#include "cli/actions.h"
 #include "cli/judging.h"
-#include "context/github.h"
 #include "report/report.h"
 
 #define MOST_CHARTS 12
@@ -39,52 +36,19 @@ static void suggest_next_step(bdb_cli *cli, const bdb_verdict *verdict)
                                             : "; if it is intended, see 'benchdb accept --help'"));
 }
 
-/* The verdict's file, and what GitHub Actions shows. */
-static bool publish(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
-{
-    const char *path = bdb_cli_value(cli, "report");
-    bdb_page json = { .style = BDB_JSON, .arena = &cli->arena };
-    bdb_brief brief;
-
-    if (!path && !bdb_github_is_present())
-        return true;
-    bdb_report_verdict(&json, verdict, true);
-    bdb_buf_char(&json.out, '\n');
-
-    bool ok = bdb_buf_check(&json.out, err) &&
-              (!path || bdb_file_write(path, bdb_buf_view(&json.out), err));
-    if (ok && bdb_github_is_present() &&
-        (ok = bdb_brief_read(bdb_buf_view(&json.out), "the verdict", &cli->arena, &brief, err)))
-        bdb_actions_publish(cli, &brief);
-    bdb_buf_release(&json.out);
-    return ok;
-}
-
 static bool run(bdb_cli *cli, bdb_error *err)
 {
-    static const int statuses[] = {
-        [BDB_PASS] = BDB_EXIT_OK,
-        [BDB_FAIL] = BDB_EXIT_FAILED,
-        [BDB_INCOMPLETE] = BDB_EXIT_NO_EVIDENCE,
-    };
     bdb_verdict verdict;
 
-    if (!bdb_cli_judge(cli, &verdict, err))
+    if (!bdb_cli_judge(cli, &verdict, err) || !bdb_cli_deliver(cli, &verdict, err))
         return false;
-    bdb_report_verdict(&cli->page, &verdict, bdb_cli_flag(cli, "all"));
-    cli->status = verdict.only_reports ? BDB_EXIT_OK : statuses[verdict.outcome];
-    if (cli->page.style > BDB_MARKDOWN) {
-        /* Data goes to a file or a program, and the log should still say what needs doing. */
-        for (size_t i = 0; i < verdict.gaps.count; i++)
-            bdb_cli_warn("%s", verdict.gaps.items[i]);
-        for (size_t i = 0; i < verdict.notes.count; i++)
-            bdb_cli_say(cli, "note: %s", verdict.notes.items[i]);
-    } else if (bdb_cli_flag(cli, "explain")) {
+    if (cli->page.style > BDB_MARKDOWN)
+        return true;
+    if (bdb_cli_flag(cli, "explain"))
         draw_charts(cli, &verdict);
-    } else if (!bdb_cli_flag(cli, "quiet")) {
+    else if (!bdb_cli_flag(cli, "quiet"))
         suggest_next_step(cli, &verdict);
-    }
-    return publish(cli, &verdict, err);
+    return true;
 }
 
 static const bdb_option options[] = {

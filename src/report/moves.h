@@ -1,0 +1,16 @@
+/* report/moves.h: the table of a verdict's rows, for people. Private to src/report. */
+#ifndef BDB_REPORT_MOVES_H
+#define BDB_REPORT_MOVES_H
+#include "report/page.h"
+
+typedef struct {
+    const char *label, *name, *trend, *why;
+    bdb_shown_move move;
+    bdb_ink ink; /* of its status */
+    bool is_gap;
+} bdb_move_row;
+
+bdb_grid bdb_moves_grid(bdb_page *page, bool with_trend);
+void bdb_moves_add(bdb_grid *grid, const bdb_move_row *row);
+
+#endif
