@@ -1,11 +1,7 @@
-/* S3 and its look-alikes. Objects are gzipped lines, written only if their key is free.
- *
- * libcurl signs the requests. It needs x-amz-content-sha256 from us, and a path that is already
- * percent-encoded in upper case. It also signs a header that is only there to be removed, such as
- * "Expect:", so pass none. */
-#include "base/hash.h"
+/* S3 and its look-alikes. Objects are gzipped lines, written only if their key is free. */
 #include "base/stream.h"
 #include "schema/number.h"
+#include "upload/sigv4.h"
 #include "upload/target.h"
 
 #include <stdlib.h>
@@ -76,41 +72,60 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
     return true;
 }
 
-static bool sign(bdb_request *request, bdb_arena *arena, bdb_error *err)
+static bool has_code(const bdb_reply *reply, const char *code)
 {
-    const char *token = bdb_env("AWS_SESSION_TOKEN");
-    bdb_digest digest;
+    const char *found = strstr(bdb_buf_text(&reply->body), "<Code>");
 
-    request->aws_scope = bdb_arena_printf(arena, "aws:amz:%s:s3", region());
-    request->user = bdb_env("AWS_ACCESS_KEY_ID");
-    request->password = bdb_env("AWS_SECRET_ACCESS_KEY");
-    request->ca_file = bdb_env("AWS_CA_BUNDLE");
-    if (!request->user || !request->password)
+    return found && bdb_starts_with(found += strlen("<Code>"), code) && found[strlen(code)] == '<';
+}
+
+/* Each attempt is signed anew, since a signature lasts 15 minutes. With no credentials at all a GET
+ * goes unsigned, which a public bucket allows. */
+static bool send_signed(bdb_http *http, bdb_request *request, bdb_reply *reply, bdb_error *err)
+{
+    bdb_aws_identity who = { .key_id = bdb_env("AWS_ACCESS_KEY_ID"),
+                             .secret = bdb_env("AWS_SECRET_ACCESS_KEY"),
+                             .region = region(),
+                             .token = bdb_env("AWS_SESSION_TOKEN") };
+    bool is_anonymous = !who.key_id && !who.secret && !request->body.ptr;
+    bool answered = false, maybe_applied = false;
+
+    if (!is_anonymous && (!who.key_id || !who.secret))
         return bdb_fail(err, BDB_USAGE,
                         "no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and "
                         "AWS_SESSION_TOKEN if they are temporary");
-    if (!bdb_sha256(request->body.ptr ? request->body : BDB_STR(""), &digest, err))
-        return false;
-    bdb_strings_add(&request->headers, arena,
-                    bdb_arena_printf(arena, "x-amz-content-sha256: %s", digest.hex));
-    bdb_strings_add(&request->secrets, arena, request->password);
-    if (token) {
-        bdb_strings_add(&request->headers, arena,
-                        bdb_arena_printf(arena, "x-amz-security-token: %s", token));
-        bdb_strings_add(&request->secrets, arena, token);
+    request->ca_file = bdb_env("AWS_CA_BUNDLE");
+    request->once = true;
+    for (unsigned tries = 0;; tries++) {
+        bdb_arena arena = { 0 };
+        bdb_request attempt = *request;
+
+        attempt.headers = (bdb_strings){ 0 };
+        for (size_t i = 0; i < request->headers.count; i++)
+            bdb_strings_add(&attempt.headers, &arena, request->headers.items[i]);
+        bdb_buf_release(&reply->body);
+
+        bool is_ready = is_anonymous || bdb_sigv4_sign(&attempt, &who, time(NULL), &arena, err);
+        answered = is_ready && bdb_http_send(http, &attempt, reply, err);
+        maybe_applied = reply->maybe_applied |= maybe_applied;
+        bdb_arena_release(&arena);
+
+        /* S3 answers a connection that was too slow with 400. */
+        bool timed_out = reply->status == 400 && has_code(reply, "RequestTimeout");
+        if (!is_ready || !(timed_out || bdb_http_may_pass(http)) || !bdb_http_pause(http, tries))
+            return answered && bdb_buf_check(&reply->body, err);
     }
-    return bdb_arena_check(arena, err);
 }
 
 /* A role that may write but not read leaves the question open. */
 static bdb_put_outcome look_at(const char *url, bdb_str zipped, bdb_str lines, bdb_http *http,
-                               bdb_arena *arena, bdb_error *err)
+                               bdb_error *err)
 {
     bdb_request get = { .method = "GET", .url = url, .reply_limit = lines.len + zipped.len };
     bdb_put_outcome outcome = BDB_PUT_FAILED;
     bdb_reply reply = { 0 };
 
-    if (sign(&get, arena, err) && bdb_http_send(http, &get, &reply, err)) {
+    if (send_signed(http, &get, &reply, err)) {
         bdb_str body = bdb_buf_view(&reply.body);
 
         /* Some servers unzip what they were given. */
@@ -122,20 +137,40 @@ static bdb_put_outcome look_at(const char *url, bdb_str zipped, bdb_str lines, b
     return outcome;
 }
 
-static bdb_put_outcome refusal(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena,
-                               bdb_error *err)
+static const char *advice_for(const bdb_http *http, const bdb_request *request,
+                              const bdb_reply *reply, bdb_arena *arena)
 {
-    const char *body = bdb_buf_text(&reply->body), *advice = "";
+    const char *right = bdb_http_header(http, "x-amz-bucket-region", arena);
 
-    if (reply->status / 100 == 3 || strstr(body, "AuthorizationHeaderMalformed"))
-        advice = "; set AWS_REGION to the bucket's region";
-    else if (reply->status == 401 || reply->status == 403 || strstr(body, "Token</Code>"))
-        advice =
-            request->body.ptr
-                ? "; check the AWS_* credentials, and that they may put objects there"
-                : "; check the AWS_* credentials, and that they may list and get objects there";
-    else if (reply->status == 404)
-        advice = "; check that the bucket exists";
+    if (reply->status / 100 == 3 || has_code(reply, "AuthorizationHeaderMalformed") ||
+        has_code(reply, "IllegalLocationConstraintException"))
+        return bdb_arena_printf(arena, "; set AWS_REGION to %.40s",
+                                right ? right : "the bucket's region");
+    if (has_code(reply, "RequestTimeTooSkewed"))
+        return "; set this machine's clock";
+    if (has_code(reply, "RequestTimeout"))
+        return "; the connection is too slow";
+    if (reply->status == 401 || reply->status == 403 ||
+        strstr(bdb_buf_text(&reply->body), "Token</Code>"))
+        return request->body.ptr
+                   ? "; check the AWS_* credentials, and that they may put objects there"
+                   : "; check the AWS_* credentials, and that they may list and get objects there";
+    if (reply->status == 501 && request->body.ptr)
+        return "; the server must support conditional writes (If-None-Match)";
+    return reply->status == 404 ? "; check that the bucket exists" : "";
+}
+
+static bdb_put_outcome refusal(const bdb_http *http, bdb_request *request, const bdb_reply *reply,
+                               bdb_arena *arena, bdb_error *err)
+{
+    static const char *const secrets[] = { "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN" };
+    const char *advice = advice_for(http, request, reply, arena);
+
+    for (size_t i = 0; i < BDB_COUNT(secrets); i++)
+        if (bdb_env(secrets[i]))
+            bdb_strings_add(&request->secrets, arena, bdb_env(secrets[i]));
+    if (!bdb_arena_check(arena, err))
+        return BDB_PUT_FAILED;
     bdb_fail(err, BDB_NETWORK, "%s%s", bdb_http_describe(request, reply, arena), advice);
     return !*advice && (reply->status == 400 || reply->status == 413) ? BDB_PUT_REFUSED
                                                                       : BDB_PUT_FAILED;
@@ -164,14 +199,14 @@ static bdb_put_outcome put_object(bdb_link *link, bdb_put *put, bdb_arena *arena
     if (!bdb_gzip(put->lines, &zipped, err))
         goto done;
     request.body = bdb_buf_view(&zipped);
-    if (!sign(&request, arena, err) || !bdb_http_send(http, &request, &reply, err))
+    if (!bdb_arena_check(arena, err) || !send_signed(http, &request, &reply, err))
         goto done;
     if (reply.status / 100 == 2)
         outcome = BDB_PUT_STORED;
     else if (reply.status == 412)
-        outcome = look_at(request.url, request.body, put->lines, http, arena, err);
+        outcome = look_at(request.url, request.body, put->lines, http, err);
     else
-        outcome = refusal(&request, &reply, arena, err);
+        outcome = refusal(http, &request, &reply, arena, err);
 done:
     put->maybe_applied = reply.maybe_applied;
     bdb_buf_release(&reply.body);
@@ -179,20 +214,15 @@ done:
     return outcome;
 }
 
-/* With no credentials at all it goes unsigned, which a public bucket allows. */
 static bool get(bdb_link *link, const char *url, size_t limit, bdb_reply *reply, bdb_error *err)
 {
-    bdb_request request = {
-        .method = "GET", .url = url, .reply_limit = limit, .ca_file = bdb_env("AWS_CA_BUNDLE")
-    };
-    bool is_anonymous = !bdb_env("AWS_ACCESS_KEY_ID") && !bdb_env("AWS_SECRET_ACCESS_KEY");
+    bdb_request request = { .method = "GET", .url = url, .reply_limit = limit };
 
     *reply = (bdb_reply){ 0 };
-    if ((!is_anonymous && !sign(&request, &link->arena, err)) ||
-        !bdb_http_send(link->http, &request, reply, err) || !bdb_buf_check(&reply->body, err))
+    if (!bdb_arena_check(&link->arena, err) || !send_signed(link->http, &request, reply, err))
         return false;
     if (reply->status != 200)
-        refusal(&request, reply, &link->arena, err);
+        refusal(link->http, &request, reply, &link->arena, err);
     return reply->status == 200;
 }
 
@@ -290,7 +320,7 @@ static bool fetch(bdb_link *link, bdb_item *items, size_t count, size_t *done, b
 
         item->bytes = reply.body;
         /* It was deleted since the listing, or has gone to an archive. */
-        if (!ok && (reply.status == 404 || strstr(bdb_buf_text(&reply.body), "InvalidObjectState")))
+        if (!ok && (reply.status == 404 || has_code(&reply, "InvalidObjectState")))
             item->problem = "the bucket no longer serves it";
         else if (!ok)
             return bdb_wrap(err, "%s", item->key);

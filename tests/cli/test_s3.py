@@ -133,8 +133,10 @@ def test_a_pytorch_style_bucket_is_history_on_day_one(project, bucket):
 
 def test_a_pull_follows_the_listing_past_its_first_page(project, bucket):
     def put(i):
-        bucket.put(f"team/v3/a/b/{i}/1/x+y=.json", lines([result(**job(i))]))
+        # Only a few are fetched; the rest fill the page. All lie in one folder, which is quicker.
+        ending = "json" if i % 250 == 3 else "txt"
+        bucket.put(f"team/v3/a/b/1/1/{i:04}x+y=.{ending}", lines([result(**job(i))]))
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(put, range(1005)))
-    assert project.json("pull", f"s3://{bucket.name}/team")["stored"] == 1005
+    assert project.json("pull", f"s3://{bucket.name}/team")["stored"] == 5
