@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what is missing, and nothing if all is there.
-#   setup.sh [test] [mpi] [hip] [lint]    the build's packages, and those of the tests, euler, HIP or the linters
+#   setup.sh [test] [browser] [mpi] [hip] [lint]
+# The build's packages, and those of the tests, the dashboard's tests, euler, HIP or the linters.
 set -eu
 
 debian='' fedora='' arch=''
@@ -41,6 +42,11 @@ for group in "$@"; do
         need 'has_module jsonschema' python3-jsonschema python3-jsonschema python-jsonschema
         need 'has_module markdown_it' python3-markdown-it python3-markdown-it-py python-markdown-it-py
         ;;
+    browser)
+        need 'command -v chromium' 'chromium fonts-liberation' chromium chromium
+        need 'command -v chromedriver' chromium-driver chromedriver chromium
+        need 'has_module selenium' python3-selenium python3-selenium python-selenium
+        ;;
     mpi)
         need 'pkg-config --exists ompi-c || pkg-config --exists mpich' 'libopenmpi-dev openmpi-bin' openmpi-devel openmpi
         need 'pkg-config --exists netcdf' libnetcdf-dev netcdf-devel netcdf
@@ -57,7 +63,7 @@ for group in "$@"; do
         need 'has_module numpy' python3-numpy python3-numpy python-numpy
         ;;
     *)
-        echo "usage: setup.sh [test] [mpi] [hip] [lint]" >&2
+        echo "usage: setup.sh [test] [browser] [mpi] [hip] [lint]" >&2
         exit 2
         ;;
     esac

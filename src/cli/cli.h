@@ -40,6 +40,7 @@ typedef struct {
     const bdb_option *options;
     const bdb_option *shared_options; /* one of the tables below, or NULL */
     unsigned styles;                  /* 0 for text, Markdown and JSON */
+    int error_status;                 /* the exit status of every error; 0 for the usual ones */
 
     /* Writes to `cli->page`, and sets `cli->status` for an outcome that is not an error. */
     bool (*run)(bdb_cli *cli, bdb_error *err);

@@ -184,6 +184,8 @@ int bdb_cli_main(int argc, char **argv)
     } else if (!dispatch(&cli, argc, argv, &err) || !flush(&cli, &err)) {
         bdb_cli_warn("%s", err.message);
         cli.status = err.code == BDB_NO_EVIDENCE ? BDB_EXIT_NO_EVIDENCE : BDB_EXIT_TROUBLE;
+        if (cli.command && cli.command->error_status)
+            cli.status = cli.command->error_status;
     }
     bdb_store_close(cli.store);
     bdb_buf_release(&cli.page.out);
