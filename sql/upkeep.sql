@@ -70,6 +70,9 @@ DELETE FROM cases WHERE id NOT IN (SELECT case_id FROM points);
 DELETE FROM inputs WHERE id NOT IN (SELECT input FROM input_spans);
 DELETE FROM pulled;
 
+-- name: count_file
+SELECT coalesce(sum(count), 0) FROM temp.spans WHERE file = ?1;
+
 -- name: size
 SELECT page_count * page_size, freelist_count
 FROM pragma_page_count, pragma_page_size, pragma_freelist_count;

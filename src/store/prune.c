@@ -40,6 +40,18 @@ bool bdb_store_tidy(bdb_store *store, bool forget, bdb_error *err)
            (!forget || bdb_db_script(store, bdb_sql_forget_sources, err));
 }
 
+bool bdb_store_count_pruned(bdb_store *store, const bdb_ingested *file, size_t *pruned,
+                            bdb_error *err)
+{
+    int64_t records = (int64_t)(file->added + file->known), there = records;
+    bool ok = !file->known ||
+              bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_count_file, "i", file->file),
+                           &there, 1, err);
+
+    *pruned += there < records ? (size_t)(records - there) : 0;
+    return ok;
+}
+
 static bool measure(bdb_store *store, size_t *bytes, bool *has_spare, bdb_error *err)
 {
     enum { BYTES, FREE_PAGES, COLUMNS };

@@ -1,6 +1,7 @@
 /* store/upkeep.h: copying a database, joining two, and removing runs. */
 #ifndef BDB_STORE_UPKEEP_H
 #define BDB_STORE_UPKEEP_H
+#include "store/ingest.h"
 #include "store/read.h"
 
 /* Copies one moment of the database while others go on writing. The copy is checked and synced
@@ -31,6 +32,10 @@ bool bdb_store_is_pending(bdb_store *store, const bdb_run *run, bool sends_all, 
  * pulls that they came from stay known, and so stay out, unless `forget` is set. */
 bool bdb_store_remove_run(bdb_store *store, const bdb_run *run, bdb_error *err);
 bool bdb_store_tidy(bdb_store *store, bool forget, bdb_error *err);
+
+/* Adds to `*pruned` the records of an ingested file that were known, but are no longer there. */
+bool bdb_store_count_pruned(bdb_store *store, const bdb_ingested *file, size_t *pruned,
+                            bdb_error *err);
 
 /* Gives unused room back to the file system. Call it outside a transaction. */
 bool bdb_store_shrink(bdb_store *store, bdb_error *err);
