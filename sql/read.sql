@@ -18,5 +18,10 @@ SELECT first, packed FROM summaries WHERE first BETWEEN (?1 >> 32) << 32 AND ?2
 SELECT id, case_id, value, delay, spelling, samples, values_text, time_text
 FROM points WHERE id BETWEEN ?1 AND ?2;
 
+-- The same with each point's case, which is NULL if the file is damaged.
+-- name: records_between
+SELECT p.id, case_id, value, delay, spelling, samples, values_text, time_text, json
+FROM points p LEFT JOIN cases c ON c.id = case_id WHERE p.id BETWEEN ?1 AND ?2;
+
 -- name: parent_of
 SELECT parent FROM commits WHERE sha = ?1;

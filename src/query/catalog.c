@@ -10,7 +10,6 @@
 
 #define SHORTEST_SHA 4
 #define BRANCHES_SHOWN 8
-#define CASES_IN_A_BLOCK 256
 #define MOST_PROCESSES 20 /* of one timed record; more are taken in groups */
 #define LARGEST_GROUP 256
 
@@ -21,15 +20,13 @@ struct bdb_run_details {
 
 /* All that a point needs, kept small and close together: this is the inner loop of every query. */
 typedef struct known_case {
-    int64_t id;
-    struct known_case *next; /* what followed it last time: runs list their cases alike */
     /* The series that it was last seen in, which is nearly always the next one's too. */
     bdb_series *series;
     const bdb_hardware *hardware;
     const char *repo;
     size_t index;
-    double factor;   /* to the series' unit; NaN for a record that says it failed */
-    bool has_shapes; /* or is timed: the quick pass leaves it */
+    double factor;      /* to the series' unit; NaN for a record that says it failed */
+    bool needs_samples; /* it has shapes or is timed, so the quick pass leaves it */
     const bdb_case *what;
 } known_case;
 
@@ -40,8 +37,7 @@ typedef struct {
     bdb_sighting_visitor *visit;
     void *user;
     bdb_buf text;
-    known_case *last;
-    bool details, met_shapes, only_shapes;
+    bool details, left_some, only_those_left;
 } visit_state;
 
 bool bdb_catalog_open(bdb_catalog *catalog, bdb_store *store, bdb_config *config, const char *repo,
@@ -85,45 +81,47 @@ const bdb_hardware *bdb_catalog_hardware(bdb_catalog *catalog, const bdb_run *ru
 {
     const bdb_job *job = bdb_catalog_job(catalog, run, err);
     struct bdb_run_details *details = catalog->details[run - catalog->runs];
-    bdb_hardware hardware;
 
-    if (!job || details->hardware)
-        return job ? details->hardware : NULL;
-    if (!bdb_hardware_read(&catalog->identifier, job->runners, &hardware, err))
-        return NULL;
-
-    /* One object for each class, so that classes can be compared by address. */
-    bdb_entry *entry = bdb_map_put(&catalog->hardware, catalog->arena, BDB_KEY(hardware.hash));
-    if (entry && !entry->pointer && (entry->pointer = BDB_NEW(catalog->arena, bdb_hardware, 1)))
-        *(bdb_hardware *)entry->pointer = hardware;
-    return details->hardware =
-               bdb_arena_check(catalog->arena, err) && entry ? entry->pointer : NULL;
+    if (job && !details->hardware)
+        details->hardware = bdb_hardware_find(&catalog->identifier, job->runners, err);
+    return job ? details->hardware : NULL;
 }
 
-static known_case *find_case(visit_state *state, int64_t id, bdb_error *err)
+static bool make_room_for(bdb_catalog *catalog, const bdb_case *what, size_t id)
+{
+    if (id >= catalog->case_ids) {
+        size_t count = id + id / 2 + 64;
+        uint32_t *places = BDB_NEW(catalog->arena, uint32_t, count);
+
+        if (!places)
+            return false;
+        if (catalog->case_ids)
+            memcpy(places, catalog->places, catalog->case_ids * sizeof *places);
+        catalog->places = places;
+        catalog->case_ids = count;
+    }
+    while (catalog->known_count <= what->number)
+        if (!BDB_PUSH(catalog->arena, catalog->known, catalog->known_count))
+            return false;
+    return true;
+}
+
+static bool learn_case(visit_state *state, size_t id, bdb_error *err)
 {
     bdb_catalog *catalog = state->catalog;
-    bdb_entry *entry = bdb_map_put(&catalog->cases, catalog->arena, BDB_KEY(id));
+    const bdb_case *what =
+        bdb_store_case_text(catalog->store, (int64_t)id, &state->text, err)
+            ? bdb_case_find(&catalog->identifier, bdb_buf_view(&state->text), err)
+            : NULL;
 
-    if (entry && entry->pointer)
-        return entry->pointer;
-
-    if (catalog->spare_count == 0 &&
-        (catalog->spare = BDB_NEW(catalog->arena, known_case, CASES_IN_A_BLOCK)))
-        catalog->spare_count = CASES_IN_A_BLOCK;
-
-    bdb_case *what = BDB_NEW(catalog->arena, bdb_case, 1);
-    if (!entry || !what || !catalog->spare) {
-        bdb_no_memory(err);
-        return NULL;
-    }
-    if (!bdb_store_case_text(catalog->store, id, &state->text, err) ||
-        !bdb_case_read(&catalog->identifier, bdb_buf_view(&state->text), what, err))
-        return NULL;
-    catalog->spare_count--;
-    *catalog->spare =
-        (known_case){ .id = id, .what = what, .has_shapes = what->shapes.count || what->is_timed };
-    return entry->pointer = catalog->spare++;
+    if (!what)
+        return false;
+    if (!make_room_for(catalog, what, id))
+        return bdb_no_memory(err);
+    catalog->places[id] = (uint32_t)what->number + 1;
+    catalog->known[what->number].what = what;
+    catalog->known[what->number].needs_samples = what->shapes.count || what->is_timed;
+    return true;
 }
 
 static bdb_series *find_series(visit_state *state, const bdb_case *what, const char *shape)
@@ -230,19 +228,17 @@ static bool visit_processes(visit_state *state, known_case *known, const bdb_poi
 static bool visit_point(void *user, const bdb_point *point, bdb_error *err)
 {
     visit_state *state = user;
-    known_case *known = state->last ? state->last->next : NULL;
+    const bdb_catalog *catalog = state->catalog;
+    size_t id = (size_t)point->case_id;
 
-    if (!known || known->id != point->case_id)
-        known = find_case(state, point->case_id, err);
-    if (!known)
+    if ((id >= catalog->case_ids || !catalog->places[id]) && !learn_case(state, id, err))
         return false;
-    if (state->last)
-        state->last->next = known;
-    state->last = known;
-    state->met_shapes |= known->has_shapes;
-    if (known->has_shapes ? !state->details : state->only_shapes)
+
+    known_case *known = &catalog->known[catalog->places[id] - 1];
+    state->left_some |= known->needs_samples;
+    if (known->needs_samples ? !state->details : state->only_those_left)
         return true;
-    if (known->what->is_timed && state->only_shapes)
+    if (known->what->is_timed && state->only_those_left)
         return visit_processes(state, known, point) || bdb_no_memory(err);
     return (known->what->shapes.count && known->what->shapes.count == bdb_point_sample_count(point)
                 ? visit_shapes(state, known->what, point)
@@ -264,9 +260,8 @@ bool bdb_catalog_visit(bdb_catalog *catalog, const bdb_pick *pick, bool details,
     bool ok = state.hardware &&
               bdb_store_points(catalog->store, pick->span, details, visit_point, &state, err);
 
-    /* Records with a value for each shape need their samples, which the quick pass leaves. */
-    if (ok && state.met_shapes && !details) {
-        state.details = state.only_shapes = true;
+    if (ok && state.left_some && !details) {
+        state.details = state.only_those_left = true;
         ok = bdb_store_points(catalog->store, pick->span, true, visit_point, &state, err);
     }
     bdb_buf_release(&state.text);

@@ -23,9 +23,10 @@ typedef struct {
     /* Private. */
     bdb_identifier identifier;
     struct bdb_run_details **details;
-    struct known_case *spare;
-    size_t spare_count;
-    bdb_map cases, hardware, series_by_key;
+    struct known_case *known; /* by the case's number */
+    uint32_t *places;         /* by a case's id in the store: its number plus 1, or 0 if unread */
+    size_t known_count, case_ids;
+    bdb_map series_by_key;
 } bdb_catalog;
 
 /* A run, or a part of one. */

@@ -3,9 +3,9 @@
 #define BDB_QUERY_CELLS_H
 #include "query/table.h"
 
-typedef struct {
+typedef struct __attribute__((packed, aligned(4))) {
     double value;
-    uint32_t pick, series;
+    uint32_t pick;
 } cell;
 
 typedef struct {

@@ -19,8 +19,6 @@ typedef struct {
     size_t per_commit; /* the most columns that one commit gets */
     size_t *widths;    /* of each commit */
     size_t *ends;      /* its last column; NULL while the widths are being found */
-    cell *cells;       /* series by series, newest first */
-    size_t *starts;    /* of each series' cells, and the end of the last */
     double *repeats;   /* room for any one series' values */
 } arranger;
 
@@ -89,13 +87,24 @@ static bool drops_zeros(const arranger *a, size_t index)
     return bdb_zero_is_failure(a->table->catalog->series[index]->what->measure);
 }
 
+static const cell *first_cell(const bdb_table_row *row)
+{
+    return (const cell *)(const void *)row->cells.data;
+}
+
+static size_t cell_count(const bdb_table_row *row)
+{
+    return row->cells.len / sizeof(cell);
+}
+
 /* Judged by the newest job alone. */
 static bool is_mixed(arranger *a, size_t index)
 {
-    const cell *at = a->cells + a->starts[index];
+    const bdb_table_row *row = &a->table->rows[index];
+    const cell *at = first_cell(row);
 
     return a->layout != BDB_AS_CANDIDATE && drops_zeros(a, index) &&
-           are_far_apart(a->repeats, take_repeats(a, &at, at + a->table->rows[index].cells, true));
+           are_far_apart(a->repeats, take_repeats(a, &at, at + cell_count(row), true));
 }
 
 static void arrange_row(arranger *a, size_t index, double *values)
@@ -105,7 +114,7 @@ static void arrange_row(arranger *a, size_t index, double *values)
     size_t last_commit = SIZE_MAX, used = 0;
     bool no_zeros = drops_zeros(a, index), mixed = holds_several_cases(a, index);
 
-    for (const cell *at = a->cells + a->starts[index], *end = at + row->cells; at < end;) {
+    for (const cell *at = first_cell(row), *end = at + cell_count(row); at < end;) {
         size_t commit = pick_at(a->table, at->pick)->commit;
         size_t count = take_repeats(a, &at, end, no_zeros), parts = count < most ? count : most;
         double *repeats = a->repeats;
@@ -136,8 +145,8 @@ static bool is_wanted(const arranger *a, size_t index)
     /* A key that changes on every run makes a series of each record: none has a history. */
     if (a->layout == BDB_BY_COMMIT)
         return row->runs > 1;
-    return row->cells && (a->layout == BDB_AS_CANDIDATE || row->is_current ||
-                          bdb_table_find(a->other, a->table->catalog->series[index]));
+    return row->runs && (a->layout == BDB_AS_CANDIDATE || row->is_current ||
+                         bdb_table_find(a->other, a->table->catalog->series[index]));
 }
 
 static bool make_columns(arranger *a, size_t commits, size_t picks)
@@ -161,37 +170,18 @@ static bool make_columns(arranger *a, size_t commits, size_t picks)
     return table->columns != NULL;
 }
 
-/* The cells were read run by run. */
-static bool group_by_series(arranger *a, bdb_arena *scratch)
-{
-    const bdb_table *table = a->table;
-    const cell *loaded = (const void *)table->cells.data;
-    size_t count = table->cells.len / sizeof(cell), most = 0, start = 0;
-
-    a->cells = BDB_NEW(scratch, cell, count);
-    a->starts = BDB_NEW(scratch, size_t, table->row_count + 1);
-    if (!a->cells || !a->starts)
-        return false;
-    /* Each start is kept one place on, where filling moves it to the start of the next. */
-    for (size_t i = 0; i < table->row_count; i++) {
-        a->starts[i + 1] = start;
-        start += table->rows[i].cells;
-        most = table->rows[i].cells > most ? table->rows[i].cells : most;
-    }
-    for (size_t i = 0; i < count; i++)
-        a->cells[a->starts[loaded[i].series + 1]++] = loaded[i];
-    a->repeats = BDB_NEW(scratch, double, most);
-    return a->repeats != NULL;
-}
-
 static bool arrange(arranger *a)
 {
     bdb_table *table = a->table;
     bdb_arena *arena = table->catalog->arena;
     size_t picks = table->picks.len / sizeof(loaded_pick);
-    size_t commits = picks ? pick_at(table, picks - 1)->commit + 1 : 0;
+    size_t commits = picks ? pick_at(table, picks - 1)->commit + 1 : 0, most = 0;
 
-    if (!(a->widths = BDB_NEW(arena, size_t, commits)))
+    for (size_t i = 0; i < table->row_count; i++)
+        most = cell_count(&table->rows[i]) > most ? cell_count(&table->rows[i]) : most;
+    a->repeats = BDB_NEW(arena, double, most);
+    a->widths = BDB_NEW(arena, size_t, commits);
+    if (!a->repeats || !a->widths)
         return false;
     for (size_t i = 0; i < table->row_count; i++) {
         if (!is_wanted(a, i))
@@ -210,6 +200,7 @@ static bool arrange(arranger *a)
         if (values)
             arrange_row(a, i, values);
         table->rows[i].track.values = values;
+        bdb_buf_release(&table->rows[i].cells);
     }
     return !arena->failed;
 }
@@ -225,9 +216,6 @@ bool bdb_table_lay_out(bdb_table *table, bdb_layout layout, const bdb_table *oth
                       : share > 2                ? share
                                                  : 2,
     };
-    bdb_arena scratch = { 0 };
-    bool ok = (group_by_series(&a, &scratch) && arrange(&a)) || bdb_no_memory(err);
 
-    bdb_arena_release(&scratch);
-    return ok;
+    return arrange(&a) || bdb_no_memory(err);
 }

@@ -5,8 +5,10 @@
 typedef struct {
     bdb_catalog *catalog;
     const bdb_run *run;
-    bdb_listed_series *all; /* by series index */
     size_t count;
+    bdb_listed_series *all; /* by series index */
+    const bool *wanted;     /* likewise */
+    bool may_be_latest;     /* some point of the run */
 } lister;
 
 bool bdb_pick_runs(bdb_catalog *catalog, const bdb_run_filter *filter, bdb_picks *picks,
@@ -41,30 +43,37 @@ static bdb_listed_point point_of(const bdb_run *run, const bdb_sighting *sightin
 static void count_point(void *user, const bdb_sighting *sighting)
 {
     lister *l = user;
-    bdb_listed_point point = point_of(l->run, sighting);
 
     while (l->count <= sighting->index)
         if (!BDB_PUSH(l->catalog->arena, l->all, l->count))
             return;
 
+    /* A timed record is sighted once for each execution. */
     bdb_listed_series *listed = &l->all[sighting->index];
-    if (listed->count++ == 0 || point.time > listed->latest.time ||
-        (point.time == listed->latest.time && point.run == listed->latest.run))
-        listed->latest = point;
+    listed->count += listed->last_counted != sighting->point->id;
+    listed->last_counted = sighting->point->id;
     listed->series = sighting->series;
+    l->may_be_latest |= !listed->latest.run || l->run->last_time > listed->latest.time;
 }
 
-static bool visit_all(lister *l, const bdb_picks *picks, bool oldest_first,
-                      bdb_sighting_visitor *visit, bdb_error *err)
+static void keep_if_latest(void *user, const bdb_sighting *sighting)
 {
-    for (size_t i = 0; i < picks->count; i++) {
-        const bdb_pick *pick = &picks->items[oldest_first ? picks->count - 1 - i : i];
+    lister *l = user;
+    bdb_listed_point point = point_of(l->run, sighting);
+    bdb_listed_point *latest = sighting->index < l->count ? &l->all[sighting->index].latest : NULL;
 
-        l->run = pick->run;
-        if (!bdb_catalog_visit(l->catalog, pick, true, visit, l, err))
-            return false;
-    }
-    return true;
+    if (latest && (!latest->run || point.time > latest->time ||
+                   (point.time == latest->time && point.run == latest->run)))
+        *latest = point;
+}
+
+/* Details are slow to read, and only the newest runs' are needed. */
+static bool count_run(lister *l, const bdb_pick *pick, bdb_error *err)
+{
+    l->run = pick->run;
+    l->may_be_latest = false;
+    return bdb_catalog_visit(l->catalog, pick, false, count_point, l, err) &&
+           (!l->may_be_latest || bdb_catalog_visit(l->catalog, pick, true, keep_if_latest, l, err));
 }
 
 bool bdb_list_series(bdb_catalog *catalog, const bdb_picks *picks, const bdb_strings *patterns,
@@ -73,8 +82,9 @@ bool bdb_list_series(bdb_catalog *catalog, const bdb_picks *picks, const bdb_str
     lister l = { .catalog = catalog };
     size_t count = 0;
 
-    if (!visit_all(&l, picks, false, count_point, err))
-        return false;
+    for (size_t i = 0; i < picks->count; i++)
+        if (!count_run(&l, &picks->items[i], err))
+            return false;
 
     bdb_series **list = BDB_NEW(catalog->arena, bdb_series *, l.count);
     *listing = (bdb_listing){ .items = BDB_NEW(catalog->arena, bdb_listed_series, l.count) };
@@ -90,12 +100,48 @@ bool bdb_list_series(bdb_catalog *catalog, const bdb_picks *picks, const bdb_str
     return bdb_arena_check(catalog->arena, err);
 }
 
+typedef struct {
+    const bool *wanted;
+    int64_t first, last;
+} bounds;
+
+static void widen(void *user, const bdb_sighting *sighting)
+{
+    bounds *b = user;
+    int64_t id = sighting->point->id;
+
+    if (b->wanted[sighting->index]) {
+        b->first = b->first && b->first < id ? b->first : id;
+        b->last = b->last > id ? b->last : id;
+    }
+}
+
+const bool *bdb_listing_marks(bdb_catalog *catalog, const bdb_listing *listing)
+{
+    bool *marks = BDB_NEW(catalog->arena, bool, catalog->series_count);
+
+    for (size_t i = 0; marks && i < listing->count; i++)
+        marks[listing->items[i].series->index] = true;
+    return marks;
+}
+
+bool bdb_pick_narrow(bdb_catalog *catalog, const bool *marks, bdb_pick *pick, bdb_error *err)
+{
+    bounds b = { .wanted = marks };
+
+    if (!bdb_catalog_visit(catalog, pick, false, widen, &b, err))
+        return false;
+    pick->span = (bdb_span){ b.first, b.first ? b.last - b.first + 1 : 0 };
+    return true;
+}
+
 static void keep_point(void *user, const bdb_sighting *sighting)
 {
     lister *l = user;
     bdb_listed_series *listed = &l->all[sighting->index];
-    bdb_listed_point *point =
-        listed->series ? BDB_PUSH(l->catalog->arena, listed->points, listed->count) : NULL;
+    bdb_listed_point *point = l->wanted[sighting->index]
+                                  ? BDB_PUSH(l->catalog->arena, listed->points, listed->count)
+                                  : NULL;
 
     if (point)
         *point = point_of(l->run, sighting);
@@ -108,12 +154,18 @@ bool bdb_list_history(bdb_catalog *catalog, const bdb_picks *picks, const bdb_st
 
     if (!bdb_list_series(catalog, picks, patterns, listing, err))
         return false;
-    if (!(l.all = BDB_NEW(catalog->arena, bdb_listed_series, catalog->series_count)))
+    l.all = BDB_NEW(catalog->arena, bdb_listed_series, catalog->series_count);
+    l.wanted = bdb_listing_marks(catalog, listing);
+    if (!l.all || !l.wanted)
         return bdb_no_memory(err);
-    for (size_t i = 0; i < listing->count; i++)
-        l.all[listing->items[i].series->index].series = listing->items[i].series;
-    if (listing->count && !visit_all(&l, picks, true, keep_point, err))
-        return false;
+    for (size_t i = listing->count ? picks->count : 0; i--;) {
+        bdb_pick pick = picks->items[i];
+
+        l.run = pick.run;
+        if (!bdb_pick_narrow(catalog, l.wanted, &pick, err) ||
+            (pick.span.count && !bdb_catalog_visit(catalog, &pick, true, keep_point, &l, err)))
+            return false;
+    }
     for (size_t i = 0; i < listing->count; i++) {
         bdb_listed_series *listed = &listing->items[i];
         size_t skipped = listed->count > most ? listed->count - most : 0;

@@ -16,6 +16,7 @@ typedef struct {
     size_t count;
     bdb_listed_point latest;
     bdb_listed_point *points; /* oldest first; only from bdb_list_history */
+    int64_t last_counted;     /* private */
 } bdb_listed_series;
 
 typedef struct {
@@ -39,6 +40,12 @@ bool bdb_list_series(bdb_catalog *catalog, const bdb_picks *picks, const bdb_str
 /* The same with each series' last `most` points. */
 bool bdb_list_history(bdb_catalog *catalog, const bdb_picks *picks, const bdb_strings *patterns,
                       size_t most, bdb_listing *listing, bdb_error *err);
+
+/* For each series of the catalog, by index: is it listed? NULL when memory runs out. */
+const bool *bdb_listing_marks(bdb_catalog *catalog, const bdb_listing *listing);
+
+/* Cuts a pick that was listed down to the least span that has its marked series, or to none. */
+bool bdb_pick_narrow(bdb_catalog *catalog, const bool *marks, bdb_pick *pick, bdb_error *err);
 
 /* Reorders the runs whose commits are on the branch (NULL for the default) by their ancestry. */
 bool bdb_order_by_commit(bdb_catalog *catalog, const char *branch, bdb_picks *picks,

@@ -25,12 +25,14 @@ typedef struct {
 typedef struct {
     size_t index;
     const bdb_case *what;
+    int64_t case_id;
     double value;
 } kept_sighting;
 
 void bdb_table_release(bdb_table *table)
 {
-    bdb_buf_release(&table->cells);
+    for (size_t i = 0; i < table->row_count; i++)
+        bdb_buf_release(&table->rows[i].cells);
     bdb_buf_release(&table->picks);
 }
 
@@ -44,33 +46,36 @@ const bdb_table_row *bdb_table_find(const bdb_table *table, const bdb_series *se
 static void keep_sighting(void *user, const bdb_sighting *sighting)
 {
     loader *l = user;
-    kept_sighting kept = { sighting->index, sighting->what, sighting->value };
+    kept_sighting kept = { sighting->index, sighting->what, sighting->point->case_id,
+                           sighting->value };
 
     l->shares = l->shares || bdb_table_find(l->like, sighting->series);
     bdb_buf_add(&l->sightings, &kept, sizeof kept);
 }
 
-static void add_cell(loader *l, const bdb_run *run, const kept_sighting *sighting)
+static bool add_cell(loader *l, const bdb_run *run, const kept_sighting *sighting)
 {
     bdb_table *table = l->table;
     bdb_table_row *row = &table->rows[sighting->index];
-    cell next = { sighting->value, (uint32_t)l->pick, (uint32_t)sighting->index };
+    cell next = { sighting->value, (uint32_t)l->pick };
 
     if (!row->newest) {
         row->newest = run;
         row->is_current = l->is_current;
         row->track.last = sighting->what;
+        row->last_case = sighting->case_id;
         row->track.last_value = sighting->value;
-    } else if (row->newest == run && row->track.last != sighting->what && !sighting->what->text &&
+    } else if (row->newest == run && row->last_case != sighting->case_id && !sighting->what->text &&
                !sighting->what->failure && !row->track.last->failure &&
                row->track.last->measure == sighting->what->measure) {
         table->collision = table->catalog->series[sighting->index];
     }
     if (isnan(sighting->value))
-        return;
-    row->runs += row->cells++ == 0 || row->last_pick != l->pick;
+        return true;
+    row->runs += row->runs == 0 || row->last_pick != l->pick;
     row->last_pick = l->pick;
-    bdb_buf_add(&table->cells, &next, sizeof next);
+    bdb_buf_add(&row->cells, &next, sizeof next);
+    return !row->cells.failed;
 }
 
 static bool add_pick(loader *l, const bdb_run *run, bdb_error *err)
@@ -86,9 +91,9 @@ static bool add_pick(loader *l, const bdb_run *run, bdb_error *err)
     l->pick = table->picks.len / sizeof pick;
     bdb_buf_add(&table->picks, &pick, sizeof pick);
     for (size_t i = l->sightings.len / sizeof *sightings; i--;)
-        add_cell(l, run, &sightings[i]);
-    return bdb_buf_check(&l->sightings, err) && bdb_buf_check(&table->cells, err) &&
-           bdb_buf_check(&table->picks, err);
+        if (!add_cell(l, run, &sightings[i]))
+            return bdb_no_memory(err);
+    return bdb_buf_check(&l->sightings, err) && bdb_buf_check(&table->picks, err);
 }
 
 static class_window *window_of(loader *l, const bdb_hardware *hardware, bool add)

@@ -14,7 +14,9 @@ typedef struct {
 
     /* Private. */
     bool is_mixed;
-    size_t cells, last_pick;
+    bdb_buf cells; /* newest first */
+    size_t last_pick;
+    int64_t last_case; /* the id of `track.last` in the store */
 } bdb_table_row;
 
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
     const bdb_series *mixed;     /* one whose repeats in a job are too far apart to be one case */
 
     /* Private. */
-    bdb_buf cells, picks;
+    bdb_buf picks;
 } bdb_table;
 
 void bdb_table_release(bdb_table *table);
@@ -45,7 +47,7 @@ typedef enum {
     BDB_BY_COMMIT,    /* one column for each commit; no `other` */
 } bdb_layout;
 
-/* Fills in the columns and each row's track. */
+/* Fills in the columns and each row's track. A table can be laid out only once. */
 bool bdb_table_lay_out(bdb_table *table, bdb_layout layout, const bdb_table *other, bdb_error *err);
 
 /* NULL if the table does not have the series. */

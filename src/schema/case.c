@@ -1,126 +1,9 @@
-/* Reading a case. Its benchmark, inputs, metric and model are each parsed once for each text. */
-#include "schema/identity.h"
+/* Reading a case: finding its parts, and joining them once for each combination. */
+#include "base/hash.h"
+#include "schema/part.h"
 #include "schema/scan.h"
-#include "schema/words.h"
 
-#include <math.h>
 #include <stdio.h>
-
-/* In the order of their keys, so that their sorted facts only need joining. */
-enum { BENCHMARK, INPUTS, METRIC, MODEL, PARTS };
-static const char *const part_keys[PARTS] = { "benchmark", "inputs", "metric", "model" };
-
-typedef struct {
-    bdb_facts facts;
-    const char *written, *name; /* before and after renames */
-
-    /* Of a metric. */
-    const char *text, *failure;
-    const bdb_measure *measure;
-    bool states_better;
-    bdb_better better;
-    double target;
-} part;
-
-/* A key of metric.extra_info, or else of `metric` itself. */
-static const cJSON *metric_field(const cJSON *metric, const char *key)
-{
-    const cJSON *inner = bdb_json_get(bdb_json_get(metric, "extra_info"), key);
-
-    return inner ? inner : bdb_json_get(metric, key);
-}
-
-static const char *metric_text(const cJSON *metric, const char *key, bdb_arena *arena)
-{
-    const char *text = bdb_json_text(metric_field(metric, key), arena);
-
-    return *text ? text : NULL;
-}
-
-static bool read_better(const cJSON *metric, bdb_better *better)
-{
-    const cJSON *lower = metric_field(metric, "lower_is_better");
-    const cJSON *flag = lower ? lower : metric_field(metric, "higher_is_better");
-    const char *text = cJSON_GetStringValue(flag);
-    bool yes = cJSON_IsTrue(flag) || bdb_json_double(flag) == 1 ||
-               (text && bdb_is_one_of(text, "true True yes"));
-
-    *better = yes == (flag == lower) ? BDB_BETTER_LOWER : BDB_BETTER_HIGHER;
-    return bdb_better_parse(cJSON_GetStringValue(metric_field(metric, "better")), better) || flag;
-}
-
-static bool tells_of_failure(const char *text)
-{
-    bdb_words words;
-
-    bdb_words_split(text ? text : "", &words);
-    return bdb_words_have(&words, "fail failed failure error crash crashed timeout oom");
-}
-
-static const bdb_measure *measure_of(bdb_identifier *identifier, const char *name, const char *unit)
-{
-    bdb_arena *arena = identifier->arena;
-    const char *key = unit ? bdb_arena_printf(arena, "%s\x1F%s", name, unit) : name;
-    bdb_entry *entry = bdb_map_put(&identifier->measures, arena, bdb_str_of(key));
-
-    if (entry && !entry->pointer && (entry->pointer = BDB_NEW(arena, bdb_measure, 1)))
-        *(bdb_measure *)entry->pointer = bdb_measure_infer(name, unit, arena);
-    return entry ? entry->pointer : NULL;
-}
-
-static void read_metric(bdb_identifier *identifier, const cJSON *metric, part *out)
-{
-    bdb_arena *arena = identifier->arena;
-    const cJSON *text = bdb_json_get(metric, "extra_info.benchmark_values");
-    const char *status = metric_text(metric, "status", arena),
-               *error = metric_text(metric, "error", arena);
-    const char *unit = metric_text(metric, metric_field(metric, "unit") ? "unit" : "units", arena);
-
-    out->measure = measure_of(identifier, out->written, unit);
-    out->states_better = read_better(metric, &out->better);
-    out->target = bdb_json_double(bdb_json_get(metric, "target_value"));
-    out->target = isfinite(out->target) ? out->target : 0;
-    if (text)
-        out->text = bdb_fact_value(cJSON_GetArraySize(text) == 1 ? text->child : text, arena);
-    if (tells_of_failure(status))
-        out->failure = error ? error : status;
-    else if (tells_of_failure(out->text))
-        out->failure = out->text;
-}
-
-static void read_part(bdb_identifier *identifier, size_t kind, cJSON *json, part *out)
-{
-    bdb_arena *arena = identifier->arena;
-    const char *name_key = bdb_arena_printf(arena, "%s.name", part_keys[kind]);
-
-    /* A name is always plain text, even "false" or "[1]". An input may be called "name". */
-    out->written = kind == INPUTS ? "" : bdb_json_text(bdb_json_get(json, "name"), arena);
-    out->name = bdb_renamed(identifier->rules, name_key, out->written);
-    while (*out->written && cJSON_GetObjectItemCaseSensitive(json, "name"))
-        cJSON_DeleteItemFromObjectCaseSensitive(json, "name");
-    if (*out->written)
-        bdb_facts_add(&out->facts, arena, name_key, out->written);
-    bdb_facts_flatten(&out->facts, arena, part_keys[kind], json);
-    if (kind == METRIC)
-        read_metric(identifier, json, out);
-    bdb_keep_lasting(identifier->rules, &out->facts);
-}
-
-static const part *find_part(bdb_identifier *identifier, size_t kind, bdb_str text, bdb_error *err)
-{
-    bdb_arena *arena = identifier->arena;
-    bdb_entry *entry = bdb_map_put(&identifier->parts[kind], arena, text);
-
-    if (entry && entry->pointer)
-        return entry->pointer;
-
-    part *found = BDB_NEW(arena, part, 1);
-    cJSON *json = bdb_json_parse_again(text.len ? text : BDB_STR("null"), err);
-    if (found && json)
-        read_part(identifier, kind, json, found);
-    cJSON_Delete(json);
-    return json && bdb_arena_check(arena, err) && entry ? entry->pointer = found : NULL;
-}
 
 static bool read_shapes(bdb_str text, bdb_arena *arena, bdb_strings *shapes, bdb_error *err)
 {
@@ -132,11 +15,12 @@ static bool read_shapes(bdb_str text, bdb_arena *arena, bdb_strings *shapes, bdb
     cJSON_ArrayForEach(shape, list)
         bdb_strings_add(shapes, arena, bdb_fact_value(shape, arena));
     cJSON_Delete(list);
-    return list != NULL;
+    return list && bdb_arena_check(arena, err);
 }
 
 /* The metric's name counts without its unit, and the unit without its scale. */
-static void join_facts(const part *const *parts, const char *stem, const char *base, bdb_case *out)
+static void join_facts(const bdb_part *const *parts, const char *stem, const char *base,
+                       bdb_case *out)
 {
     bdb_facts *facts = &out->facts;
 
@@ -173,10 +57,10 @@ static const bdb_measure *without_direction(bdb_identifier *identifier, const bd
     return entry && entry->pointer ? entry->pointer : measure;
 }
 
-static bool join_parts(bdb_identifier *identifier, const part *const *parts, bdb_case *out)
+static bool join_parts(bdb_identifier *identifier, const bdb_part *const *parts, bdb_case *out)
 {
     const bdb_patterns *units = &identifier->rules->units;
-    const part *metric = parts[METRIC];
+    const bdb_part *metric = parts[METRIC];
     const bdb_measure *measure = metric->measure;
     size_t facts = 1;
 
@@ -188,7 +72,7 @@ static bool join_parts(bdb_identifier *identifier, const part *const *parts, bdb
                                  out->metric);
     for (size_t i = units->count; measure && !measure->unit.name[0] && i--;)
         if (bdb_case_matches(out, units->items[i].pattern))
-            measure = measure_of(identifier, metric->written, units->items[i].unit);
+            measure = bdb_measure_find(identifier, metric->written, units->items[i].unit);
     for (size_t kind = 0; kind < PARTS; kind++)
         facts += parts[kind]->facts.count;
     out->facts.items = BDB_NEW(identifier->arena, bdb_fact, facts);
@@ -196,7 +80,7 @@ static bool join_parts(bdb_identifier *identifier, const part *const *parts, bdb
     /* A renamed metric keeps the unit that it was written in, under the new name's stem. */
     const bdb_measure *named = !measure || metric->name == metric->written
                                    ? measure
-                                   : measure_of(identifier, metric->name, measure->unit.name);
+                                   : bdb_measure_find(identifier, metric->name, measure->unit.name);
     if (!named || !out->facts.items)
         return false;
     out->measure = metric->states_better && metric->better == BDB_BETTER_UNKNOWN
@@ -214,26 +98,47 @@ static bool join_parts(bdb_identifier *identifier, const part *const *parts, bdb
     return !identifier->arena->failed;
 }
 
-bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err)
+const bdb_case *bdb_case_find(bdb_identifier *identifier, bdb_str text, bdb_error *err)
 {
     bdb_str texts[PARTS] = { 0 }, shapes = { 0 }, key, value;
     bdb_scan scan = bdb_scan_of(text);
-    const part *parts[PARTS];
+    const bdb_part *parts[PARTS];
 
-    *out = (bdb_case){ 0 };
     for (bool first = true;
          bdb_scan_member(&scan, &first, &key) && bdb_scan_value(&scan, 1, &value);) {
         for (size_t kind = 0; kind < PARTS; kind++)
-            texts[kind] = bdb_str_equal(key, bdb_str_of(part_keys[kind])) ? value : texts[kind];
+            texts[kind] = bdb_str_equal(key, bdb_str_of(bdb_part_keys[kind])) ? value : texts[kind];
         shapes = bdb_str_equal(key, BDB_STR("shape")) ? value : shapes;
     }
-    if (scan.problem)
-        return bdb_fail(err, BDB_STORAGE, "a stored record is damaged; run 'benchdb db check'");
-    for (size_t kind = 0; kind < PARTS; kind++)
-        if (!(parts[kind] = find_part(identifier, kind, texts[kind], err)))
-            return false;
-    return read_shapes(shapes, identifier->arena, &out->shapes, err) &&
-           (join_parts(identifier, parts, out) || bdb_no_memory(err));
+    if (scan.problem) {
+        bdb_fail(err, BDB_STORAGE, "a stored record is damaged; run 'benchdb db check'");
+        return NULL;
+    }
+    for (part_kind kind = 0; kind < PARTS; kind++)
+        if (!(parts[kind] = bdb_part_find(identifier, kind, texts[kind], err)))
+            return NULL;
+
+    uint64_t combination = bdb_hash(shapes, bdb_hash(BDB_KEY(parts), 0));
+    bdb_entry *entry = bdb_map_put(&identifier->cases, identifier->arena, BDB_KEY(combination));
+    if (entry && entry->pointer)
+        return entry->pointer;
+
+    bdb_case *what = entry ? BDB_NEW(identifier->arena, bdb_case, 1) : NULL;
+    if (!what || !join_parts(identifier, parts, what)) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+    what->number = identifier->cases.count - 1;
+    return entry->pointer =
+               read_shapes(shapes, identifier->arena, &what->shapes, err) ? what : NULL;
+}
+
+bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err)
+{
+    const bdb_case *what = bdb_case_find(identifier, text, err);
+
+    *out = what ? *what : (bdb_case){ 0 };
+    return what != NULL;
 }
 
 bool bdb_case_matches(const bdb_case *what, const char *pattern)

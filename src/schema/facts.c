@@ -124,6 +124,16 @@ void bdb_facts_sort(bdb_facts *facts)
     bdb_sort(facts->items, facts->count, sizeof *facts->items, by_key_and_value);
 }
 
+bdb_facts bdb_facts_copy(const bdb_facts *facts, bdb_arena *arena)
+{
+    bdb_facts copy = { .items = BDB_NEW(arena, bdb_fact, facts->count) };
+
+    for (size_t i = 0; copy.items && i < facts->count; i++)
+        copy.items[copy.count++] = (bdb_fact){ bdb_arena_dup(arena, facts->items[i].key),
+                                               bdb_arena_dup(arena, facts->items[i].value) };
+    return copy;
+}
+
 const char *bdb_facts_get(const bdb_facts *facts, const char *key)
 {
     bdb_fact wanted = { .key = key };

@@ -11,6 +11,9 @@ void bdb_facts_add(bdb_facts *facts, bdb_arena *arena, const char *key, const ch
 void bdb_facts_flatten(bdb_facts *facts, bdb_arena *arena, const char *key, const cJSON *item);
 void bdb_facts_sort(bdb_facts *facts);
 
+/* With its own strings. Nothing may be added to it. */
+bdb_facts bdb_facts_copy(const bdb_facts *facts, bdb_arena *arena);
+
 /* An array or a scalar as one line of text. */
 const char *bdb_fact_value(const cJSON *item, bdb_arena *arena);
 

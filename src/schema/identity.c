@@ -74,7 +74,8 @@ void bdb_keep_lasting(bdb_identity_rules *rules, bdb_facts *facts)
 }
 
 static const char *const hardware_keys[] = {
-    "name", "type", "cpu_info", "cpu_count", "gpu_info", "gpu_count",
+    "runners.name",      "runners.type",     "runners.cpu_info",
+    "runners.cpu_count", "runners.gpu_info", "runners.gpu_count",
 };
 
 static const char *hardware_label(const bdb_facts *facts, bdb_arena *arena)
@@ -91,32 +92,54 @@ static const char *hardware_label(const bdb_facts *facts, bdb_arena *arena)
     return name ? name : "unnamed hardware";
 }
 
-bool bdb_hardware_read(bdb_identifier *identifier, const char *runners, bdb_hardware *out,
-                       bdb_error *err)
+static void read_hardware(const cJSON *runners, bdb_arena *arena, bdb_facts *facts)
 {
-    bdb_arena *arena = identifier->arena;
-    bool unnamed = bdb_is_empty(runners) || identifier->rules->any_hardware;
-    cJSON *root = bdb_json_parse_again(bdb_str_of(unnamed ? "[]" : runners), err);
+    const cJSON *first = cJSON_IsArray(runners) ? runners->child : runners;
 
-    *out = (bdb_hardware){ 0 };
-    if (!root)
-        return false;
-
-    const cJSON *first = cJSON_IsArray(root) ? root->child : root;
     for (size_t i = 0; i < BDB_COUNT(hardware_keys); i++) {
-        const cJSON *item = bdb_json_get(first, hardware_keys[i]);
+        const cJSON *item = bdb_json_get(first, strchr(hardware_keys[i], '.') + 1);
 
         if (bdb_json_double(item) != 0) /* tables with defaults write 0 for absent */
-            bdb_facts_flatten(&out->facts, arena,
-                              bdb_arena_printf(arena, "runners.%s", hardware_keys[i]), item);
+            bdb_facts_flatten(facts, arena, hardware_keys[i], item);
     }
-    if (cJSON_IsArray(root) && cJSON_GetArraySize(root) > 1)
-        bdb_facts_add(&out->facts, arena, "runners.count",
-                      bdb_arena_printf(arena, "%d", cJSON_GetArraySize(root)));
+    if (cJSON_IsArray(runners) && cJSON_GetArraySize(runners) > 1)
+        bdb_facts_add(facts, arena, "runners.count",
+                      bdb_arena_printf(arena, "%d", cJSON_GetArraySize(runners)));
+}
+
+static const bdb_hardware *class_of(bdb_identifier *identifier, const bdb_facts *facts)
+{
+    bdb_arena *arena = identifier->arena;
+    uint64_t hash = bdb_facts_hash(facts);
+    bdb_entry *entry = bdb_map_put(&identifier->classes, arena, BDB_KEY(hash));
+    bdb_hardware *first = entry && !entry->pointer ? BDB_NEW(arena, bdb_hardware, 1) : NULL;
+
+    if (first) {
+        first->facts = bdb_facts_copy(facts, arena);
+        first->hash = hash;
+        first->label =
+            identifier->rules->any_hardware ? "any hardware" : hardware_label(&first->facts, arena);
+        entry->pointer = first;
+    }
+    return entry ? entry->pointer : NULL;
+}
+
+const bdb_hardware *bdb_hardware_find(bdb_identifier *identifier, const char *runners,
+                                      bdb_error *err)
+{
+    bool unnamed = bdb_is_empty(runners) || identifier->rules->any_hardware;
+    cJSON *root = bdb_json_parse_again(bdb_str_of(unnamed ? "[]" : runners), err);
+    bdb_arena scratch = { 0 };
+    bdb_facts facts = { 0 };
+
+    if (!root)
+        return NULL;
+    read_hardware(root, &scratch, &facts);
     cJSON_Delete(root);
-    bdb_keep_lasting(identifier->rules, &out->facts);
-    out->hash = bdb_facts_hash(&out->facts);
-    out->label =
-        identifier->rules->any_hardware ? "any hardware" : hardware_label(&out->facts, arena);
-    return bdb_arena_check(arena, err);
+    bdb_keep_lasting(identifier->rules, &facts);
+
+    const bdb_hardware *found =
+        bdb_arena_check(&scratch, err) ? class_of(identifier, &facts) : NULL;
+    bdb_arena_release(&scratch);
+    return bdb_arena_check(identifier->arena, err) ? found : NULL;
 }

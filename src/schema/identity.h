@@ -41,6 +41,7 @@ typedef struct {
     const char *name; /* the three, joined by slashes */
     bdb_facts facts;
     uint64_t hash;
+    size_t number; /* among the identifier's cases, from 0 */
 
     const bdb_measure *measure;
     bdb_better better;
@@ -61,15 +62,25 @@ typedef struct {
 typedef struct {
     bdb_identity_rules *rules;
     bdb_arena *arena;
-    /* Zeroed at first: cases share few benchmarks, models and metrics. */
-    bdb_map parts[4], measures, undirected;
+
+    /* Private, and zeroed at first. */
+    bdb_map cases, classes, parts_by_text, parts_by_meaning, measures, undirected;
+    struct {
+        uint64_t hash;
+        const struct bdb_part *part;
+    } last[4];
 } bdb_identifier;
 
-bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err);
-bool bdb_hardware_read(bdb_identifier *identifier, const char *runners, bdb_hardware *out,
-                       bdb_error *err);
+/* Texts that mean the same give the same object, which lives in the identifier's arena. NULL on
+ * failure. */
+const bdb_case *bdb_case_find(bdb_identifier *identifier, bdb_str text, bdb_error *err);
+const bdb_hardware *bdb_hardware_find(bdb_identifier *identifier, const char *runners,
+                                      bdb_error *err);
 
-/* For case.c: the rules, applied. The last leaves the facts that tell series apart, sorted. */
+/* The same as a copy. */
+bool bdb_case_read(bdb_identifier *identifier, bdb_str text, bdb_case *out, bdb_error *err);
+
+/* For src/schema: the rules, applied. The last leaves the facts that tell series apart, sorted. */
 bool bdb_key_matches(bdb_patterns *patterns, const char *key);
 const char *bdb_renamed(bdb_identity_rules *rules, const char *key, const char *value);
 void bdb_keep_lasting(bdb_identity_rules *rules, bdb_facts *facts);

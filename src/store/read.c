@@ -39,6 +39,11 @@ bool bdb_store_runs(bdb_store *store, bdb_arena *arena, bdb_run **runs, size_t *
     return bdb_db_finish(store, rows, err) && bdb_arena_check(arena, err);
 }
 
+static bool lacks_part(bdb_error *err)
+{
+    return bdb_fail(err, BDB_STORAGE, "part of a record cannot be read; run 'benchdb db check'");
+}
+
 static bool read_part(bdb_store *store, const char *sql, int64_t id, bdb_buf *text, int64_t *time,
                       bdb_error *err)
 {
@@ -51,8 +56,7 @@ static bool read_part(bdb_store *store, const char *sql, int64_t id, bdb_buf *te
             *time = sqlite3_column_int64(row, 1);
     }
     return bdb_db_finish(store, row, err) && bdb_buf_check(text, err) &&
-           (text->len ||
-            bdb_fail(err, BDB_STORAGE, "part of a record cannot be read; run 'benchdb db check'"));
+           (text->len || lacks_part(err));
 }
 
 bool bdb_store_case_text(bdb_store *store, int64_t case_id, bdb_buf *text, bdb_error *err)
@@ -135,12 +139,16 @@ static bool visit_summaries(bdb_store *store, sqlite3_stmt *rows, bdb_span span,
     return bdb_db_finish(store, rows, err) && ok;
 }
 
+static sqlite3_stmt *rows_of(bdb_store *store, const char *sql, bdb_span span, bdb_error *err)
+{
+    return bdb_db_start(store, err, sql, "ii", span.first, span.first + span.count - 1);
+}
+
 bool bdb_store_points(bdb_store *store, bdb_span span, bool details, bdb_point_visitor *visit,
                       void *user, bdb_error *err)
 {
     sqlite3_stmt *rows =
-        bdb_db_start(store, err, details ? bdb_sql_points_between : bdb_sql_summaries_between, "ii",
-                     span.first, span.first + span.count - 1);
+        rows_of(store, details ? bdb_sql_points_between : bdb_sql_summaries_between, span, err);
 
     return details ? visit_details(store, rows, visit, user, err)
                    : visit_summaries(store, rows, span, visit, user, err);
@@ -170,11 +178,11 @@ bool bdb_store_parent(bdb_store *store, const char *sha, bdb_arena *arena, const
 }
 
 typedef struct {
-    bdb_store *store;
+    sqlite3_stmt *rows;
     bdb_line_visitor *visit;
     void *user;
     int64_t run_time;
-    bdb_buf job, case_text, samples, values, line;
+    bdb_buf job, samples, values, line;
 } line_maker;
 
 static bdb_str values_of(line_maker *maker, const bdb_point *point)
@@ -197,16 +205,16 @@ static bdb_str values_of(line_maker *maker, const bdb_point *point)
 static bool make_line(void *user, const bdb_point *point, bdb_error *err)
 {
     line_maker *maker = user;
+    bdb_str case_text = bdb_db_text(maker->rows, 8);
     char seconds[24] = "";
 
-    if (!bdb_store_case_text(maker->store, point->case_id, &maker->case_text, err))
-        return false;
+    if (!case_text.len)
+        return lacks_part(err);
     if (point->has_time)
         snprintf(seconds, sizeof seconds, "%" PRId64, maker->run_time + point->delay);
     bdb_buf_cut(&maker->line, 0);
     bdb_record_join(point->time_text.len ? point->time_text : bdb_str_of(seconds),
-                    bdb_buf_view(&maker->job), bdb_buf_view(&maker->case_text),
-                    values_of(maker, point), &maker->line);
+                    bdb_buf_view(&maker->job), case_text, values_of(maker, point), &maker->line);
     return bdb_buf_check(&maker->line, err) &&
            maker->visit(maker->user, point, bdb_buf_view(&maker->line), err);
 }
@@ -214,13 +222,13 @@ static bool make_line(void *user, const bdb_point *point, bdb_error *err)
 bool bdb_store_lines(bdb_store *store, bdb_span span, bdb_line_visitor *visit, void *user,
                      bdb_error *err)
 {
-    line_maker maker = { .store = store, .visit = visit, .user = user };
+    line_maker maker = { .visit = visit, .user = user };
     bool ok = read_part(store, bdb_sql_run_job, bdb_run_of(span.first), &maker.job, &maker.run_time,
                         err) &&
-              bdb_store_points(store, span, true, make_line, &maker, err);
+              (maker.rows = rows_of(store, bdb_sql_records_between, span, err)) &&
+              visit_details(store, maker.rows, make_line, &maker, err);
 
     bdb_buf_release(&maker.job);
-    bdb_buf_release(&maker.case_text);
     bdb_buf_release(&maker.samples);
     bdb_buf_release(&maker.values);
     bdb_buf_release(&maker.line);

@@ -3,8 +3,8 @@
 
 typedef struct {
     bdb_lines lines;
-    bool *wanted;   /* by series index; NULL for all */
-    bdb_map points; /* of one run, those of wanted series */
+    const bool *wanted; /* by series index; NULL for all */
+    bdb_map points;     /* of one run, those of wanted series */
     bdb_arena scratch;
 } exporter;
 
@@ -18,11 +18,7 @@ static bool choose_series(bdb_cli *cli, bdb_catalog *catalog, const bdb_picks *p
     if (!listing.count)
         return bdb_fail(err, BDB_NO_EVIDENCE,
                         "no series matches; 'benchdb list series' shows them");
-    if (!(e->wanted = BDB_NEW(&cli->arena, bool, catalog->series_count)))
-        return bdb_no_memory(err);
-    for (size_t i = 0; i < listing.count; i++)
-        e->wanted[listing.items[i].series->index] = true;
-    return true;
+    return (e->wanted = bdb_listing_marks(catalog, &listing)) || bdb_no_memory(err);
 }
 
 static void mark_point(void *user, const bdb_sighting *sighting)
@@ -42,12 +38,16 @@ static bool write_line(void *user, const bdb_point *point, bdb_str line, bdb_err
     return bdb_lines_added(&e->lines, err);
 }
 
-static bool export_run(bdb_catalog *catalog, const bdb_pick *pick, exporter *e, bdb_error *err)
+static bool export_run(bdb_catalog *catalog, bdb_pick pick, exporter *e, bdb_error *err)
 {
-    bool ok = (!e->wanted || (bdb_catalog_visit(catalog, pick, false, mark_point, e, err) &&
-                              bdb_arena_check(&e->scratch, err))) &&
-              bdb_store_lines(catalog->store, pick->span, write_line, e, err);
+    if (e->wanted && !bdb_pick_narrow(catalog, e->wanted, &pick, err))
+        return false;
+    if (!pick.span.count)
+        return true;
 
+    bool ok = (!e->wanted || (bdb_catalog_visit(catalog, &pick, false, mark_point, e, err) &&
+                              bdb_arena_check(&e->scratch, err))) &&
+              bdb_store_lines(catalog->store, pick.span, write_line, e, err);
     bdb_arena_release(&e->scratch);
     e->points = (bdb_map){ 0 };
     return ok;
@@ -63,7 +63,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
               bdb_lines_open(&e.lines, bdb_cli_value(cli, "output"), &cli->arena, err);
 
     for (size_t i = picks.count; ok && i--;)
-        ok = export_run(&catalog, &picks.items[i], &e, err);
+        ok = export_run(&catalog, picks.items[i], &e, err);
     ok = ok && bdb_lines_commit(&e.lines, err);
     bdb_lines_close(&e.lines);
     return ok;

@@ -1,0 +1,171 @@
+#include "schema/part.h"
+
+#include "base/hash.h"
+#include "schema/words.h"
+
+#include <math.h>
+
+const char *const bdb_part_keys[PARTS] = { "benchmark", "inputs", "metric", "model" };
+
+/* A key of metric.extra_info, or else of `metric` itself. */
+static const cJSON *metric_field(const cJSON *metric, const char *key)
+{
+    const cJSON *inner = bdb_json_get(bdb_json_get(metric, "extra_info"), key);
+
+    return inner ? inner : bdb_json_get(metric, key);
+}
+
+static const char *metric_text(const cJSON *metric, const char *key, bdb_arena *arena)
+{
+    const char *text = bdb_json_text(metric_field(metric, key), arena);
+
+    return *text ? text : NULL;
+}
+
+static bool read_better(const cJSON *metric, bdb_better *better)
+{
+    const cJSON *lower = metric_field(metric, "lower_is_better");
+    const cJSON *flag = lower ? lower : metric_field(metric, "higher_is_better");
+    const char *text = cJSON_GetStringValue(flag);
+    bool yes = cJSON_IsTrue(flag) || bdb_json_double(flag) == 1 ||
+               (text && bdb_is_one_of(text, "true True yes"));
+
+    *better = yes == (flag == lower) ? BDB_BETTER_LOWER : BDB_BETTER_HIGHER;
+    return bdb_better_parse(cJSON_GetStringValue(metric_field(metric, "better")), better) || flag;
+}
+
+static bool tells_of_failure(const char *text)
+{
+    bdb_words words;
+
+    bdb_words_split(text ? text : "", &words);
+    return bdb_words_have(&words, "fail failed failure error crash crashed timeout oom");
+}
+
+const bdb_measure *bdb_measure_find(bdb_identifier *identifier, const char *name, const char *unit)
+{
+    bdb_arena *arena = identifier->arena;
+    uint64_t key[] = { bdb_hash(bdb_str_of(name), 0), unit ? bdb_hash(bdb_str_of(unit), 0) : 0 };
+    bdb_entry *entry = bdb_map_put(&identifier->measures, arena, BDB_KEY(key));
+
+    if (entry && !entry->pointer && (entry->pointer = BDB_NEW(arena, bdb_measure, 1)))
+        *(bdb_measure *)entry->pointer = bdb_measure_infer(bdb_arena_dup(arena, name), unit, arena);
+    return entry ? entry->pointer : NULL;
+}
+
+static void read_metric(bdb_identifier *identifier, const cJSON *metric, bdb_arena *arena,
+                        bdb_part *out)
+{
+    const cJSON *text = bdb_json_get(metric, "extra_info.benchmark_values");
+    const char *status = metric_text(metric, "status", arena),
+               *error = metric_text(metric, "error", arena);
+    const char *unit = metric_text(metric, metric_field(metric, "unit") ? "unit" : "units", arena);
+
+    out->measure = bdb_measure_find(identifier, out->written, unit);
+    out->states_better = read_better(metric, &out->better);
+    out->target = bdb_json_double(bdb_json_get(metric, "target_value"));
+    out->target = isfinite(out->target) ? out->target : 0;
+    if (text)
+        out->text = bdb_fact_value(cJSON_GetArraySize(text) == 1 ? text->child : text, arena);
+    if (tells_of_failure(status))
+        out->failure = error ? error : status;
+    else if (tells_of_failure(out->text))
+        out->failure = out->text;
+}
+
+static void read_part(bdb_identifier *identifier, part_kind kind, cJSON *json, bdb_arena *arena,
+                      bdb_part *out)
+{
+    const char *name_key = bdb_arena_printf(arena, "%s.name", bdb_part_keys[kind]);
+
+    /* A name is always plain text, even "false" or "[1]". An input may be called "name". */
+    out->written = kind == INPUTS ? "" : bdb_json_text(bdb_json_get(json, "name"), arena);
+    out->name = bdb_renamed(identifier->rules, name_key, out->written);
+    while (*out->written && cJSON_GetObjectItemCaseSensitive(json, "name"))
+        cJSON_DeleteItemFromObjectCaseSensitive(json, "name");
+    if (*out->written)
+        bdb_facts_add(&out->facts, arena, name_key, out->written);
+    bdb_facts_flatten(&out->facts, arena, bdb_part_keys[kind], json);
+    if (kind == METRIC)
+        read_metric(identifier, json, arena, out);
+    bdb_keep_lasting(identifier->rules, &out->facts);
+}
+
+static uint64_t meaning_of(part_kind kind, const bdb_part *part)
+{
+    const char *texts[] = { part->written, part->text, part->failure };
+    uint64_t numbers[] = { kind, bdb_facts_hash(&part->facts), (uintptr_t)part->measure,
+                           part->states_better, part->better };
+    uint64_t hash = bdb_hash(BDB_KEY(part->target), bdb_hash(BDB_KEY(numbers), 0));
+
+    for (size_t i = 0; i < BDB_COUNT(texts); i++)
+        hash = bdb_hash(bdb_str_of(texts[i]), hash + !texts[i]);
+    return hash;
+}
+
+static bdb_part *copy_of(const bdb_part *part, bdb_arena *arena)
+{
+    bdb_part *copy = BDB_NEW(arena, bdb_part, 1);
+
+    if (!copy)
+        return NULL;
+    *copy = *part;
+    copy->facts = bdb_facts_copy(&part->facts, arena);
+    copy->written = bdb_arena_dup(arena, part->written);
+    copy->name = part->name == part->written ? copy->written : part->name;
+    copy->text = part->text ? bdb_arena_dup(arena, part->text) : NULL;
+    copy->failure = part->failure ? bdb_arena_dup(arena, part->failure) : NULL;
+    return copy;
+}
+
+/* Only the first text of a part is remembered: where there is a second, there is often no end. */
+static const bdb_part *settle(bdb_identifier *identifier, part_kind kind, uint64_t text_hash,
+                              const bdb_part *part)
+{
+    bdb_arena *arena = identifier->arena;
+    uint64_t meaning = meaning_of(kind, part);
+    bdb_entry *entry = bdb_map_put(&identifier->parts_by_meaning, arena, BDB_KEY(meaning));
+
+    if (entry && !entry->pointer) {
+        bdb_entry *by_text = bdb_map_put(&identifier->parts_by_text, arena, BDB_KEY(text_hash));
+
+        entry->pointer = copy_of(part, arena);
+        if (by_text)
+            by_text->pointer = entry->pointer;
+    }
+    return entry ? entry->pointer : NULL;
+}
+
+static const bdb_part *parse_part(bdb_identifier *identifier, part_kind kind, bdb_str text,
+                                  uint64_t text_hash, bdb_error *err)
+{
+    cJSON *json = bdb_json_parse_again(text.len ? text : BDB_STR("null"), err);
+    bdb_arena scratch = { 0 };
+    bdb_part part = { 0 };
+
+    if (!json)
+        return NULL;
+    read_part(identifier, kind, json, &scratch, &part);
+    cJSON_Delete(json);
+
+    const bdb_part *found =
+        bdb_arena_check(&scratch, err) ? settle(identifier, kind, text_hash, &part) : NULL;
+    bdb_arena_release(&scratch);
+    return bdb_arena_check(identifier->arena, err) ? found : NULL;
+}
+
+const bdb_part *bdb_part_find(bdb_identifier *identifier, part_kind kind, bdb_str text,
+                              bdb_error *err)
+{
+    uint64_t hash = bdb_hash(text, kind);
+
+    if (!identifier->last[kind].part || identifier->last[kind].hash != hash) {
+        const bdb_entry *known = bdb_map_find(&identifier->parts_by_text, BDB_KEY(hash));
+
+        identifier->last[kind].hash = hash;
+        identifier->last[kind].part = known && known->pointer
+                                          ? known->pointer
+                                          : parse_part(identifier, kind, text, hash, err);
+    }
+    return identifier->last[kind].part;
+}

@@ -1,0 +1,32 @@
+/* schema/part.h: the four members of a case, read under the rules. Private to src/schema.
+ *
+ * Texts that differ only in what does not last, such as a run's id, give one and the same part. So
+ * memory grows with the number of series, and not with the number of texts. */
+#ifndef BDB_SCHEMA_PART_H
+#define BDB_SCHEMA_PART_H
+#include "schema/identity.h"
+
+/* In the order of their keys, so that their sorted facts only need joining. */
+typedef enum { BENCHMARK, INPUTS, METRIC, MODEL, PARTS } part_kind;
+extern const char *const bdb_part_keys[PARTS];
+
+typedef struct bdb_part {
+    bdb_facts facts;
+    const char *written, *name; /* before and after renames; one pointer if there was none */
+
+    /* Of a metric. */
+    const char *text, *failure;
+    const bdb_measure *measure;
+    bool states_better;
+    bdb_better better;
+    double target;
+} bdb_part;
+
+/* `text` may be absent. NULL on failure. */
+const bdb_part *bdb_part_find(bdb_identifier *identifier, part_kind kind, bdb_str text,
+                              bdb_error *err);
+
+/* One object for each name and unit, which may be NULL. NULL when memory runs out. */
+const bdb_measure *bdb_measure_find(bdb_identifier *identifier, const char *name, const char *unit);
+
+#endif
