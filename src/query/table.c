@@ -6,6 +6,9 @@
 
 #define MOST_SEARCHED 1000 /* commits of a class, when few share a series with the candidate */
 
+/* Each row's cells end somewhere else in memory, so their place is fetched this many early. */
+#define AHEAD 12
+
 typedef struct {
     size_t useful, searched;           /* commits */
     size_t last_useful, last_searched; /* their numbers, counted from 1 */
@@ -90,9 +93,14 @@ static bool add_pick(loader *l, const bdb_run *run, bdb_error *err)
             return bdb_no_memory(err);
     l->pick = table->picks.len / sizeof pick;
     bdb_buf_add(&table->picks, &pick, sizeof pick);
-    for (size_t i = l->sightings.len / sizeof *sightings; i--;)
+    for (size_t i = l->sightings.len / sizeof *sightings; i--;) {
+        const bdb_buf *soon = &table->rows[sightings[i > AHEAD ? i - AHEAD : 0].index].cells;
+
+        if (soon->data)
+            __builtin_prefetch(soon->data + soon->len, 1);
         if (!add_cell(l, run, &sightings[i]))
             return bdb_no_memory(err);
+    }
     return bdb_buf_check(&l->sightings, err) && bdb_buf_check(&table->picks, err);
 }
 

@@ -1,0 +1,219 @@
+/* Visiting a run's points: from each to its case, its series and its value in the series' unit. */
+#include "query/catalog.h"
+#include "stats/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#define MOST_PROCESSES 20 /* of one timed record; more are taken in groups */
+#define LARGEST_GROUP 256
+
+/* All that a point needs, kept small and close together: this is the inner loop of every query. */
+typedef struct known_case {
+    /* The series that it was last seen in, which is nearly always the next one's too. */
+    bdb_series *series;
+    const bdb_hardware *hardware;
+    const char *repo;
+    size_t index;
+    double factor;      /* to the series' unit; NaN for a record that says it failed */
+    bool needs_samples; /* it has shapes or is timed, so the quick pass leaves it */
+    const bdb_case *what;
+} known_case;
+
+typedef struct {
+    bdb_catalog *catalog;
+    const char *repo;
+    const bdb_hardware *hardware;
+    bdb_sighting_visitor *visit;
+    void *user;
+    bdb_buf text;
+    bool details, left_some, only_those_left;
+} visit_state;
+
+static bool make_room_for(bdb_catalog *catalog, const bdb_case *what, size_t id)
+{
+    if (id >= catalog->case_ids) {
+        size_t count = id + id / 2 + 64;
+        uint32_t *places = BDB_NEW(catalog->arena, uint32_t, count);
+
+        if (!places)
+            return false;
+        if (catalog->case_ids)
+            memcpy(places, catalog->places, catalog->case_ids * sizeof *places);
+        catalog->places = places;
+        catalog->case_ids = count;
+    }
+    while (catalog->known_count <= what->number)
+        if (!BDB_PUSH(catalog->arena, catalog->known, catalog->known_count))
+            return false;
+    return true;
+}
+
+static bool learn_case(visit_state *state, size_t id, bdb_error *err)
+{
+    bdb_catalog *catalog = state->catalog;
+    const bdb_case *what =
+        bdb_store_case_text(catalog->store, (int64_t)id, &state->text, err)
+            ? bdb_case_find(&catalog->identifier, bdb_buf_view(&state->text), err)
+            : NULL;
+
+    if (!what)
+        return false;
+    if (!make_room_for(catalog, what, id))
+        return bdb_no_memory(err);
+    catalog->places[id] = (uint32_t)what->number + 1;
+    catalog->known[what->number].what = what;
+    catalog->known[what->number].needs_samples = what->shapes.count || what->is_timed;
+    return true;
+}
+
+static bdb_series *find_series(visit_state *state, const bdb_case *what, const char *shape)
+{
+    bdb_catalog *catalog = state->catalog;
+    uint64_t key = bdb_series_key(state->repo, what, state->hardware, shape);
+    bdb_entry *entry = bdb_map_put(&catalog->series_by_key, catalog->arena, BDB_KEY(key));
+
+    if (!entry || entry->pointer)
+        return entry ? entry->pointer : NULL;
+
+    bdb_series *series = BDB_NEW(catalog->arena, bdb_series, 1);
+    bdb_series **slot =
+        series ? BDB_PUSH(catalog->arena, catalog->series, catalog->series_count) : NULL;
+    if (!slot)
+        return NULL;
+    *series = (bdb_series){
+        .name = what->name,
+        .repo = state->repo,
+        .what = what,
+        .hardware = state->hardware,
+        .shape = shape,
+        .index = catalog->series_count - 1,
+        .better = what->better,
+    };
+    snprintf(series->id, sizeof series->id, "%016" PRIx64, key);
+    return entry->pointer = *slot = series;
+}
+
+static double factor_for(const bdb_case *what, const bdb_series *series)
+{
+    return what->failure ? NAN : bdb_unit_factor(&what->measure->unit, bdb_series_unit(series));
+}
+
+static bool visit_shapes(visit_state *state, const bdb_case *what, const bdb_point *point)
+{
+    for (size_t i = 0; i < what->shapes.count; i++) {
+        bdb_series *series = find_series(state, what, what->shapes.items[i]);
+
+        if (!series)
+            return false;
+
+        double value = bdb_point_sample(point, i) * factor_for(what, series);
+        state->visit(state->user, &(bdb_sighting){ series, series->index, what, point, value,
+                                                   isnan(value) ? 0U : 1U });
+    }
+    return true;
+}
+
+static bool place_case(visit_state *state, known_case *known)
+{
+    const bdb_strings *shapes = &known->what->shapes;
+    const char *shape = shapes->count ? shapes->items[0] : NULL;
+
+    /* A list that is not one for each value is the shape of the one input. */
+    for (size_t i = 1; i < shapes->count; i++)
+        shape = bdb_arena_printf(state->catalog->arena, "%.200s,%s", shape, shapes->items[i]);
+    if (!(known->series = find_series(state, known->what, shape)))
+        return false;
+    known->index = known->series->index;
+    known->hardware = state->hardware;
+    known->factor = factor_for(known->what, known->series);
+    return true;
+}
+
+static bool visit_whole(visit_state *state, known_case *known, const bdb_point *point)
+{
+    if ((known->hardware != state->hardware ||
+         (known->repo != state->repo && !bdb_same(known->repo, state->repo))) &&
+        !place_case(state, known))
+        return false;
+    known->repo = state->repo;
+
+    bdb_sighting sighting = {
+        known->series, known->index, known->what, point, point->value * known->factor, 0
+    };
+    for (size_t i = 0; state->details && i < bdb_point_sample_count(point); i++)
+        sighting.samples += isnan(bdb_point_sample(point, i)) ? 0U : 1U;
+    state->visit(state->user, &sighting);
+    return true;
+}
+
+/* Each execution of a timed command is evidence of its own, as a record is. */
+static bool visit_processes(visit_state *state, known_case *known, const bdb_point *point)
+{
+    size_t count = bdb_point_sample_count(point);
+    size_t groups = count < MOST_PROCESSES ? count : MOST_PROCESSES;
+    bdb_point part = *point;
+
+    for (size_t group = 0; group < groups; group++) {
+        size_t at = count * group / groups, end = count * (group + 1) / groups, size = 0;
+        double values[LARGEST_GROUP];
+
+        while (at < end && size < LARGEST_GROUP)
+            values[size++] = bdb_point_sample(point, at++);
+        part.value = bdb_median(values, size);
+        part.samples = (bdb_str){ 0 };
+        if (!visit_whole(state, known, &part))
+            return false;
+    }
+    return groups || visit_whole(state, known, point);
+}
+
+static bool visit_samples(visit_state *state, known_case *known, const bdb_point *point)
+{
+    const bdb_case *what = known->what;
+
+    if (what->is_timed && state->only_those_left)
+        return visit_processes(state, known, point);
+    return what->shapes.count && what->shapes.count == bdb_point_sample_count(point)
+               ? visit_shapes(state, what, point)
+               : visit_whole(state, known, point);
+}
+
+static bool visit_point(void *user, const bdb_point *point, bdb_error *err)
+{
+    visit_state *state = user;
+    const bdb_catalog *catalog = state->catalog;
+    size_t id = (size_t)point->case_id;
+
+    if ((id >= catalog->case_ids || !catalog->places[id]) && !learn_case(state, id, err))
+        return false;
+
+    known_case *known = &catalog->known[catalog->places[id] - 1];
+    if (!known->needs_samples)
+        return state->only_those_left || visit_whole(state, known, point) || bdb_no_memory(err);
+    state->left_some = true;
+    return !state->details || visit_samples(state, known, point) || bdb_no_memory(err);
+}
+
+bool bdb_catalog_visit(bdb_catalog *catalog, const bdb_pick *pick, bool details,
+                       bdb_sighting_visitor *visit, void *user, bdb_error *err)
+{
+    visit_state state = {
+        .catalog = catalog,
+        .repo = catalog->config->identity.any_repo ? "" : pick->run->repo,
+        .hardware = bdb_catalog_hardware(catalog, pick->run, err),
+        .visit = visit,
+        .user = user,
+        .details = details,
+    };
+    bool ok = state.hardware &&
+              bdb_store_points(catalog->store, pick->span, details, visit_point, &state, err);
+
+    if (ok && state.left_some && !details) {
+        state.details = state.only_those_left = true;
+        ok = bdb_store_points(catalog->store, pick->span, true, visit_point, &state, err);
+    }
+    bdb_buf_release(&state.text);
+    return ok && bdb_arena_check(catalog->arena, err);
+}
