@@ -13,9 +13,9 @@ BACKENDS = ("eager", "inductor", "aot_inductor", "cudagraphs")
 
 
 class Shape(Enum):
-    PLAIN = "plain"  # about 970 bytes
+    PLAIN = "plain"  # about 950 bytes, with three values
     DATED = "dated"  # each record has its own timestamp
-    INDUCTOR = "inductor"  # 3 KB: as in TorchInductor's, extra_info has every command-line flag
+    INDUCTOR = "inductor"  # as TorchInductor's: one value, and 3 KB of flags in extra_info
     RESTLESS = "restless"  # the same with an id of the run, so that no two cases have one text
 
 
@@ -87,8 +87,9 @@ def level(index: int, commit: int) -> float:
 def lines(
     series: int, commits: Iterable[int], branch: str = "main", shape: Shape = Shape.PLAIN
 ) -> Iterator[str]:
-    """One record for each series and commit, with three samples and 2% noise."""
+    """One record for each series and commit, with 2% noise."""
     cases = [case_text(i, shape) for i in range(series)]
+    samples = range(3 if shape in (Shape.PLAIN, Shape.DATED) else 1)
     for commit in commits:
         rng = random.Random(commit)
         for first in range(0, series, SERIES_IN_A_JOB):
@@ -100,8 +101,8 @@ def lines(
                     time += i - first
                 elif shape == Shape.RESTLESS:
                     case = case.replace("RUN", f"{commit}-{i}")
-                a, b, c = (rng.gauss(mean, 0.02 * mean) for _ in range(3))
-                yield f'{{"timestamp": {time}, {job}, {case}{a!r}, {b!r}, {c!r}]}}}}\n'
+                values = ", ".join([repr(rng.gauss(mean, 0.02 * mean)) for _ in samples])
+                yield f'{{"timestamp": {time}, {job}, {case}{values}]}}}}\n'
 
 
 def write(
@@ -110,7 +111,6 @@ def write(
     commits: Iterable[int],
     branch: str = "main",
     shape: Shape = Shape.PLAIN,
-) -> Path:
+) -> None:
     with path.open("w", buffering=1 << 20) as out:
         out.writelines(lines(series, commits, branch, shape))
-    return path
