@@ -80,6 +80,10 @@ ORDER BY file, point LIMIT 1;
 -- name: claim_known
 UPDATE temp.known SET file = ?5 WHERE run = ?1 AND fingerprint = ?2 AND file = ?3 AND point = ?4;
 
+-- name: forget_known
+DELETE FROM temp.known;
+DELETE FROM temp.visits;
+
 -- name: insert_span
 INSERT INTO temp.spans (file, first, count) VALUES (?1, ?2, ?3);
 

@@ -22,6 +22,7 @@ typedef struct {
 
 struct bdb_writer {
     bdb_store *store;
+    int64_t data_version;
     int64_t last_old_run; /* runs with a higher id were made by this file */
     bdb_span span;        /* the latest records' points, not yet in temp.spans */
     bdb_appender appender;
@@ -280,7 +281,14 @@ bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind k
 bool bdb_writer_begin_file(bdb_writer *writer, int64_t *file, bdb_error *err)
 {
     bdb_store *store = writer->store;
+    bool written;
 
+    /* Another process may have pruned what is remembered here, and its ids may be in use again. */
+    if (!bdb_db_was_written(store, &writer->data_version, &written, err) ||
+        (written && !bdb_db_script(store, bdb_sql_forget_known, err)))
+        return false;
+    if (written)
+        forget_cases(writer);
     *file = ++store->files;
     return bdb_db_run(store, err, bdb_sql_begin_file, "") &&
            bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_last_run, ""),
