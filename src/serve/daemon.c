@@ -1,6 +1,7 @@
 #include "serve/daemon.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "serve/roster.h"
 #include "serve/spool.h"
 
@@ -91,19 +92,31 @@ static enum MHD_Result add_header(void *user, enum MHD_ValueKind kind, const cha
     return MHD_YES;
 }
 
+/* A large body waits for its client on disk, if there is room there. */
+static struct MHD_Response *hand_over(bdb_buf *body)
+{
+    struct MHD_Response *reply = NULL;
+    bdb_error ignored;
+    int file = body->len > BDB_MOST_IN_MEMORY ? bdb_scratch_file(&ignored) : -1;
+
+    if (file >= 0 && bdb_write_all(file, body->data, body->len) &&
+        (reply = MHD_create_response_from_fd(body->len, file)))
+        return reply;
+    if (file >= 0)
+        close(file);
+    if ((reply = MHD_create_response_from_buffer(body->len, body->data, MHD_RESPMEM_MUST_FREE)))
+        *body = (bdb_buf){ 0 };
+    return reply;
+}
+
 /* Releases the response. */
 static enum MHD_Result send_response(bdb_daemon *daemon, struct MHD_Connection *connection,
                                      bdb_response *response)
 {
-    bdb_buf *body = &response->body;
-    bool is_whole = !body->failed && !response->arena.failed;
-    struct MHD_Response *reply =
-        is_whole ? MHD_create_response_from_buffer(body->len, body->data, MHD_RESPMEM_MUST_FREE)
-                 : NULL;
+    bool is_whole = !response->body.failed && !response->arena.failed;
+    struct MHD_Response *reply = is_whole ? hand_over(&response->body) : NULL;
     bool ok = reply != NULL;
 
-    if (reply)
-        *body = (bdb_buf){ 0 };
     for (size_t i = 0; ok && i < response->headers.count; i++)
         ok = MHD_add_response_header(reply, response->headers.items[i].key,
                                      response->headers.items[i].value) == MHD_YES;

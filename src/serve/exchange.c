@@ -161,8 +161,6 @@ void bdb_response_finish(bdb_response *response, const bdb_call *call)
     bdb_response_header(response, "Content-Type", response->type);
     if (response->status == 200 && !bdb_same(call->method, "POST"))
         tag_or_skip(response, call);
-    if (response->status == 304)
-        bdb_buf_cut(&response->body, 0);
     if (response->body.len >= SMALLEST_ZIPPED && takes_gzip(call))
         zip(response);
 }

@@ -39,7 +39,8 @@ void bdb_response_error(bdb_response *response, unsigned status, const char *for
     BDB_PRINTF(3, 4);
 #define bdb_refuse(...) (bdb_response_error(__VA_ARGS__), bdb_false())
 
-/* Adds what every response carries, and applies If-None-Match and Accept-Encoding. */
+/* Adds what every response carries, and applies If-None-Match and Accept-Encoding. For HEAD and 304
+ * the body stays, to give its length, and must not be sent. */
 void bdb_response_finish(bdb_response *response, const bdb_call *call);
 
 #endif

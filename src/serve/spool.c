@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MOST_IN_MEMORY ((size_t)256 << 10)
-
 void bdb_spool_release(bdb_spool *spool)
 {
     if (spool->mapped)
@@ -40,8 +38,8 @@ bool bdb_spool_add(bdb_spool *spool, bdb_str bytes, bdb_error *err)
 {
     spool->length += bytes.len;
     bdb_buf_str(&spool->recent, bytes);
-    return spool->recent.len < MOST_IN_MEMORY ? bdb_buf_check(&spool->recent, err)
-                                              : write_out(spool, err);
+    return spool->recent.len < BDB_MOST_IN_MEMORY ? bdb_buf_check(&spool->recent, err)
+                                                  : write_out(spool, err);
 }
 
 bool bdb_spool_view(bdb_spool *spool, bdb_str *all, bdb_error *err)

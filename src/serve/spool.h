@@ -4,6 +4,8 @@
 #define BDB_SERVE_SPOOL_H
 #include "base/buf.h"
 
+#define BDB_MOST_IN_MEMORY ((size_t)512 << 10) /* for one connection */
+
 typedef struct {
     size_t length;
 

@@ -3,10 +3,11 @@
 import gzip
 import json
 import random
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
-from servers import SECRET, Served
+from servers import SECRET, Served, read_reply
 from support import FIXTURES, Project, history, job, lines, result, sha
 
 
@@ -48,11 +49,11 @@ def test_records_are_stored_once_however_they_come(server):
     assert server.records() == records
 
 
-def test_a_body_that_waits_on_disk_arrives_whole(server):
-    records = [result(f"m{i}", i, **job(1)) for i in range(1500)]
-    assert len(lines(records)) > 512 << 10
-    assert counts(server.post(records)) == (1500, 0, 0)
-    assert server.records() == records
+def test_bodies_that_wait_on_disk_arrive_whole(server):
+    records = [result(f"m{i}", i, **job(1)) for i in range(3000)]
+    assert len(lines(records)) > 1 << 20
+    assert counts(server.post(records)) == (3000, 0, 0)
+    assert server.get("records?limit=3000")["records"] == records
 
 
 def test_a_second_run_is_a_second_run(server):
@@ -241,9 +242,11 @@ def test_replies_are_zipped_and_tagged(server):
     assert server.ask("/api/v1/records", Accept_Encoding="gzip;q=0").body == plain.body
     head = server.ask("/api/v1/records", method="HEAD")
     assert (head.body, head.headers["Content-Length"]) == (b"", str(len(plain.body)))
-    for path in ("/", "/api/v1/records"):
-        tag = server.ask(path).headers["ETag"]
-        assert server.ask(path, If_None_Match=tag).status == 304
+    with closing(server.connect()) as kept:
+        for path in ("/", "/", "/api/v1/records"):
+            tag = server.ask(path).headers["ETag"]
+            kept.request("GET", path, headers={"If-None-Match": tag})
+            assert read_reply(kept.getresponse()).status == 304
     server.post(history(21, {"a": 1}))
     assert server.ask("/api/v1/records", If_None_Match=tag).status == 200
 

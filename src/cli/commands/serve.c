@@ -84,11 +84,9 @@ static void say(void *cli, const char *text)
  * spares each request the checkpoint that SQLite makes when the last handle closes. */
 static bool read_workspace(bdb_cli *cli, bdb_service_options *service, bdb_error *err)
 {
-    const char *named = bdb_cli_value(cli, "db") ? bdb_cli_value(cli, "db") : bdb_env("BENCHDB_DB");
-
     if (!bdb_cli_load_config(cli, err) || !bdb_cli_open_store(cli, service->access.token, err))
         return false;
-    service->database = named ? named : bdb_cli_in_checkout(cli, ".benchdb/results.db");
+    service->database = bdb_cli_store_path(cli);
     service->rules = (bdb_dashboard_options){ .config = cli->config,
                                               .accept_folder = bdb_cli_accept_folder(cli),
                                               .use_git = !bdb_cli_flag(cli, "no-git") };
