@@ -159,6 +159,7 @@ static bool configure(bdb_http *http, const bdb_request *request, struct curl_sl
 #define SET(option, value) (ok = ok && curl_easy_setopt(curl, CURLOPT_##option, value) == CURLE_OK)
     curl_easy_reset(curl);
     SET(URL, request->url);
+    SET(PATH_AS_IS, 1L); /* an S3 key may hold "/./" */
     SET(CUSTOMREQUEST, request->method);
     SET(HTTPHEADER, headers);
     SET(USERAGENT, "benchdb/" BDB_VERSION);
@@ -179,11 +180,6 @@ static bool configure(bdb_http *http, const bdb_request *request, struct curl_sl
     if (request->body.ptr) {
         SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
         SET(POSTFIELDS, request->body.ptr);
-    }
-    if (request->aws_scope) {
-        SET(AWS_SIGV4, request->aws_scope);
-        SET(USERNAME, request->user);
-        SET(PASSWORD, request->password);
     }
     if (ca_file)
         SET(CAINFO, ca_file);

@@ -22,7 +22,6 @@ typedef struct {
     long also_retry;    /* a status that this service uses for "try again" */
     bool once;          /* the caller decides whether to try again; see bdb_http_pause */
 
-    const char *aws_scope, *user, *password; /* all three, for a SigV4 signature */
     const char *ca_file;
     bdb_strings secrets; /* a reply that repeats one is not shown */
 } bdb_request;

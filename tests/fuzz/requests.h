@@ -22,7 +22,8 @@ typedef struct {
     char folder[4096], path[4200];
     bdb_config config;
     bdb_service *service;
-    bdb_buf image; /* of the database */
+    bdb_buf image;  /* of the database */
+    size_t records; /* in that */
     bool is_spoiled;
 } request_rig;
 
@@ -112,6 +113,7 @@ static inline void rig_open(request_rig *rig)
     bdb_service_answer(rig->service, &call, &response);
     if (response.status != 200 || !bdb_file_read(rig->path, &rig->image, &err))
         abort();
+    rig->records = count_records(rig);
     bdb_response_release(&response);
     bdb_buf_release(&history);
 }
@@ -175,10 +177,10 @@ static inline uint64_t count_of(const bdb_response *response, const char *key)
 }
 
 static inline const char *check_post(request_rig *rig, const bdb_call *call,
-                                     const bdb_response *response, size_t before)
+                                     const bdb_response *response)
 {
     bdb_response again = { 0 };
-    size_t after = count_records(rig);
+    size_t before = rig->records, after = count_records(rig);
 
     if (after != before + count_of(response, "stored"))
         return "the database did not gain what the response says";
@@ -211,14 +213,12 @@ static inline request_result exercise_request(request_rig *rig, bdb_str text)
 
     if (rig->is_spoiled && !bdb_file_write(rig->path, bdb_buf_view(&rig->image), &err))
         abort();
-
-    size_t before = is_post ? count_records(rig) : 0;
     put_call(rig, &call, &response);
     rig->is_spoiled = is_post && response.status == 200;
 
     request_result result = { response.status, check_form(&response) };
     if (!result.broken && is_post)
-        result.broken = check_post(rig, &call, &response, before);
+        result.broken = check_post(rig, &call, &response);
     if (response.status < 400 && !shows_a_token(&call) &&
         !bdb_scan_get(bdb_buf_view(&response.body), "writable").len)
         result.broken = "a request with no token was served";
