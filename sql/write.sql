@@ -8,8 +8,10 @@ CREATE TEMP TABLE IF NOT EXISTS known (
     run INTEGER, fingerprint INTEGER, file INTEGER, point INTEGER,
     PRIMARY KEY (run, fingerprint, file, point)
 ) WITHOUT ROWID;
--- How many of a run's points are in `known`, and the last file that met the run.
-CREATE TEMP TABLE IF NOT EXISTS visits (run INTEGER PRIMARY KEY, file INTEGER, loaded INTEGER);
+-- The last file that met each run, as in store/repeats.h.
+CREATE TEMP TABLE IF NOT EXISTS visits (
+    run INTEGER PRIMARY KEY, file INTEGER, points INTEGER, listed INTEGER, matched INTEGER
+);
 -- The points that each file's records are, in order.
 CREATE TEMP TABLE IF NOT EXISTS spans (
     id INTEGER PRIMARY KEY, file INTEGER, first INTEGER, count INTEGER
@@ -65,13 +67,14 @@ INSERT INTO summaries (first, packed) VALUES (?1, CAST(?2 AS BLOB));
 INSERT OR IGNORE INTO commits (sha, parent) VALUES (?1, ?2);
 
 -- name: find_visit
-SELECT file, loaded FROM temp.visits WHERE run = ?1;
+SELECT file, points, listed, matched FROM temp.visits WHERE run = ?1;
 
 -- name: set_visit
-INSERT OR REPLACE INTO temp.visits (run, file, loaded) VALUES (?1, ?2, ?3);
+INSERT OR REPLACE INTO temp.visits (run, file, points, listed, matched)
+VALUES (?1, ?2, ?3, ?4, ?5);
 
 -- name: insert_known
-INSERT INTO temp.known (run, fingerprint, file, point) VALUES (?1, ?2, 0, ?3);
+INSERT INTO temp.known (run, fingerprint, file, point) VALUES (?1, ?2, ?3, ?4);
 
 -- name: find_known
 SELECT file, point FROM temp.known WHERE run = ?1 AND fingerprint = ?2 AND file < ?3

@@ -18,37 +18,91 @@ static int64_t fingerprint(const bdb_point *point)
     return (int64_t)bdb_hash(point->time_text, hash);
 }
 
-static bool remember_point(void *store, const bdb_point *point, bdb_error *err)
+typedef struct {
+    bdb_store *store;
+    const bdb_repeats *repeats;
+} lister;
+
+static bool list_point(void *user, const bdb_point *point, bdb_error *err)
 {
-    return bdb_db_run(store, err, bdb_sql_insert_known, "iii", bdb_run_of(point->id),
-                      fingerprint(point), point->id);
+    const lister *l = user;
+    const bdb_repeats *r = l->repeats;
+    int64_t matched_by = point->id < (r->run << 32) + r->matched ? r->file : 0;
+
+    return bdb_db_run(l->store, err, bdb_sql_insert_known, "iiii", r->run, fingerprint(point),
+                      matched_by, point->id);
 }
 
-bool bdb_repeats_prepare(bdb_store *store, int64_t run, int64_t points, bdb_error *err)
+static bool list_the_rest(bdb_store *store, bdb_repeats *r, bdb_error *err)
 {
-    enum { FILE_NUMBER, LOADED, COLUMNS };
-    int64_t visit[COLUMNS] = { 0 };
+    bdb_span rest = { (r->run << 32) + r->listed, r->before - r->listed };
 
-    if (!bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_visit, "i", run), visit, COLUMNS,
-                      err))
+    if (!bdb_store_points(store, rest, true, list_point, &(lister){ store, r }, err))
         return false;
-
-    bdb_span rest = { (run << 32) + visit[LOADED], points - visit[LOADED] };
-    return visit[FILE_NUMBER] == store->files ||
-           (bdb_store_points(store, rest, true, remember_point, store, err) &&
-            bdb_db_run(store, err, bdb_sql_set_visit, "iii", run, store->files, points));
+    r->listed = r->before;
+    r->matched = 0;
+    return true;
 }
 
-bool bdb_repeats_claim(bdb_store *store, int64_t run, bdb_point *point, bdb_error *err)
+bool bdb_repeats_open(bdb_store *store, int64_t run, int64_t points, bdb_repeats *repeats,
+                      bdb_error *err)
+{
+    int64_t row[4] = { 0 };
+
+    if (!bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_visit, "i", run), row, 4, err))
+        return false;
+    *repeats = (bdb_repeats){ run, row[0], row[1], row[2], row[3] };
+    if (repeats->file == store->files)
+        return true;
+    repeats->before = points;
+
+    /* A later file takes first the points that no earlier one has matched. */
+    bool ok = (!repeats->listed && !repeats->matched) || list_the_rest(store, repeats, err);
+    repeats->file = store->files;
+    return ok;
+}
+
+bool bdb_repeats_close(bdb_store *store, const bdb_repeats *repeats, bdb_error *err)
+{
+    return bdb_db_run(store, err, bdb_sql_set_visit, "iiiii", repeats->run, repeats->file,
+                      repeats->before, repeats->listed, repeats->matched);
+}
+
+static bool claim_listed(bdb_store *store, const bdb_repeats *r, bdb_point *point, bdb_error *err)
 {
     enum { FILE_NUMBER, POINT, COLUMNS };
     int64_t row[COLUMNS] = { 0 }, print = fingerprint(point);
     sqlite3_stmt *find =
-        bdb_db_start(store, err, bdb_sql_find_known, "iii", run, print, store->files);
+        bdb_db_start(store, err, bdb_sql_find_known, "iii", r->run, print, r->file);
 
     if (!bdb_db_fetch(store, find, row, COLUMNS, err))
         return false;
     point->id = row[POINT];
-    return !point->id || bdb_db_run(store, err, bdb_sql_claim_known, "iiiii", run, print,
-                                    row[FILE_NUMBER], row[POINT], store->files);
+    return !point->id || bdb_db_run(store, err, bdb_sql_claim_known, "iiiii", r->run, print,
+                                    row[FILE_NUMBER], row[POINT], r->file);
+}
+
+static bool claim_if_equal(void *user, const bdb_point *stored, bdb_error *err)
+{
+    bdb_point *point = user;
+
+    (void)err;
+    point->id = fingerprint(stored) == fingerprint(point) ? stored->id : 0;
+    return true;
+}
+
+bool bdb_repeats_claim(bdb_store *store, bdb_repeats *repeats, bdb_point *point, bdb_error *err)
+{
+    bdb_span next = { (repeats->run << 32) + repeats->matched, 1 };
+
+    point->id = 0;
+    if (repeats->listed)
+        return claim_listed(store, repeats, point, err);
+    if (repeats->matched == repeats->before)
+        return true;
+    if (!bdb_store_points(store, next, true, claim_if_equal, point, err))
+        return false;
+    repeats->matched += point->id != 0;
+    return point->id ||
+           (list_the_rest(store, repeats, err) && claim_listed(store, repeats, point, err));
 }

@@ -17,7 +17,8 @@
 typedef struct {
     int64_t id, time, last_time, points;
     bool changed;
-    bool may_repeat; /* it had points before this file */
+    bool may_repeat;     /* it had points before this file */
+    bdb_repeats repeats; /* if so */
 } open_run;
 
 struct bdb_writer {
@@ -84,6 +85,8 @@ static bool save_runs(bdb_writer *writer, bdb_error *err)
         if (run && run->changed &&
             !bdb_db_run(writer->store, err, bdb_sql_update_run, "iii", run->id, run->points,
                         run->last_time))
+            return false;
+        if (run && run->may_repeat && !bdb_repeats_close(writer->store, &run->repeats, err))
             return false;
     }
     forget_runs(writer);
@@ -180,9 +183,10 @@ static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bdb_er
         bdb_no_memory(err);
         return NULL;
     }
+    if (run.may_repeat && !bdb_repeats_open(store, run.id, run.points, &run.repeats, err))
+        return NULL;
     *(open_run *)entry->pointer = run;
-    return !run.may_repeat || bdb_repeats_prepare(store, run.id, run.points, err) ? entry->pointer
-                                                                                  : NULL;
+    return entry->pointer;
 }
 
 static open_run *find_run(bdb_writer *writer, const bdb_record *record, bdb_error *err)
@@ -258,7 +262,7 @@ bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind k
     if (!make_point(writer, record, run, kind, &point))
         return bdb_no_memory(err);
     if (run->may_repeat && kind != BDB_ADD_NEW &&
-        !bdb_repeats_claim(writer->store, run->id, &point, err))
+        !bdb_repeats_claim(writer->store, &run->repeats, &point, err))
         return false;
     *added = !point.id;
     if (*added) {
