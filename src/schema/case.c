@@ -1,7 +1,6 @@
 /* Reading a case: finding its parts, and joining them once for each combination. */
 #include "base/hash.h"
 #include "schema/part.h"
-#include "schema/scan.h"
 
 #include <stdio.h>
 
@@ -104,11 +103,15 @@ const bdb_case *bdb_case_find(bdb_identifier *identifier, bdb_str text, bdb_erro
     bdb_scan scan = bdb_scan_of(text);
     const bdb_part *parts[PARTS];
 
-    for (bool first = true;
-         bdb_scan_member(&scan, &first, &key) && bdb_scan_value(&scan, 1, &value);) {
-        for (size_t kind = 0; kind < PARTS; kind++)
-            texts[kind] = bdb_str_equal(key, bdb_str_of(bdb_part_keys[kind])) ? value : texts[kind];
-        shapes = bdb_str_equal(key, BDB_STR("shape")) ? value : shapes;
+    for (bool first = true; !scan.problem && bdb_scan_member(&scan, &first, &key);) {
+        part_kind kind = 0;
+
+        while (kind < PARTS && !bdb_str_equal(key, bdb_str_of(bdb_part_keys[kind])))
+            kind++;
+        if (kind < PARTS)
+            bdb_part_scan(identifier, kind, &scan, &texts[kind]);
+        else
+            bdb_scan_value(&scan, 1, bdb_str_equal(key, BDB_STR("shape")) ? &shapes : &value);
     }
     if (scan.problem) {
         bdb_fail(err, BDB_STORAGE, "a stored record is damaged; run 'benchdb db check'");

@@ -67,6 +67,7 @@ typedef struct {
     bdb_map cases, classes, parts_by_text, parts_by_meaning, measures, undirected;
     struct {
         uint64_t hash;
+        size_t length;
         const struct bdb_part *part;
     } last[4];
 } bdb_identifier;

@@ -154,6 +154,18 @@ static const bdb_part *parse_part(bdb_identifier *identifier, part_kind kind, bd
     return bdb_arena_check(identifier->arena, err) ? found : NULL;
 }
 
+bool bdb_part_scan(const bdb_identifier *identifier, part_kind kind, bdb_scan *scan, bdb_str *text)
+{
+    bool is_object = bdb_scan_peek(scan) == '{';
+
+    *text = (bdb_str){ scan->at, identifier->last[kind].length };
+    if (!is_object || !text->len || text->len > (size_t)(scan->end - scan->at) ||
+        bdb_hash(*text, kind) != identifier->last[kind].hash)
+        return bdb_scan_value(scan, 1, text);
+    scan->at += text->len;
+    return true;
+}
+
 const bdb_part *bdb_part_find(bdb_identifier *identifier, part_kind kind, bdb_str text,
                               bdb_error *err)
 {
@@ -163,6 +175,7 @@ const bdb_part *bdb_part_find(bdb_identifier *identifier, part_kind kind, bdb_st
         const bdb_entry *known = bdb_map_find(&identifier->parts_by_text, BDB_KEY(hash));
 
         identifier->last[kind].hash = hash;
+        identifier->last[kind].length = text.len;
         identifier->last[kind].part = known && known->pointer
                                           ? known->pointer
                                           : parse_part(identifier, kind, text, hash, err);

@@ -5,6 +5,7 @@
 #ifndef BDB_SCHEMA_PART_H
 #define BDB_SCHEMA_PART_H
 #include "schema/identity.h"
+#include "schema/scan.h"
 
 /* In the order of their keys, so that their sorted facts only need joining. */
 typedef enum { BENCHMARK, INPUTS, METRIC, MODEL, PARTS } part_kind;
@@ -21,6 +22,9 @@ typedef struct bdb_part {
     bdb_better better;
     double target;
 } bdb_part;
+
+/* As bdb_scan_value, but quick where the text is that of the last part of this kind. */
+bool bdb_part_scan(const bdb_identifier *identifier, part_kind kind, bdb_scan *scan, bdb_str *text);
 
 /* `text` may be absent. NULL on failure. */
 const bdb_part *bdb_part_find(bdb_identifier *identifier, part_kind kind, bdb_str text,

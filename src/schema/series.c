@@ -179,6 +179,12 @@ void bdb_series_name_all(bdb_series **list, size_t count, bdb_arena *arena)
 
 bool bdb_series_matches(const bdb_series *series, const char *pattern)
 {
+    const char *plain = pattern + strspn(pattern, "*?");
+
+    /* Most rules are for other series. A name holds its case's, and so any plain part of a match.
+     */
+    if (!memmem(series->name, strlen(series->name), plain, strcspn(plain, "*?\\")))
+        return bdb_same(pattern, series->id);
     return bdb_same(pattern, series->id) || bdb_same(pattern, series->name) ||
            bdb_glob_match(pattern, series->name) || bdb_case_matches(series->what, pattern);
 }
