@@ -5,6 +5,7 @@
 
 /* For metrics with no direction: files repeat their metrics early. */
 #define RECORDS_EXAMINED 2000
+#define LONGEST_EXAMINED 16384 /* bytes; what is read of a case stays in memory */
 
 typedef struct {
     bdb_identifier identifier;
@@ -19,7 +20,8 @@ static bool look_at_metric(bdb_reading *reading, bdb_record *record, bdb_error *
     size_t seen = s->metrics.count;
     bdb_case what;
 
-    if (reading->records > RECORDS_EXAMINED || !record->sample_count)
+    if (reading->records > RECORDS_EXAMINED || !record->sample_count ||
+        record->case_text.len > LONGEST_EXAMINED)
         return true;
     bdb_map_put(&s->metrics, arena,
                 bdb_scan_get(bdb_scan_get(record->case_text, "metric"), "name"));
