@@ -1,6 +1,7 @@
-# make setup   install what is missing      make test   the tests
-# make         build/benchdb                make lint   formatters and linters
-# make demo    a real regression, caught    make bench  speed, beside peers
+# make setup    install what is missing        make test   the tests
+# make          build/benchdb and its parts    make lint   formatters and linters
+# make demo     a real regression, caught      make bench  speed, beside peers
+# make install  under PREFIX                   make deb    a package; make dist, a source archive
 #
 # BUILD=DIR builds elsewhere. SANITIZE=1 adds ASan and UBSan; WERROR=1 makes warnings errors.
 
@@ -12,10 +13,16 @@ PYTHON ?= $$(scripts/find-python.sh)
 
 MAKEFLAGS += --no-print-directory -j$(shell getconf _NPROCESSORS_ONLN)
 
+# Not empty if CC builds for another processor than this one.
+CROSS := $(filter-out $(shell uname -m),$(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2> /dev/null))))
+
+# What is built only where its toolchain is found. The files in mk/ add to it.
+PARTS :=
+
 TEST_JOBS ?= 3
 
 # Scripts of bench/. A file in mk/ may add to them.
-BENCHMARKS := ingest compare history formats cpustream serve euler fleet
+BENCHMARKS := scale history formats cpustream serve euler fleet
 
 CFLAGS ?= -O2 -g
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow \
@@ -28,11 +35,11 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -DBDB_VERSION='"$(VERSION)"' -Isrc -Iinclude -
 # One set of objects serves the programs and the libraries, which keep only the functions that they use.
 CODE := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
 SQL := $(sort $(wildcard sql/migrations/*.sql)) $(sort $(wildcard sql/*.sql))
-SOURCES := $(filter-out src/cli/%main.c,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
+SOURCES := $(filter-out src/cli/%main.c src/cli/manual/%,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/sql.o
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(sort $(wildcard tests/unit/test_*.c)))
 

@@ -1,8 +1,8 @@
-/* A benchmark of a kernel of one's own. From the checkout's root:
+/* A benchmark of a kernel of one's own.
  *
- *     nvcc -Iinclude examples/saxpy.cu -Lbuild -lbenchdb-axes -o benchdb-suite-saxpy
+ *     nvcc saxpy.cu $(pkg-config --cflags --libs benchdb-axes) -o benchdb-suite-saxpy
  *     ./benchdb-suite-saxpy -a 'elements[pow2]=[20:26]'     # a table
- *     BENCHDB_SUITE_PATH=. build/benchdb run saxpy          # stored, for `benchdb compare`
+ *     BENCHDB_SUITE_PATH=. benchdb run saxpy                # stored, for `benchdb compare`
  *
  * With -DSTRIDE=17, neighbouring threads touch memory that is far apart: as right, and slower. */
 #include <benchdb/axes.h>

@@ -14,6 +14,7 @@ ifeq ($(MPI),)
 euler:
 	@echo "no MPI: left out euler; the package is libopenmpi-dev"
 else
+PARTS += $(BUILD)/benchdb-euler
 euler: $(BUILD)/benchdb-euler
 	$(if $(NETCDF),@:,@echo "no NetCDF: left out euler's output files; the package is libnetcdf-dev")
 

@@ -4,8 +4,10 @@
 #   libbenchdb-axes.a       for users' own kernels
 #   benchdb-SUITE-*.so      golden's and euler's CUDA and HIP backends
 
+ifeq ($(CROSS),)
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 HIPCC ?= $(shell command -v hipcc)
+endif
 
 # Later GPUs compile the last of these when they first run it.
 CUDA_ARCHITECTURES ?= 75 80 90
@@ -16,8 +18,11 @@ KERNELS ?= $(patsubst %/sanitize,%,$(BUILD))/kernels
 
 MODULES := $(patsubst src/runners/%/module.cu,%,$(wildcard src/runners/*/module.cu))
 
+OLD_CUDA := $(if $(NVCC),$(shell $(NVCC) --version | sed -nE 's/.*release (([0-9]|1[01])\.[0-9]+),.*/\1/p'))
+NO_CUDA := $(if $(OLD_CUDA),nvcc is from CUDA $(OLD_CUDA) and 12 is needed,no $(if $(NVCC),cublasLt.h beside nvcc,nvcc))
+
 # nvcc is often a wrapper that lies outside its toolkit, so it is asked where its headers are.
-ifneq ($(NVCC),)
+ifneq ($(if $(OLD_CUDA),,$(NVCC)),)
 CUDA_FOLDERS := $(realpath $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.* INCLUDES="-I\([^"]*\)".*/\1/p'))
 CUDA_INCLUDE := $(dir $(firstword $(wildcard $(addsuffix /cublasLt.h,$(CUDA_FOLDERS) /usr/include))))
 # conda keeps cuDNN in its prefix, three folders above the toolkit's headers.
@@ -29,7 +34,7 @@ endif
 all test: gpu
 
 gpu:
-	$(if $(CUDA_INCLUDE),,@echo "no $(if $(NVCC),cublasLt.h beside nvcc,nvcc): left out gemm, nccl, hbm, nv, fa, llm, axes and the other suites' CUDA backends")
+	$(if $(CUDA_INCLUDE),,@echo "$(NO_CUDA): left out gemm, nccl, hbm, nv, fa, llm, axes and the other suites' CUDA backends")
 	$(if $(CUDA_INCLUDE),$(if $(CUDNN_INCLUDE),,@echo "no cuDNN 9: left out fa's cudnn backend; CUDNN_HOME=DIR names its folder"))
 	$(if $(HIPCC),,@echo "no hipcc: left out the HIP backends")
 	@:
@@ -46,7 +51,9 @@ CUDA_HOST_SOURCES := $(filter-out $(if $(CUDNN_INCLUDE),%/no_cudnn.c,%/cudnn.c %
 CUDA_OBJECTS := $(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o) \
 	$(patsubst src/runners/%.cu,$(KERNELS)/%.o,$(wildcard src/runners/*/cuda/*.cu))
 
-gpu: $(BUILD)/benchdb-cuda $(BUILD)/libbenchdb-axes.a $(MODULES:%=$(BUILD)/benchdb-%-cuda.so)
+CUDA_PARTS := $(BUILD)/benchdb-cuda $(BUILD)/libbenchdb-axes.a $(MODULES:%=$(BUILD)/benchdb-%-cuda.so)
+PARTS += $(CUDA_PARTS)
+gpu: $(CUDA_PARTS)
 
 $(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o): CPPFLAGS += $(CUDA_FLAGS)
 
@@ -59,10 +66,13 @@ $(KERNELS)/%.o: src/runners/%.cu mk/gpu.mk | $(filter setup,$(MAKECMDGOALS))
 $(BUILD)/benchdb-cuda: $(BUILD)/obj/src/cli/cuda_main.o $(CUDA_OBJECTS) $(BUILD)/benchdb.a
 	@$(NVCC) -Wno-deprecated-gpu-targets $(addprefix -Xcompiler=,$(SANITIZERS)) $^ -lm -o $@
 
-# A linker takes only the members that are used, and those need no other library.
-$(BUILD)/libbenchdb-axes.a: $(CUDA_OBJECTS) $(OBJECTS)
+$(BUILD)/cuda.a: $(CUDA_OBJECTS)
 	@rm -f $@
 	@$(AR) rcs $@ $^
+
+# It needs no library but the CUDA runtime. library.mk makes the archive.
+$(BUILD)/obj/libbenchdb-axes.o: include/benchdb/axes.h $(BUILD)/cuda.a $(BUILD)/benchdb.a
+	@$(call seal,$<,-Xlinker --start-group $(filter %.a,$^) -Xlinker --end-group)
 
 # Euler's cells must round alike wherever they lie; its tolerances leave room for quick division.
 $(KERNELS)/euler/module.o: override NVCCFLAGS += -fmad=false -prec-div=false -prec-sqrt=false -ftz=true
@@ -74,6 +84,7 @@ $(BUILD)/benchdb-%-cuda.so: $(KERNELS)/%/module.o
 endif
 
 ifneq ($(HIPCC),)
+PARTS += $(MODULES:%=$(BUILD)/benchdb-%-hip.so)
 gpu: $(MODULES:%=$(BUILD)/benchdb-%-hip.so)
 
 # Told its platform and targets, hipcc does not go looking for a GPU, or for nvcc.

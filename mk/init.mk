@@ -1,6 +1,6 @@
 # `benchdb init` embeds its templates, and names the action by the repository that it was built from.
-# ACTION=OWNER/NAME@REF sets another.
-ACTION ?= $(shell git config --get remote.origin.url 2>/dev/null | \
+# ACTION=OWNER/NAME@REF sets another. A source archive has its own, in mk/action.mk.
+ACTION ?= $(shell test -e .git && git config --get remote.origin.url 2>/dev/null | \
 	sed -n 's,\.git$$,,; s,^.*github\.com[:/]\([A-Za-z0-9_.-]*/[A-Za-z0-9_.-]*\)$$,\1@main,p')
 
 $(BUILD)/obj/src/cli/commands/init.o: $(wildcard templates/* sql/clickhouse/*.sql)

@@ -1,7 +1,15 @@
 /* Help, generated from the tables of commands and options. */
-#include "cli/cli.h"
+#include "cli/help.h"
 
 #define OPTION_WIDTH 24
+
+const char *const bdb_exit_meanings[] = {
+    [BDB_EXIT_OK] = "done; for a gate, something was compared and nothing failed",
+    [BDB_EXIT_FAILED] = "a regression, a broken limit or a wrong result",
+    [BDB_EXIT_TROUBLE] = "benchdb could not do its job: usage, bad input, storage, network",
+    [BDB_EXIT_NO_EVIDENCE] =
+        "evidence is missing: no results, no baseline, a benchmark absent or failed",
+};
 
 void bdb_help_overview(bdb_buf *out)
 {
@@ -9,15 +17,37 @@ void bdb_help_overview(bdb_buf *out)
                       "usage: benchdb COMMAND [OPTION...]\n\n");
     for (const bdb_command *const *command = bdb_commands; *command; command++)
         bdb_buf_printf(out, "  %-13s %s\n", (*command)->name, (*command)->summary);
-    bdb_buf_puts(
-        out, "\n'benchdb COMMAND --help' says more; 'benchdb --version' prints the version.\n\n"
-             "exit status:\n"
-             "  0  done; for a gate, something was compared and nothing failed\n"
-             "  1  a regression, a broken limit or a wrong result\n"
-             "  2  benchdb could not do its job: usage, bad input, storage, network\n"
-             "  3  evidence is missing: no results, no baseline, a benchmark absent or failed\n\n"
-             "example:\n"
-             "  benchdb ingest results/ && benchdb compare --baseline main\n");
+    bdb_buf_puts(out,
+                 "\n'benchdb COMMAND --help' says more; 'benchdb --version' prints the version.\n\n"
+                 "exit status:\n");
+    for (size_t i = 0; i < BDB_COUNT(bdb_exit_meanings); i++)
+        bdb_buf_printf(out, "  %zu  %s\n", i, bdb_exit_meanings[i]);
+    bdb_buf_puts(out, "\nexample:\n"
+                      "  benchdb ingest results/ && benchdb compare --baseline main\n");
+}
+
+void bdb_help_synopsis(const bdb_command *command, bdb_buf *out)
+{
+    const char *operands = command->operands, *dashes = strstr(operands, "-- ");
+    size_t before = dashes ? (size_t)(dashes - operands) : strlen(operands);
+
+    before -= dashes && before && dashes[-1] == '[';
+    bdb_buf_add(out, operands, before);
+    bdb_buf_printf(out, "%s[OPTION...]%s%s", before && !dashes ? " " : "", dashes ? " " : "",
+                   operands + before);
+}
+
+void bdb_help_option(const bdb_command *command, const bdb_option *option, bdb_buf *out)
+{
+    const char *comma = "";
+
+    bdb_buf_puts(out, option->help);
+    for (bdb_style style = 0; bdb_same(option->name, "format") && style < BDB_STYLES; style++) {
+        if (bdb_command_styles(command) & BDB_STYLE(style)) {
+            bdb_buf_printf(out, "%s %s", comma, bdb_style_names[style]);
+            comma = ",";
+        }
+    }
 }
 
 static void list_options(const bdb_command *command, const char *title, const bdb_option *options,
@@ -39,18 +69,16 @@ static void list_options(const bdb_command *command, const char *title, const bd
             start = out->len;
         }
         bdb_buf_repeat(out, ' ', OPTION_WIDTH - (out->len - start));
-        bdb_buf_puts(out, option->help);
-        for (bdb_style style = 0; bdb_same(option->name, "format") && style < BDB_STYLES; style++)
-            if (bdb_command_styles(command) & BDB_STYLE(style))
-                bdb_buf_printf(out, "%s %s", style ? "," : "", bdb_style_names[style]);
+        bdb_help_option(command, option, out);
         bdb_buf_char(out, '\n');
     }
 }
 
 void bdb_help_command(const bdb_command *command, bdb_buf *out)
 {
-    bdb_buf_printf(out, "usage: benchdb %s %s%s[OPTION...]\n\n%s\n", command->name,
-                   command->operands, *command->operands ? " " : "", command->details);
+    bdb_buf_printf(out, "usage: benchdb %s ", command->name);
+    bdb_help_synopsis(command, out);
+    bdb_buf_printf(out, "\n\n%s\n", command->details);
     list_options(command, "options", command->options, out);
     list_options(command,
                  command->shared_options == bdb_context_options

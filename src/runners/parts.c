@@ -16,9 +16,11 @@ const char *bdb_own_path(bdb_arena *arena)
 const char *bdb_part_path(const char *name, bdb_arena *arena)
 {
     const char *folder = bdb_env("BENCHDB_PARTS"), *self = bdb_own_path(arena);
-    const char *path =
-        folder ? bdb_arena_printf(arena, "%s/%s", folder, name)
-               : bdb_arena_printf(arena, "%.*s%s", (int)(bdb_path_name(self) - self), self, name);
+    int length = (int)(bdb_path_name(self) - self);
+    const char *path = folder ? bdb_arena_printf(arena, "%s/%s", folder, name)
+                              : bdb_arena_printf(arena, "%.*s%s", length, self, name);
 
+    if (!folder && !bdb_path_exists(path))
+        path = bdb_arena_printf(arena, "%.*s../libexec/benchdb/%s", length, self, name);
     return bdb_path_exists(path) ? path : NULL;
 }

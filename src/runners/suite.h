@@ -75,8 +75,8 @@ const bdb_suite *bdb_suite_find(const bdb_suites *suites, const char *name); /* 
 /* "NAME=VALUE" if the suite takes the assignment, which may begin with "SUITE."; else NULL. */
 const char *bdb_suite_assignment(const bdb_suite *suite, const char *assignment);
 
-/* A part of benchdb that needs a toolchain of its own: beside the running program, or in
- * BENCHDB_PARTS. NULL if it was not built. */
+/* A part of benchdb that needs a toolchain of its own: in BENCHDB_PARTS if that is set, else beside
+ * the running program or where `make install` puts it. NULL if it was not built. */
 const char *bdb_part_path(const char *name, bdb_arena *arena);
 const char *bdb_own_path(bdb_arena *arena);
 

@@ -2,13 +2,11 @@
 
 import csv
 import json
-import shutil
 import subprocess
 
 import pytest
 from pytest import approx
 from standins import STANDIN, Machine, observed
-from support import BUILD, ROOT
 
 FAST = ["--min-time", "0.001"]
 
@@ -135,16 +133,3 @@ def test_on_its_own_it_prints_a_table_and_writes_files(project):
         == 2
     )
     assert "skipped: this example" in alone(project, "-b", "skipit", code=3).stdout
-
-
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
-def test_the_example_builds_against_the_header_and_the_library_alone(project):
-    library = BUILD.parent if BUILD.name == "sanitize" else BUILD
-    if not (library / "libbenchdb-axes.a").exists():
-        pytest.skip("needs a build without sanitizers")
-    program = project.path / "benchdb-suite-saxpy"
-    source = ["-I", ROOT / "include", ROOT / "examples/saxpy.cu"]
-    subprocess.run(["nvcc", *source, "-L", library, "-lbenchdb-axes", "-o", program], check=True)
-    env = {"BENCHDB_SUITE_PATH": str(project.path), "CUDA_VISIBLE_DEVICES": "-1"}
-    assert "4194304, 16777216" in project.run("run", "saxpy", "--", "--list", env=env).stdout
-    assert "no NVIDIA" in project.run("run", "saxpy", "--set", "other=1", env=env, code=3).stdout

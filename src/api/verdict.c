@@ -1,0 +1,181 @@
+#include "api/handle.h"
+#include "query/acceptances.h"
+#include "query/trial.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+
+struct benchdb_verdict {
+    bdb_arena arena;
+    bdb_config config;
+    bdb_catalog catalog;
+    bdb_comparison comparison;
+    bdb_verdict verdict;
+    benchdb_row *rows;
+    const char *reports[BDB_STYLES]; /* made on demand */
+};
+
+/* The verdict will point at these, and must outlive the handle. */
+static const char *own(benchdb_verdict *v, const char *text)
+{
+    return text ? bdb_arena_dup(&v->arena, text) : NULL;
+}
+
+static bdb_trial_request request_of(const benchdb *db, const char *baseline, benchdb_verdict *v)
+{
+    const bdb_overrides *given = &db->overrides;
+    bdb_trial_request request = {
+        .baseline = own(v, baseline),
+        .candidate = own(v, db->candidate),
+        .overrides = { .mode = own(v, given->mode),
+                       .repo = own(v, given->repo),
+                       .branch = own(v, given->branch),
+                       .sha = own(v, given->sha),
+                       .workflow_id = own(v, given->workflow_id),
+                       .job_id = own(v, given->job_id),
+                       .job_name = own(v, given->job_name),
+                       .shard = own(v, given->shard),
+                       .attempt = own(v, given->attempt),
+                       .timestamp = own(v, given->timestamp),
+                       .node = own(v, given->node),
+                       .no_git = given->no_git },
+        .any_hardware = db->any_hardware,
+        .offline = true,
+    };
+
+    if (db->filter)
+        bdb_strings_add(&request.filters, &v->arena, own(v, db->filter));
+    return request;
+}
+
+static bool judge(const benchdb *db, const char *baseline, benchdb_verdict *v, bdb_error *err)
+{
+    bdb_workspace workspace = bdb_api_workspace(db, &v->arena);
+    bdb_trial_request request = request_of(db, baseline, v);
+    bool use_git = !request.overrides.no_git;
+    bdb_acceptances accepted;
+    bdb_store *store = NULL;
+    const char *remark = NULL;
+
+    workspace.config = own(v, workspace.config);
+
+    bool ok = bdb_workspace_read_config(&workspace, &v->config, err) &&
+              (store = bdb_workspace_open_store(&workspace, false, &remark, err)) &&
+              bdb_store_begin_read(store, err) &&
+              bdb_catalog_open(&v->catalog, store, &v->config,
+                               bdb_store_path(store) ? request.overrides.repo : NULL, use_git,
+                               &v->arena, err) &&
+              bdb_trial_gather(&workspace, &v->catalog, &request, &v->comparison, err) &&
+              bdb_acceptances_for(&v->comparison, bdb_workspace_accept_folder(&workspace), use_git,
+                                  &v->arena, &accepted, err) &&
+              bdb_judge(&v->comparison, &v->config, &accepted, &v->arena, &v->verdict, err);
+    bdb_store_close(store);
+    v->verdict.only_reports = v->config.only_reports;
+    if (remark)
+        bdb_note(&db->notes, "%s", remark);
+    return ok;
+}
+
+static bool list_rows(benchdb_verdict *v, bdb_error *err)
+{
+    v->rows = BDB_NEW(&v->arena, benchdb_row, v->verdict.count);
+    for (size_t i = 0; v->rows && i < v->verdict.count; i++) {
+        const bdb_row *row = &v->verdict.rows[i];
+        const bdb_series *series = row->line->series;
+
+        v->rows[i] = (benchdb_row){ .id = series->id,
+                                    .name = series->name,
+                                    .unit = series->what->measure->unit.name,
+                                    .status = bdb_status_name(row->status),
+                                    .why = row->why ? row->why : "",
+                                    .baseline = row->baseline,
+                                    .candidate = row->candidate,
+                                    .change = row->change,
+                                    .noise = row->noise };
+    }
+    return bdb_arena_check(&v->arena, err);
+}
+
+typedef struct {
+    const char *baseline;
+    benchdb_verdict **verdict;
+} comparing;
+
+static bool compare(benchdb *db, void *arguments, bdb_error *err)
+{
+    const comparing *given = arguments;
+
+    if (!given->verdict)
+        return bdb_fail(err, BDB_USAGE, "benchdb_compare needs a place for the verdict");
+    if (given->baseline && !*given->baseline)
+        return bdb_fail(err, BDB_USAGE, "the baseline is empty; pass NULL for the default");
+
+    benchdb_verdict *v = calloc(1, sizeof *v);
+    if (!v)
+        return bdb_no_memory(err);
+    if (bdb_host_allows_children(err) && judge(db, given->baseline, v, err) && list_rows(v, err))
+        *given->verdict = v;
+    else
+        benchdb_verdict_free(v);
+    return *given->verdict != NULL;
+}
+
+benchdb_status benchdb_compare(benchdb *db, const char *baseline, benchdb_verdict **verdict)
+{
+    if (verdict)
+        *verdict = NULL;
+    return bdb_api_call(db, compare, &(comparing){ baseline, verdict });
+}
+
+void benchdb_verdict_free(benchdb_verdict *verdict)
+{
+    if (verdict)
+        bdb_arena_release(&verdict->arena);
+    free(verdict);
+}
+
+benchdb_outcome benchdb_verdict_outcome(const benchdb_verdict *verdict)
+{
+    static const benchdb_outcome outcomes[] = {
+        [BDB_PASS] = BENCHDB_PASS,
+        [BDB_FAIL] = BENCHDB_FAIL,
+        [BDB_INCOMPLETE] = BENCHDB_INCOMPLETE,
+    };
+
+    return verdict ? outcomes[verdict->verdict.outcome] : BENCHDB_INCOMPLETE;
+}
+
+const benchdb_row *benchdb_verdict_row(const benchdb_verdict *verdict, size_t index)
+{
+    return verdict && index < verdict->verdict.count ? &verdict->rows[index] : NULL;
+}
+
+static const char *write_report(benchdb_verdict *v, bdb_style style)
+{
+    bdb_page page = { .style = style, .arena = &v->arena };
+    bdb_error ignored;
+    bdb_host host;
+
+    if (!bdb_host_enter(&host, &ignored))
+        return NULL;
+    bdb_report_verdict(&page, &v->verdict, false);
+    bdb_host_leave(&host);
+    while (page.out.len && page.out.data[page.out.len - 1] == '\n')
+        bdb_buf_cut(&page.out, page.out.len - 1);
+    bdb_buf_char(&page.out, '\n');
+
+    const char *text = bdb_arena_take(&v->arena, &page.out);
+    return v->arena.failed ? NULL : text;
+}
+
+const char *benchdb_verdict_report(benchdb_verdict *verdict, const char *format)
+{
+    for (bdb_style style = 0; verdict && style < BDB_STYLES; style++) {
+        if (!bdb_same(format, bdb_style_names[style]))
+            continue;
+        if (!verdict->reports[style])
+            verdict->reports[style] = write_report(verdict, style);
+        return verdict->reports[style];
+    }
+    return NULL;
+}
