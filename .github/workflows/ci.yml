@@ -20,3 +20,21 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+  other-builds:
+    name: ${{ matrix.cc }} on ${{ matrix.runner }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { cc: clang, runner: ubuntu-24.04 }
+          - { cc: gcc, runner: ubuntu-24.04-arm }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    env:
+      CC: ${{ matrix.cc }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: scripts/setup.sh test mpi
+      - run: make test WERROR=1
