@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/workspace.h"
 #include "context/machine.h"
+#include "store/fresh.h"
 
 bool bdb_keeper_open(bdb_keeper *keeper, bdb_cli *cli, bdb_error *err)
 {
@@ -14,10 +15,8 @@ bool bdb_keeper_open_with(bdb_keeper *keeper, bdb_cli *cli, const bdb_facts *inv
 {
     const char *output = bdb_cli_value(cli, "output");
 
-    /* TorchAO's writer replaces the extension, since PyTorch's upload step takes only *.json. */
-    if (output && !bdb_same(output, "-") && !bdb_starts_with(output, "/dev/") &&
-        !bdb_ends_with(output, ".jsonl") && !bdb_ends_with(output, ".ndjson"))
-        output = bdb_path_as_json(&cli->arena, output);
+    if (output)
+        output = bdb_fresh_path(output, &cli->arena);
     *keeper = (bdb_keeper){ .cli = cli, .output = output };
     if (!bdb_cli_context(cli, &keeper->context, err))
         return false;
@@ -37,49 +36,27 @@ void bdb_keeper_close(bdb_keeper *keeper)
     bdb_stamper_free(keeper->stamper);
 }
 
-static bool append_record(void *user, bdb_record *record, bdb_error *err)
+static bool append(const bdb_keeper *keeper, bdb_str line, bdb_error *err)
 {
-    bdb_keeper *keeper = user;
-    bdb_buf line = { 0 };
+    bdb_buf stamped = { 0 };
+    bool ok = bdb_fresh_stamp(keeper->stamper, line, &stamped, err);
 
-    bdb_stamp(keeper->stamper, record);
-    bdb_record_write(record, &line);
-
-    bool ok = bdb_buf_check(&line, err);
     if (ok && bdb_same(keeper->output, "-")) {
-        fputs(bdb_buf_text(&line), stdout);
+        fputs(bdb_buf_text(&stamped), stdout);
         fflush(stdout);
-    } else if (ok) {
-        ok = bdb_file_append_lines(keeper->output, bdb_buf_view(&line), err);
+    } else if (ok && stamped.len) {
+        ok = bdb_file_append_lines(keeper->output, bdb_buf_view(&stamped), err);
     }
-    bdb_buf_release(&line);
+    bdb_buf_release(&stamped);
     return ok;
-}
-
-static bool refuse(void *user, const bdb_problem *problem, bdb_error *err)
-{
-    (void)user;
-    return problem->kind == BDB_PROBLEM_DROPPED_VALUE ||
-           bdb_fail(err, BDB_USAGE, "%s", problem->message);
 }
 
 bool bdb_keeper_keep(bdb_keeper *keeper, bdb_str line, bdb_error *err)
 {
-    bdb_sink sink = { .record = keeper->output ? append_record : NULL,
-                      .problem = refuse,
-                      .user = keeper };
-    bdb_stream *stream = bdb_stream_of_text("result", line, err);
-    bdb_ingested result;
-    bool ok = stream != NULL;
+    bool ok = keeper->output ? append(keeper, line, err)
+                             : bdb_fresh_store(keeper->cli->store, keeper->ingest, line, err);
 
-    if (ok && keeper->output)
-        ok = bdb_format_v3.read(stream, &sink, err);
-    else if (ok)
-        ok = bdb_store_begin_write(keeper->cli->store, err) &&
-             bdb_ingest_file(keeper->ingest, &bdb_format_v3, stream, true, &sink, &result, err) &&
-             bdb_store_commit(keeper->cli->store, err);
     keeper->kept += ok;
-    bdb_stream_close(stream);
     return ok;
 }
 

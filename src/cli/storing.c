@@ -1,6 +1,7 @@
 #include "cli/storing.h"
 
 #include "cli/workspace.h"
+#include "store/upkeep.h"
 
 typedef struct {
     const bdb_context *context;
@@ -34,7 +35,7 @@ static bool store_file(bdb_reading *reading, const bdb_source *source, bdb_error
     stored->known += result.known;
     stored->filled.commit |= result.filled.commit;
     stored->filled.machine |= result.filled.machine;
-    return true;
+    return bdb_store_count_pruned(reading->cli->store, &result, &stored->pruned, err);
 }
 
 bool bdb_store_files(bdb_reading *reading, const bdb_context *context, bdb_stored *stored,
@@ -64,6 +65,9 @@ void bdb_stored_describe(const bdb_reading *reading, const bdb_context *context,
                 bdb_show_count(arena, reading->records, "record"),
                 bdb_show_count(arena, reading->files, "file"),
                 bdb_show_count(arena, stored->added, ""), bdb_show_count(arena, stored->known, ""));
+    if (stored->pruned)
+        bdb_cli_say(cli, "%s of those had been pruned, and stayed out; see 'db prune --forget'",
+                    bdb_show_count(arena, stored->pruned, ""));
     if (stored->filled.commit)
         bdb_cli_say(cli, "stamped as %s%s%s", bdb_cli_describe_commit(cli, &context->job),
                     stored->filled.machine ? "; " : "",

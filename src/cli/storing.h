@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
     bdb_stored_file *files;
     size_t count;
-    size_t added, known;
+    size_t added, known, pruned;
     bdb_filled filled;
 } bdb_stored;
 
