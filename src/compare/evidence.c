@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+/* A process's peak memory moves by whole blocks of pages with the mere place of its files. */
+#define MEMORY_EFFECT 0.05
+#define MEMORY_BYTES (2 << 20)
+
 double bdb_change(double before, double after)
 {
     double change = before == after ? 0 : (after - before) / fabs(before);
@@ -31,7 +35,7 @@ static bool any_measured(const double *values, size_t from, size_t to)
 }
 
 /* A quantity that nothing names, such as "calls", is a count if it is always a whole number. */
-static bool is_countable(const bdb_series *series, const double *values, size_t count)
+bool bdb_is_countable(const bdb_series *series, const double *values, size_t count)
 {
     const bdb_measure *measure = series->what->measure;
 
@@ -41,6 +45,15 @@ static bool is_countable(const bdb_series *series, const double *values, size_t 
         if (!isnan(values[i]) && values[i] != floor(values[i]))
             return false;
     return !measure->unit.name[0];
+}
+
+double bdb_min_effect(const bdb_series *series, const bdb_rule *rule, double level)
+{
+    if (!isnan(rule->min_effect) || !series->what->is_timed ||
+        series->what->measure->quantity != BDB_QUANTITY_SIZE)
+        return rule->min_effect;
+    return fmax(MEMORY_EFFECT,
+                level > 0 ? MEMORY_BYTES / level / bdb_series_unit(series)->scale : 0);
 }
 
 typedef struct {
@@ -84,8 +97,8 @@ bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_v
             .history = history + from,
             .candidate = kind == BDB_VIEW_REPLAY ? history + to : line->candidate.values,
             .worse = rule->mute == BDB_YES ? 0 : bdb_worse_way(line->series),
-            .countable = is_countable(line->series, history + from, to - from),
-            .min_effect = rule->min_effect,
+            .countable = bdb_is_countable(line->series, history + from, to - from),
+            .min_effect = bdb_min_effect(line->series, rule, line->history.last_value),
             .group = line->group,
             .want_limit = line->explain,
         };

@@ -57,8 +57,30 @@ static const char *why_moved(const bdb_line *line, const bdb_gate_result *found,
                             found->used, again);
 }
 
+static const char *why_paired(const bdb_line *line, bdb_arena *arena)
+{
+    const bdb_paired_result *paired = line->paired;
+    const char *pairs = bdb_arena_printf(arena, "%zu pair%s", paired->pairs, plural(paired->pairs));
+    const char *seen = isnan(paired->low)
+                           ? pairs
+                           : bdb_arena_printf(arena, "%+.1f%% to %+.1f%% in %s", paired->low * 100,
+                                              paired->high * 100, pairs);
+
+    if (paired->is_exact)
+        return paired->is_small                    ? "an exact count, under the minimum effect"
+               : paired->finding == BDB_FOUND_SAME ? "an exact count, unchanged"
+                                                   : "a count that does not vary from run to run";
+    if (paired->finding == BDB_FOUND_UNSURE)
+        return bdb_arena_printf(arena, "%s; more would settle it", seen);
+    return paired->finding == BDB_FOUND_SAME && paired->is_small
+               ? bdb_arena_printf(arena, "%s; under the minimum effect", seen)
+               : seen;
+}
+
 const char *bdb_row_explain(const bdb_line *line, const bdb_gate_result *found, bdb_arena *arena)
 {
+    if (line->paired)
+        return why_paired(line, arena);
     if (found->finding == BDB_FOUND_SAME)
         return why_same(found);
 

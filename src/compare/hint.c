@@ -3,6 +3,7 @@
 #include "schema/emit.h"
 
 #define SAMPLE 40 /* new series that are held against every missing one */
+#define ENOUGH_COMMITS 6
 
 typedef struct {
     const char *key, *before, *after;
@@ -98,7 +99,8 @@ const char *bdb_hint_direction(const bdb_verdict *verdict, bdb_arena *arena)
     for (size_t i = 0; i < verdict->count; i++) {
         const bdb_row *row = &verdict->rows[i];
 
-        if (row->muted || !row->line->history.count || !row->line->candidate.count)
+        if (row->muted || !row->line->history.count || !row->line->candidate.count ||
+            (row->line->series->what->is_timed && !bdb_worse_way(row->line->series)))
             continue;
         directed += row->line->series->better != BDB_BETTER_UNKNOWN;
         if (row->line->series->better == BDB_BETTER_UNKNOWN && undirected++ == 0)
@@ -111,4 +113,26 @@ const char *bdb_hint_direction(const bdb_verdict *verdict, bdb_arena *arena)
         "%zu series cannot gate, as which way is better is not known; say so in benchdb.json: "
         "{\"rules\": [{\"match\": %s, \"better\": \"lower\"}]} or \"higher\"",
         undirected, quoted(example->line->series->what->metric, arena));
+}
+
+const char *bdb_hint_interleave(const bdb_verdict *verdict)
+{
+    const bdb_comparison *comparison = verdict->comparison;
+
+    /* The history of many commits has shown how far the machine drifts. */
+    if (comparison->is_paired || comparison->ci || bdb_is_empty(comparison->baseline.sha) ||
+        comparison->baseline.commits >= ENOUGH_COMMITS)
+        return NULL;
+    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+        const bdb_series *series = row->line->series;
+        bdb_quantity quantity = series->what->measure->quantity;
+
+        if ((quantity == BDB_QUANTITY_TIME || quantity == BDB_QUANTITY_RATE) &&
+            bdb_worse_way(series) && !row->gap && !row->broke_limit &&
+            (row->status == BDB_REGRESSED || row->status == BDB_UNSURE ||
+             row->status == BDB_IMPROVED))
+            return "the two sides were not interleaved, so the machine may have drifted; 'benchdb "
+                   "ab' rules that out";
+    }
+    return NULL;
 }

@@ -10,4 +10,7 @@ const char *bdb_hint_changed_key(const bdb_evidence *evidence, bdb_arena *arena)
 /* If series moved, or nothing can gate, for want of a direction: the rule that gives one. */
 const char *bdb_hint_direction(const bdb_verdict *verdict, bdb_arena *arena);
 
+/* NULL unless drift between two local measurements could be all that a row shows. */
+const char *bdb_hint_interleave(const bdb_verdict *verdict);
+
 #endif

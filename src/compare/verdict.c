@@ -53,21 +53,52 @@ static int worst_first(const void *a, const void *b)
     return order ? order : BDB_ORDER(left->line, right->line);
 }
 
+static bdb_gate_result result_of_pairs(const bdb_line *line, const bdb_rule *rule)
+{
+    const bdb_paired_result *paired = line->paired;
+
+    return (bdb_gate_result){
+        .finding = paired->finding,
+        .rerun = paired->finding == BDB_FOUND_UNSURE && !paired->is_bounded &&
+                 bdb_worse_way(line->series) && rule->mute != BDB_YES,
+        .baseline = paired->baseline,
+        .candidate = paired->candidate,
+        .noise = paired->noise,
+        .limit = NAN,
+        .used = paired->pairs,
+    };
+}
+
+/* Each command is timed by itself, so outside CI the others are not missed. */
+static void excuse_untimed(const bdb_evidence *evidence)
+{
+    for (bdb_line *line = evidence->lines; line < evidence->lines + evidence->count; line++)
+        line->expected &= !line->series->what->is_timed;
+}
+
 static bool judge_rows(const bdb_evidence *evidence, const bdb_rule *rules,
                        const bdb_acceptances *accepted, bdb_arena *arena, bdb_verdict *verdict)
 {
     bdb_gate_result *results = BDB_NEW(arena, bdb_gate_result, evidence->count);
     const bdb_gate_result **found = BDB_NEW(arena, const bdb_gate_result *, evidence->count);
     const bdb_evidence *seen = bdb_restart_levels(evidence, accepted, arena);
-    bdb_gate_view view;
+    bool is_paired = verdict->comparison->is_paired;
+    bdb_gate_view view = { 0 };
 
     verdict->rows = BDB_NEW(arena, bdb_row, evidence->count);
     if (!results || !found || !verdict->rows || !seen ||
-        !bdb_gate_view_of(seen, rules, BDB_VIEW_CANDIDATE, 0, evidence->width, arena, &view) ||
+        (!is_paired &&
+         !bdb_gate_view_of(seen, rules, BDB_VIEW_CANDIDATE, 0, evidence->width, arena, &view)) ||
         (view.input.count && !bdb_gate_judge(&view.input, results, &verdict->suite)))
         return false;
     for (size_t i = 0; i < view.input.count; i++)
         found[view.line_of[i]] = &results[i];
+    for (size_t i = 0; is_paired && i < evidence->count; i++) {
+        if (!evidence->lines[i].paired)
+            continue;
+        results[i] = result_of_pairs(&evidence->lines[i], &rules[i]);
+        found[i] = &results[i];
+    }
     for (size_t i = 0; i < evidence->count; i++) {
         bdb_row *row = &verdict->rows[verdict->count++];
 
@@ -168,6 +199,8 @@ bool bdb_judge(const bdb_comparison *comparison, const bdb_config *config,
     const bdb_rule *rules = bdb_rules_of(evidence, config, arena);
 
     *verdict = (bdb_verdict){ .comparison = comparison };
+    if (!comparison->ci)
+        excuse_untimed(evidence);
     if (!rules || !judge_rows(evidence, rules, accepted, arena, verdict))
         return bdb_no_memory(err);
     for (size_t i = 0; i < comparison->gaps.count; i++)
@@ -185,6 +218,7 @@ bool bdb_judge(const bdb_comparison *comparison, const bdb_config *config,
                  "to have several judged together, store each with the same --sha LABEL");
     add_line(&verdict->notes, arena, bdb_hint_changed_key(evidence, arena));
     add_line(&verdict->notes, arena, bdb_hint_direction(verdict, arena));
+    add_line(&verdict->notes, arena, bdb_hint_interleave(verdict));
     for (size_t i = 0; i < comparison->notes.count; i++)
         add_line(&verdict->notes, arena, comparison->notes.items[i]);
     return bdb_arena_check(arena, err);

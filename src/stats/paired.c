@@ -50,7 +50,7 @@ static void pair_up(const bdb_paired_series *series, size_t rounds, pairs *p)
     size_t count = 0, last = 0;
 
     p->is_constant = p->is_positive = true;
-    for (size_t i = 0; i < rounds && i < BDB_MOST_ROUNDS; i++) {
+    for (size_t i = 0; i < rounds && i < BDB_MOST_ROUNDS && !series->is_left_out; i++) {
         double before = series->baseline[i], after = series->candidate[i];
 
         if (!isfinite(before) || !isfinite(after))
@@ -137,7 +137,7 @@ static void judge(const bdb_paired_series *series, size_t rounds, double chance,
 
 static bool can_pair(const bdb_paired_series *series, size_t rounds)
 {
-    for (size_t i = 0; i < rounds; i++)
+    for (size_t i = 0; i < rounds && !series->is_left_out; i++)
         if (isfinite(series->baseline[i]) && isfinite(series->candidate[i]))
             return true;
     return false;
@@ -158,7 +158,7 @@ void bdb_paired_look(const bdb_paired_series *series, size_t count, size_t round
 
         judge(&series[i], rounds, FALSE_ALARMS / (double)(sharers ? sharers : 1), &results[i]);
         worse += results[i].finding == BDB_FOUND_WORSE;
-        progress->open += matters && results[i].finding == BDB_FOUND_UNSURE &&
+        progress->open += matters && results[i].pairs && results[i].finding == BDB_FOUND_UNSURE &&
                           rounds < PATIENCE * (results[i].pairs + 1);
     }
     progress->worse_at = !worse ? 0 : progress->worse_at ? progress->worse_at : rounds;

@@ -4,6 +4,7 @@
 #define BDB_STATS_PAIRED_H
 #include "stats/gate.h"
 
+#define BDB_USUAL_ROUNDS 200 /* after which to give up, unless the user says otherwise */
 #define BDB_MOST_ROUNDS 1000
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     int worse;                          /* +1 if larger is worse, -1 if smaller is, 0 if unknown */
     bool countable;                     /* a count or a size, which may turn out never to vary */
     double min_effect; /* as a fraction; NaN for the default, which exact series waive */
+    bool is_left_out;  /* by the user: it is given no pairs */
 } bdb_paired_series;
 
 /* Zero it before the first look: it remembers what earlier looks ruled out. */
