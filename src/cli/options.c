@@ -119,17 +119,18 @@ static bool take_option(bdb_cli *cli, int argc, char **argv, int *at, bdb_error 
 
 bool bdb_cli_parse(bdb_cli *cli, int argc, char **argv, bdb_error *err)
 {
-    bool only_operands = false;
+    bool only_operands = false, ok = true;
 
-    for (int at = 0; at < argc; at++) {
+    for (int at = 0; ok && at < argc; at++) {
         if (only_operands || !is_option(argv[at]))
             bdb_strings_add(&cli->operands, &cli->arena, argv[at]);
-        else if (bdb_same(argv[at], "--"))
-            only_operands = true;
-        else if (!take_option(cli, argc, argv, &at, err))
-            return false;
+        else if (!(only_operands = bdb_same(argv[at], "--")))
+            ok = take_option(cli, argc, argv, &at, err);
+        else /* for a command whose operands before this are not those after it */
+            bdb_facts_add(&cli->given, &cli->arena, "--",
+                          bdb_arena_printf(&cli->arena, "%zu", cli->operands.count));
     }
-    return bdb_arena_check(&cli->arena, err);
+    return ok && bdb_arena_check(&cli->arena, err);
 }
 
 const char *bdb_cli_value(const bdb_cli *cli, const char *name)

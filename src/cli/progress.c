@@ -19,6 +19,23 @@ bdb_progress bdb_progress_start(bdb_cli *cli)
     return (bdb_progress){ .cli = cli, .width = size.ws_col, .started = now, .last_logged = now };
 }
 
+/* The cursor is left at the start, so that whatever else is printed replaces the line. */
+static void draw(bdb_progress *progress, const char *text)
+{
+    if (!progress->width || bdb_cli_flag(progress->cli, "quiet"))
+        return;
+    fprintf(stderr, "\033[K%.*s\r", (int)progress->width - 1,
+            bdb_show_plain(&progress->cli->arena, text));
+    progress->drawn = true;
+}
+
+void bdb_progress_say(bdb_progress *progress, const char *what)
+{
+    if (!progress->width)
+        bdb_cli_say(progress->cli, "%s", what);
+    draw(progress, what);
+}
+
 void bdb_progress_show(bdb_progress *progress, const char *what, size_t number, size_t of)
 {
     bdb_arena *arena = &progress->cli->arena;
@@ -32,14 +49,9 @@ void bdb_progress_show(bdb_progress *progress, const char *what, size_t number, 
         bdb_cli_say(progress->cli, "%s", text);
         progress->last_logged = now;
     }
-    if (!progress->width || bdb_cli_flag(progress->cli, "quiet"))
-        return;
-    text = bdb_arena_printf(arena, "[%-*.*s] %s", length,
-                            of ? (int)((number - 1) * strlen(BAR) / of) : 0, BAR,
-                            bdb_show_plain(arena, text));
-    /* The cursor is left at the start, so that whatever else is printed replaces the line. */
-    fprintf(stderr, "\033[K%.*s\r", (int)progress->width - 1, text);
-    progress->drawn = true;
+    draw(progress, of ? bdb_arena_printf(arena, "[%-*.*s] %s", length,
+                                         (int)((number - 1) * strlen(BAR) / of), BAR, text)
+                      : text);
 }
 
 void bdb_progress_clear(bdb_progress *progress)

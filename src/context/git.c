@@ -12,6 +12,9 @@
 
 #define GIT(...) ((const char *const[]){ "git", "--no-optional-locks", __VA_ARGS__, NULL })
 
+const char *const bdb_git_place_variables[] = { "GIT_DIR",        "GIT_WORK_TREE", "GIT_INDEX_FILE",
+                                                "GIT_COMMON_DIR", "GIT_PREFIX",    NULL };
+
 /* What git printed, less the last newline. */
 static const char *ask(bdb_arena *arena, const char *const *argv)
 {
@@ -239,4 +242,29 @@ bdb_strings bdb_git_chain(bdb_arena *arena, const char *sha, size_t most)
     return bdb_git_lines(
         arena, is_safe(sha) ? ask(arena, GIT("rev-list", "--first-parent", limit, sha, "--")) : "",
         "");
+}
+
+bdb_strings bdb_git_range(bdb_arena *arena, const char *from, const char *to)
+{
+    const char *range = bdb_arena_printf(arena, "%s..%s", from, to);
+
+    return bdb_git_lines(
+        arena,
+        is_safe(from) ? ask(arena, GIT("rev-list", "--first-parent", "--reverse", range, "--"))
+                      : "",
+        "");
+}
+
+const char *bdb_git_subject(bdb_arena *arena, const char *sha)
+{
+    return is_safe(sha)
+               ? ask(arena, GIT("log", "-1", "--no-show-signature", "--format=%s", sha, "--"))
+               : "";
+}
+
+const char *bdb_git_own_file(bdb_arena *arena, const char *name)
+{
+    const char *folder = ask(arena, GIT("rev-parse", "--absolute-git-dir"));
+
+    return *folder ? bdb_arena_printf(arena, "%s/%s", folder, name) : "";
 }

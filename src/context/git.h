@@ -6,6 +6,10 @@
 #define BDB_CONTEXT_GIT_H
 #include "base/arena.h"
 
+/* The variables by which a hook's git finds its repository, not the working folder's. Ends with
+ * NULL. */
+extern const char *const bdb_git_place_variables[];
+
 /* The top of the checkout, found without running git; NULL outside one. */
 const char *bdb_git_root(bdb_arena *arena);
 
@@ -45,6 +49,14 @@ bool bdb_git_has_file(bdb_arena *arena, const char *sha, const char *path);
 
 /* The commit and its first parents, newest first, as far as the clone has them. */
 bdb_strings bdb_git_chain(bdb_arena *arena, const char *sha, size_t most);
+
+/* The first parents of `to`, itself included, that `from` does not have; oldest first. */
+bdb_strings bdb_git_range(bdb_arena *arena, const char *from, const char *to);
+
+const char *bdb_git_subject(bdb_arena *arena, const char *sha);
+
+/* The absolute path of a file in this worktree's own part of the repository. */
+const char *bdb_git_own_file(bdb_arena *arena, const char *name);
 
 /* The lines of git's output that start with `prefix`, less that, up to the first empty line. */
 bdb_strings bdb_git_lines(bdb_arena *arena, const char *text, const char *prefix);

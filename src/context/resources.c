@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define CACHE_INDEXES 8
+#define BATTERIES 3
 
 static const char *peek(bdb_arena *arena, const char *folder, const char *name)
 {
@@ -132,4 +133,15 @@ uint64_t bdb_free_memory(const char *root, bdb_arena *arena)
     bytes = fmin(bytes, number_in(peek(arena, old, "memory.limit_in_bytes")) -
                             fmax(number_after(peek(arena, old, "memory.stat"), "total_rss "), 0));
     return (uint64_t)fmax(bytes, 0);
+}
+
+bool bdb_is_on_battery(const char *root, bdb_arena *arena)
+{
+    for (int i = 0; i < BATTERIES; i++)
+        if (bdb_same(peek(arena,
+                          bdb_arena_printf(arena, "%s/sys/class/power_supply/BAT%d", root, i),
+                          "status"),
+                     "Discharging"))
+            return true;
+    return false;
 }

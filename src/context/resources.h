@@ -18,4 +18,6 @@ bdb_cpus bdb_cpus_read(const char *root, bdb_arena *arena);
 /* Bytes that can be used without swapping or meeting the control group's limit. */
 uint64_t bdb_free_memory(const char *root, bdb_arena *arena);
 
+bool bdb_is_on_battery(const char *root, bdb_arena *arena);
+
 #endif

@@ -1,15 +1,280 @@
-#include "cli/cli.h"
+#include "cli/experiment.h"
+#include "cli/interrupt.h"
+#include "cli/judging.h"
+#include "cli/workspace.h"
+#include "context/git.h"
+#include "query/base_rules.h"
+
+#include <math.h>
+
+#define BUDGET 600.0      /* seconds, unless one is given */
+#define PATIENT_ROUNDS 12 /* that the default budget always allows */
+
+typedef struct {
+    bdb_experiment work;
+    bdb_specimen baseline, candidate;
+    bdb_duel duel;
+    bdb_comparison comparison;
+} session;
+
+static void say(session *s, bdb_strings *list, const char *text)
+{
+    if (text)
+        bdb_strings_add(list, s->work.lab.arena, text);
+}
+
+/* A CI job's clone has one commit, and is nobody's to keep. */
+static bool resolve(session *s, const char *name, const char **sha, bdb_error *err)
+{
+    return bdb_experiment_resolve(&s->work, "--baseline", name, sha, err) ||
+           (s->comparison.ci && bdb_git_is_shallow(s->work.lab.arena) &&
+            *(*sha = bdb_yard_fetch(&s->work.lab.yard, name)));
+}
+
+/* What the main line has gained since the candidate left it is not the candidate's doing. Any other
+ * name means its very commit. */
+static bool choose_baseline(session *s, bdb_error *err)
+{
+    bdb_cli *cli = s->work.cli;
+    bdb_arena *arena = &cli->arena;
+    const bdb_job *job = s->comparison.ci;
+    const char *line = job && !bdb_is_empty(job->target) ? job->target
+                       : cli->config->baseline           ? cli->config->baseline
+                                                         : bdb_git_default_branch(arena);
+    const char *name = bdb_cli_flag(cli, "baseline") ? bdb_cli_value(cli, "baseline") : line;
+    bool is_line =
+        bdb_same(name, line) || bdb_same(name, bdb_arena_printf(arena, "origin/%s", line));
+    bool is_test_merge = is_line && job && !bdb_is_empty(job->base_sha);
+    const char *sha;
+
+    if (!resolve(s, is_test_merge ? job->base_sha : name, &sha, err))
+        return false;
+
+    const char *fork = is_line ? bdb_git_merge_base(arena, s->candidate.sha, sha) : "";
+    bool has_diverged =
+        *fork && !bdb_same(fork, sha) && (!bdb_same(fork, s->candidate.sha) || *s->candidate.diff);
+    s->baseline.sha = has_diverged ? fork : sha;
+    s->baseline.called = bdb_arena_printf(arena, "the baseline %.7s", s->baseline.sha);
+    s->comparison.baseline = (bdb_side){
+        .name = name,
+        .sha = s->baseline.sha,
+        .why = bdb_starts_with(sha, name)
+                   ? bdb_arena_printf(arena, "%.7s", sha)
+                   : bdb_arena_printf(
+                         arena, "%s at %.7s%s", name, s->baseline.sha,
+                         has_diverged || is_test_merge ? ", which the candidate grew from" : ""),
+        .commits = 1,
+    };
+    return true;
+}
+
+static bool choose_sides(session *s, bdb_error *err)
+{
+    bdb_arena *arena = s->work.lab.arena;
+    const bdb_job *job = &s->work.lab.context.job;
+
+    if (!job->from_git)
+        return bdb_fail(err, BDB_USAGE, "this checkout has no commit yet");
+    s->candidate =
+        (bdb_specimen){ .sha = job->sha, .diff = job->diff, .called = "the working tree" };
+    s->comparison.candidate = (bdb_side){
+        .name = job->branch,
+        .sha = job->sha,
+        .why = bdb_arena_printf(arena, "%.7s%s%s%s", job->sha,
+                                bdb_same(job->branch, "HEAD") ? "" : " on ",
+                                bdb_same(job->branch, "HEAD") ? "" : job->branch,
+                                job->dirty ? ", with uncommitted changes" : ""),
+        .commits = 1,
+    };
+    return choose_baseline(s, err);
+}
+
+static bool has_time(const session *s)
+{
+    const bdb_lab *lab = &s->work.lab;
+    double rounds = (double)s->duel.rounds;
+
+    if (!s->duel.rounds || (lab->budget == 0 && s->duel.rounds < PATIENT_ROUNDS))
+        return true;
+    return lab->measuring * (rounds + 1) / rounds <= (lab->budget > 0 ? lab->budget : BUDGET);
+}
+
+static bool measure(session *s, bdb_error *err)
+{
+    bdb_duel *duel = &s->duel;
+
+    while (!duel->progress.is_clear && !bdb_duel_is_stuck(duel) && has_time(s)) {
+        if (duel->rounds)
+            bdb_progress_show(&s->work.progress,
+                              bdb_arena_printf(s->work.lab.arena, "rounds; %zu series not settled",
+                                               duel->progress.open),
+                              duel->rounds, 0);
+        if (!bdb_duel_round(duel, err))
+            return bdb_interrupted && duel->rounds;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        const bdb_specimen *specimen = duel->sides[side];
+        const char *fault =
+            specimen->fault ? bdb_experiment_explain_fault(&s->work, specimen) : NULL;
+
+        if (specimen->is_unbuilt)
+            return bdb_fail(err, BDB_INPUT, "%s", fault);
+        say(s, &s->comparison.gaps, fault);
+    }
+    return true;
+}
+
+/* How much worse the series could be, for all that was seen; infinite with no interval. */
+static double room_for_worse(const bdb_line *line)
+{
+    const bdb_paired_result *paired = line->paired;
+    double room = bdb_worse_way(line->series) > 0 ? paired->high : -paired->low;
+
+    return !isnan(room)                                                 ? room
+           : paired->finding == BDB_FOUND_UNSURE && !paired->is_bounded ? INFINITY
+                                                                        : 0;
+}
+
+static const char *why_stopped(const session *s)
+{
+    return s->duel.rounds >= s->duel.most_rounds ? "--max-rounds" : "--budget";
+}
+
+static void say_what_is_unseen(session *s)
+{
+    const bdb_evidence *evidence = &s->comparison.evidence;
+    bdb_arena *arena = s->work.lab.arena;
+    const bdb_line *widest = NULL;
+    size_t rounds = s->duel.rounds;
+
+    for (const bdb_line *line = evidence->lines; line < evidence->lines + evidence->count; line++)
+        if (line->paired && s->duel.series[line->series->index].worse &&
+            line->paired->finding != BDB_FOUND_WORSE &&
+            !(line->series->what->is_timed && s->duel.series[line->series->index].countable) &&
+            room_for_worse(line) > (widest ? room_for_worse(widest) : 0))
+            widest = line;
+    if (s->comparison.gaps.count)
+        return;
+    if (!s->duel.progress.is_clear && (!rounds || (widest && isinf(room_for_worse(widest)))))
+        say(s, &s->comparison.gaps,
+            bdb_arena_printf(arena, "%s cannot rule out any slowdown; raise %s",
+                             bdb_show_count(arena, rounds, "round"), why_stopped(s)));
+    else if (widest && isfinite(room_for_worse(widest)))
+        say(s, &s->comparison.notes,
+            bdb_arena_printf(arena, "%s could be up to %s worse without showing in %s; %s",
+                             widest->series->name, bdb_show_percent(arena, room_for_worse(widest)),
+                             bdb_show_count(arena, rounds, "round"),
+                             s->duel.progress.is_clear
+                                 ? "a smaller --min-effect looks closer"
+                                 : bdb_arena_printf(arena, "raise %s to go on", why_stopped(s))));
+}
+
+static bool judge(session *s, bdb_verdict *verdict, bdb_error *err)
+{
+    bdb_comparison *comparison = &s->comparison;
+    bdb_cli *cli = s->work.cli;
+    bdb_lab *lab = &s->work.lab;
+    bdb_acceptances accepted;
+
+    if (!bdb_duel_evidence(&s->duel, &comparison->evidence, err))
+        return false;
+    comparison->baseline.runs = comparison->candidate.runs = s->duel.rounds;
+    comparison->hardware =
+        comparison->evidence.count ? comparison->evidence.lines->series->hardware->label : "";
+    comparison->is_paired = true;
+    comparison->is_subset = s->duel.filters.count > 0;
+    say(s, &comparison->gaps, bdb_interrupted ? "it was interrupted" : NULL);
+    if (s->duel.rounds && !comparison->evidence.count)
+        say(s, &comparison->gaps, "no series matches the filter");
+    say_what_is_unseen(s);
+    if (bdb_same(s->baseline.sha, s->candidate.sha) && !*s->candidate.diff)
+        say(s, &comparison->notes, "both sides are one commit, with no change to a tracked file");
+    for (size_t i = 0; i < lab->yard.remarks.count; i++)
+        say(s, &comparison->notes, lab->yard.remarks.items[i]);
+    if (s->duel.progress.worse_at)
+        say(s, &comparison->notes,
+            bdb_borrow_caution(&lab->borrower, &s->baseline.tree, &s->candidate.tree));
+    return bdb_cli_acceptances(cli, comparison, &accepted, err) &&
+           bdb_judge(comparison, cli->config, &accepted, &cli->arena, verdict, err);
+}
+
+/* A pull request cannot loosen its own gate here either. */
+static bool read_job(session *s, bdb_error *err)
+{
+    bdb_cli *cli = s->work.cli;
+    bdb_workspace workspace = { NULL, bdb_cli_value(cli, "config"), &cli->arena, &cli->notes };
+    bdb_origin origin = { .arena = &cli->arena, .notes = &cli->notes };
+    bdb_base_rules base = { 0 };
+
+    if (!bdb_cli_ci_job(cli, &s->comparison.ci, err))
+        return false;
+    if (s->comparison.ci && s->comparison.ci->proposal)
+        bdb_base_rules_hold(&workspace, s->comparison.ci, &origin, cli->config, &base);
+    bdb_origin_close(&origin);
+    s->comparison.notes = base.notes;
+    return true;
+}
+
+static bool read_options(session *s, bdb_error *err)
+{
+    bdb_cli *cli = s->work.cli;
+    const char *gate = bdb_cli_value(cli, "gate");
+
+    s->duel =
+        (bdb_duel){ .lab = &s->work.lab,
+                    .sides = { &s->baseline, &s->candidate },
+                    .most_rounds = s->work.lab.budget > 0 ? BDB_MOST_ROUNDS : BDB_USUAL_ROUNDS,
+                    .filters = bdb_cli_values(cli, "filter"),
+                    .min_effect = s->work.min_effect };
+    if (gate && !bdb_is_one_of(gate, "enforce report"))
+        return bdb_fail(err, BDB_USAGE, "--gate: expected enforce or report, found '%s'", gate);
+    return bdb_cli_count(cli, "max-rounds", &s->duel.most_rounds, err) &&
+           ((s->duel.most_rounds && s->duel.most_rounds <= BDB_MOST_ROUNDS) ||
+            bdb_fail(err, BDB_USAGE, "--max-rounds: expected 1 to %d", BDB_MOST_ROUNDS));
+}
 
 static bool run(bdb_cli *cli, bdb_error *err)
 {
-    return bdb_fail(err, BDB_USAGE, "'%s' is not built yet", cli->command->name);
+    session s = { 0 };
+    bdb_verdict verdict;
+    bool ok = bdb_experiment_start(&s.work, cli, &cli->operands, err) && read_options(&s, err) &&
+              bdb_experiment_open(&s.work, err) && read_job(&s, err) && choose_sides(&s, err) &&
+              measure(&s, err) && judge(&s, &verdict, err);
+
+    if (bdb_experiment_close(&s.work, ok, err) && ok) {
+        verdict.only_reports = bdb_same(bdb_cli_value(cli, "gate"), "report");
+        ok = bdb_cli_deliver(cli, &verdict, err);
+        cli->status = bdb_interrupted ? BDB_EXIT_TROUBLE : cli->status;
+    } else {
+        ok = false;
+    }
+    bdb_duel_release(&s.duel);
+    return ok;
 }
+
+static const bdb_option options[] = {
+    { "baseline", "REF", "a branch, tag or commit (default: the pull request's target, or main)",
+      0 },
+    BDB_LAB_OPTIONS,
+    { "max-rounds", "N", "stop after this many (default: 200)", 0 },
+    { "gate", "MODE", "enforce (the default), or report to exit 0 whatever the verdict", 0 },
+    { "report", "FILE", "also write the verdict there as JSON, for 'benchdb comment --from'", 0 },
+    { "all", NULL, "show unchanged rows too", 0 },
+    { 0 },
+};
 
 const bdb_command bdb_command_ab = {
     .name = "ab",
-    .operands = "",
+    .operands = "-- CMD...",
     .summary = "measure a baseline and the working tree in turn",
-    .details = "It is not built yet.",
-    .example = "benchdb ab",
+    .details =
+        "Builds the baseline, and a copy of the working tree, in worktrees of their own. Runs the\n"
+        "command in both, in a random order each round, until the answer is clear or ten minutes\n"
+        "are up. {out} in the command stands for a file that it writes its results to, in any\n"
+        "readable format; without {out} it is timed. Exits 1 on a regression, as 'compare' does.",
+    .example = "benchdb ab --baseline main --build 'make -j4' -- ./bench.sh '{out}'",
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT),
     .run = run,
 };

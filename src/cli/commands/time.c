@@ -1,15 +1,201 @@
-#include "cli/cli.h"
+#include "base/clock.h"
+#include "cli/interrupt.h"
+#include "cli/keeper.h"
+#include "cli/progress.h"
+#include "context/resources.h"
+#include "lab/words.h"
+#include "report/lab.h"
+
+#define TIME_LIMIT 600
+#define REDRAW_EVERY 0.1
+
+typedef struct {
+    bdb_cli *cli;
+    bdb_starter starter;
+    bdb_keeper keeper;
+    bdb_progress progress;
+    double drawn;
+    bdb_timing_plan plan;
+    bdb_timing *timings;
+    size_t count;
+} session;
+
+static void show_progress(void *user, bool is_warmup, size_t number, size_t of)
+{
+    session *s = user;
+    const char *name = s->timings[s->count - 1].name;
+    double now = bdb_monotonic();
+
+    if (now - s->drawn < REDRAW_EVERY || s->starter.shows_output)
+        return;
+    s->drawn = now;
+    bdb_progress_show(&s->progress,
+                      is_warmup ? bdb_arena_printf(&s->cli->arena, "warming up %s", name) : name,
+                      number, of);
+}
+
+static bool read_plan(bdb_cli *cli, bdb_timing_plan *plan, bdb_error *err)
+{
+    plan->time_limit = TIME_LIMIT;
+    plan->counts = !bdb_cli_flag(cli, "no-counters");
+    return bdb_cli_count(cli, "warmup", &plan->warmup, err) &&
+           bdb_cli_count(cli, "runs", &plan->runs, err) &&
+           bdb_cli_seconds(cli, "budget", &plan->budget, err) &&
+           bdb_cli_seconds(cli, "timeout", &plan->time_limit, err) &&
+           ((plan->runs ? plan->runs <= INT32_MAX : !bdb_cli_flag(cli, "runs")) ||
+            bdb_fail(err, BDB_USAGE, "--runs: expected 1 or more, found '%s'",
+                     bdb_cli_value(cli, "runs")));
+}
+
+/* A scan that changes nothing is a slip, and would store one case under many names. */
+static bool check_scans(bdb_cli *cli, const bdb_facts *values, bdb_error *err)
+{
+    const char *text = bdb_words_join(&cli->operands, false, &cli->arena);
+
+    for (size_t i = 0; i < cli->given.count; i++)
+        if (bdb_is_one_of(cli->given.items[i].key, "setup prepare"))
+            text = bdb_arena_printf(&cli->arena, "%s %s", text, cli->given.items[i].value);
+    for (size_t i = 0; i < values->count; i++)
+        if (!strstr(text, bdb_arena_printf(&cli->arena, "{%s}", values->items[i].key)))
+            return bdb_fail(err, BDB_USAGE, "--scan: the command has no {%s} to put the values in",
+                            values->items[i].key);
+    return true;
+}
+
+static bool keep(session *s, const bdb_timing *timing, bdb_error *err)
+{
+    bdb_buf lines = { 0 };
+    size_t results = s->keeper.kept;
+
+    for (bdb_cost_kind kind = 0; kind < BDB_COST_COUNT; kind++)
+        results += timing->spreads[kind].count > 0;
+    bdb_costs_write(timing->name, &timing->settings, timing->costs, timing->count, &lines);
+
+    bool ok = bdb_buf_check(&lines, err) &&
+              (!lines.len || bdb_keeper_keep(&s->keeper, bdb_buf_view(&lines), err));
+    s->keeper.kept = ok ? results : s->keeper.kept;
+    bdb_buf_release(&lines);
+    return ok;
+}
+
+static void complain(session *s, const bdb_timing *timing)
+{
+    bdb_cli *cli = s->cli;
+    bool is_one_line = cli->operands.count == 1 && strpbrk(cli->operands.items[0], " |&;<>$*");
+
+    for (size_t i = 0; i < timing->output.count; i++)
+        bdb_cli_warn("  %s", timing->output.items[i]);
+    bdb_cli_warn("%s: %s%s%s", bdb_timing_label(timing, &cli->arena), timing->fault,
+                 timing->count ? "" : "; no time was stored",
+                 timing->could_not_start && is_one_line
+                     ? ". No shell reads the command: leave out the quotes, or add --shell"
+                     : "");
+    if (cli->status != BDB_EXIT_TROUBLE)
+        cli->status =
+            timing->could_not_start || timing->count ? BDB_EXIT_TROUBLE : BDB_EXIT_NO_EVIDENCE;
+}
+
+static bool time_case(session *s, const bdb_facts *values, bdb_error *err)
+{
+    bdb_cli *cli = s->cli;
+    bdb_arena *arena = &cli->arena;
+    bool shell = bdb_cli_flag(cli, "shell");
+    const char *name = bdb_cli_flag(cli, "name") ? bdb_cli_value(cli, "name")
+                                                 : bdb_words_join(&cli->operands, false, arena);
+    bdb_timing *timing = BDB_PUSH(arena, s->timings, s->count);
+
+    s->plan.setup = bdb_fill_in(bdb_cli_value(cli, "setup"), values, arena);
+    s->plan.prepare = bdb_fill_in(bdb_cli_value(cli, "prepare"), values, arena);
+    s->plan.cleanup = bdb_fill_in(bdb_cli_value(cli, "cleanup"), values, arena);
+    if (!timing || !(s->plan.argv = bdb_argv_of(&cli->operands, shell, values, arena)))
+        return bdb_no_memory(err);
+    *timing = (bdb_timing){ .name = bdb_fill_in(name, values, arena), .settings = *values };
+
+    bool ok = bdb_time_command(&s->starter, &s->plan, arena, timing, err);
+    const char *doubt = ok ? bdb_timing_doubt(timing, &s->plan, arena) : NULL;
+    bdb_progress_clear(&s->progress);
+    if (timing->fault)
+        complain(s, timing);
+    if (doubt)
+        bdb_cli_say(cli, "%s: %s", bdb_timing_label(timing, arena), doubt);
+    return ok && keep(s, timing, err);
+}
+
+static bool time_all(session *s, const bdb_facts *cases, size_t count, bdb_error *err)
+{
+    bdb_cli *cli = s->cli;
+
+    if (!bdb_starter_open(&s->starter, err) || !bdb_keeper_open(&s->keeper, cli, err))
+        return false;
+    bdb_cli_say(cli, "timing on %s%s", s->keeper.context.runner_type,
+                bdb_is_on_battery("", &cli->arena) ? ", on battery (timings may wander)" : "");
+    bdb_catch_interrupts();
+    for (size_t i = 0; i < count && !bdb_interrupted; i++)
+        if (!time_case(s, &cases[i], err))
+            return false;
+    if (bdb_interrupted) {
+        bdb_cli_warn("interrupted");
+        cli->status = BDB_EXIT_TROUBLE;
+    }
+    bdb_keeper_describe(&s->keeper);
+    if (!bdb_same(s->keeper.output, "-"))
+        bdb_report_timings(&cli->page, s->timings, s->count);
+    return true;
+}
 
 static bool run(bdb_cli *cli, bdb_error *err)
 {
-    return bdb_fail(err, BDB_USAGE, "'%s' is not built yet", cli->command->name);
+    session s = {
+        .cli = cli,
+        .starter = { .cancel = &bdb_interrupted, .shows_output = bdb_cli_flag(cli, "show-output") },
+        .progress = bdb_progress_start(cli),
+        .plan = { .on_run = show_progress, .user = &s },
+    };
+    bdb_strings scans = bdb_cli_values(cli, "scan");
+    bdb_facts *cases;
+    size_t count;
+    bool ok = read_plan(cli, &s.plan, err) &&
+              bdb_scan_expand(&scans, &cli->arena, &cases, &count, err) &&
+              check_scans(cli, cases, err) && time_all(&s, cases, count, err);
+
+    bdb_starter_close(&s.starter);
+    bdb_keeper_close(&s.keeper);
+    return ok;
 }
+
+static const bdb_option options[] = {
+    { "name", "NAME", "what to store it as (default: the command)", 'n' },
+    { "runs", "N", "how many (default: 10, or more if 2 seconds hold more)", 'r' },
+    { "budget", "SECONDS", "make as many runs as fit in this time", 0 },
+    { "warmup", "N", "runs to make first, and not count (default: 0)", 'w' },
+    { "setup", "CMD", "a shell command to run before the first run", 's' },
+    { "prepare", "CMD", "a shell command to run before each run, untimed", 'p' },
+    { "cleanup", "CMD", "a shell command to run after the last, whatever happened", 'c' },
+    { "scan", "NAME=VALUES", "time each of a,b,c or 1..8 or 0..1:0.25 as {NAME}; may be repeated",
+      0 },
+    { "shell", NULL, "give the command to /bin/sh, whose start is then timed too", 0 },
+    { "timeout", "SECONDS", "end a command that takes this long (default: 600)", 0 },
+    { "show-output", NULL, "show what the commands print, on stderr", 0 },
+    { "no-counters", NULL, "leave the processor's counters alone", 0 },
+    { "output", "FILE", "append to FILE (as .json or .jsonl), or '-', in place of storing", 'o' },
+    { 0 },
+};
 
 const bdb_command bdb_command_time = {
     .name = "time",
-    .operands = "",
+    .operands = "-- CMD...",
     .summary = "time any command",
-    .details = "It is not built yet.",
-    .example = "benchdb time",
+    .details =
+        "Runs the command several times, with no shell, and stores its wall, user and system "
+        "time,\n"
+        "its peak memory and, where the kernel allows, the processor's counters. 'benchdb "
+        "compare'\n"
+        "then says whether it got slower. A command that fails stores no time, and gives exit 3.",
+    .example = "benchdb time --name parse -- ./build/parse big.json",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .shared_options = bdb_context_options,
+    .styles = BDB_TABLE_STYLES,
     .run = run,
 };

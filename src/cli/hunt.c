@@ -1,0 +1,323 @@
+#include "cli/hunt.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "cli/workspace.h"
+#include "context/git.h"
+#include "lab/words.h"
+#include "query/timeline.h"
+#include "schema/facts.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define SHARE_OF_EXPECTED 0.4
+
+static const char *as_pattern(const char *name, bdb_arena *arena)
+{
+    bdb_buf pattern = { 0 };
+
+    for (; *name; name++) {
+        bdb_buf_add(&pattern, "\\", strchr("*?\\", *name) != NULL);
+        bdb_buf_char(&pattern, *name);
+    }
+    return bdb_arena_take(arena, &pattern);
+}
+
+/* By its name, by the commit that it ends at, or as the latest of one series. */
+static bool take_cause(bdb_hunt *hunt, const bdb_changes *changes, const bdb_cause *cause,
+                       const char *entry)
+{
+    const bdb_column *columns = changes->evidence->columns;
+    bool is_named = bdb_same(entry, cause->id) || bdb_same_commit(entry, columns[cause->at].sha);
+    bdb_arena *arena = hunt->work.lab.arena;
+
+    for (const bdb_shift *shift = cause->shifts; shift < cause->shifts + cause->count; shift++) {
+        if (!is_named && !bdb_same(entry, shift->line->series->id))
+            continue;
+        bdb_strings_add(&hunt->likely, arena, as_pattern(shift->line->series->what->name, arena));
+        hunt->expected = fmax(hunt->expected, fabs(shift->change));
+    }
+    if (!hunt->likely.count)
+        return false;
+    hunt->good = hunt->good ? hunt->good : columns[cause->previous].sha;
+    hunt->bad = hunt->bad ? hunt->bad : columns[cause->at].sha;
+    hunt->environment = cause->environment;
+    return true;
+}
+
+static bool find_entry(bdb_hunt *hunt, const char *entry, bdb_error *err)
+{
+    bdb_cli *cli = hunt->work.cli;
+    const char *dots = strstr(entry, "..");
+    bdb_changes changes = { 0 };
+    bdb_timeline timeline;
+    bdb_catalog catalog;
+
+    if (!bdb_cli_open_catalog(cli, &catalog, err) ||
+        (bdb_timeline_load(&catalog, bdb_cli_value(cli, "branch"), &(bdb_strings){ 0 }, &timeline,
+                           err)
+             ? !bdb_changes_find(&timeline.evidence, cli->config, &cli->arena, &changes, err) ||
+                   !bdb_timeline_annotate(&catalog, &timeline, &changes, err)
+             : err->code != BDB_NO_EVIDENCE))
+        return false;
+    for (size_t i = changes.count; i--;)
+        if (take_cause(hunt, &changes, &changes.causes[i], entry))
+            return true;
+    /* A step's name is a range of git's, so it serves where the history is not at hand. */
+    if (dots && dots > entry && dots[2]) {
+        hunt->good = bdb_arena_copy(&cli->arena, (bdb_str){ entry, (size_t)(dots - entry) });
+        hunt->bad = dots + 2;
+        return true;
+    }
+    return bdb_fail(err, BDB_USAGE,
+                    "'benchdb changes' has no entry '%s'; name one that it lists, or give --good "
+                    "and --bad",
+                    entry);
+}
+
+bool bdb_hunt_start(bdb_hunt *hunt, bdb_cli *cli, bdb_error *err)
+{
+    bdb_strings command = { 0 };
+    size_t entries = 0;
+
+    bdb_cli_count(cli, "--", &entries, err);
+    for (size_t i = entries; i < cli->operands.count; i++)
+        bdb_strings_add(&command, &cli->arena, cli->operands.items[i]);
+    hunt->good = bdb_cli_value(cli, "good");
+    hunt->bad = bdb_cli_value(cli, "bad");
+    return bdb_experiment_start(&hunt->work, cli, &command, err) &&
+           (entries <= 1 || bdb_fail(err, BDB_USAGE, "unexpected argument '%s' before '--'",
+                                     cli->operands.items[1])) &&
+           (!entries || find_entry(hunt, cli->operands.items[0], err));
+}
+
+bool bdb_hunt_open(bdb_hunt *hunt, bdb_error *err)
+{
+    return bdb_experiment_resolve(&hunt->work, "--good", hunt->good, &hunt->good, err) &&
+           bdb_experiment_resolve(&hunt->work, "--bad", hunt->bad, &hunt->bad, err) &&
+           (!bdb_same(hunt->good, hunt->bad) ||
+            bdb_fail(err, BDB_USAGE, "--good and --bad are both %.7s", hunt->good)) &&
+           bdb_experiment_open(&hunt->work, err);
+}
+
+static void show_remarks(bdb_hunt *hunt)
+{
+    const bdb_strings *remarks = &hunt->work.lab.yard.remarks;
+
+    while (hunt->remarks_shown < remarks->count)
+        bdb_cli_warn("%s", remarks->items[hunt->remarks_shown++]);
+}
+
+static bool check_time(const bdb_hunt *hunt, bdb_error *err)
+{
+    return !hunt->work.lab.is_out_of_time ||
+           bdb_fail(err, BDB_NO_EVIDENCE, "the --budget of %g s is spent", hunt->work.lab.budget);
+}
+
+static bool measure_pair(void *user, size_t first, size_t second, double values[2], bool *usable,
+                         bdb_error *err)
+{
+    bdb_hunt *hunt = user;
+    bdb_specimen *const sides[] = { &hunt->commits[first], &hunt->commits[second] };
+
+    bdb_progress_show(&hunt->work.progress,
+                      bdb_arena_printf(hunt->work.lab.arena, "runs; measuring %s against %s",
+                                       sides[1]->called, sides[0]->called),
+                      hunt->work.lab.executions, 0);
+    if (!bdb_lab_pair(&hunt->work.lab, sides, hunt->notebook.series, values, err))
+        return false;
+    show_remarks(hunt);
+    *usable = !sides[1]->fault;
+    return check_time(hunt, err) &&
+           (!sides[0]->fault || bdb_fail(err, BDB_NO_EVIDENCE, "%s",
+                                         bdb_experiment_explain_fault(&hunt->work, sides[0])));
+}
+
+/* Of all that decides what is measured. */
+static const char *key_of(const bdb_hunt *hunt, const char *occasion)
+{
+    const bdb_cli *cli = hunt->work.cli;
+    const bdb_lab *lab = &hunt->work.lab;
+    const char *const parts[] = { hunt->good, hunt->bad, occasion, lab->yard.here,
+                                  bdb_words_join(&lab->recipe.command, true, lab->arena) };
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < BDB_COUNT(parts); i++)
+        hash = bdb_hash(bdb_str_of(parts[i]), hash);
+    for (const bdb_fact *option = cli->given.items; option < cli->given.items + cli->given.count;
+         option++)
+        if (bdb_is_one_of(option->key, "build pin prepare filter name shell config input-format"))
+            hash = bdb_hash(bdb_str_of(option->value), bdb_hash(bdb_str_of(option->key), hash));
+    return bdb_arena_printf(lab->arena, "%016" PRIx64, hash);
+}
+
+static void open_notebook(bdb_hunt *hunt, const char *name, const char *occasion)
+{
+    bdb_cli *cli = hunt->work.cli;
+    bdb_notebook *notebook = &hunt->notebook;
+    const char *key = key_of(hunt, occasion);
+
+    hunt->notebook_path = bdb_git_own_file(&cli->arena, name);
+    if (!bdb_notebook_read(hunt->notebook_path, &cli->arena, notebook, &(bdb_error){ 0 }) ||
+        !bdb_same(notebook->key, key))
+        *notebook = (bdb_notebook){ .key = key, .series = "" };
+    notebook->folder = hunt->work.lab.yard.here;
+    notebook->command = hunt->work.lab.recipe.command;
+    notebook->options = (bdb_facts){ 0 };
+    for (const bdb_fact *option = cli->given.items; option < cli->given.items + cli->given.count;
+         option++)
+        if (!bdb_is_one_of(option->key, "-- good bad continue format quiet"))
+            bdb_facts_add(&notebook->options, &cli->arena, option->key, option->value);
+    bdb_facts_add(&notebook->options, &cli->arena, "good", hunt->good);
+    bdb_facts_add(&notebook->options, &cli->arena, "bad", hunt->bad);
+}
+
+bool bdb_hunt_lay_out(bdb_hunt *hunt, const bdb_strings *between, const char *name,
+                      const char *occasion, bdb_error *err)
+{
+    bdb_arena *arena = hunt->work.lab.arena;
+    size_t count = between->count + 2;
+
+    open_notebook(hunt, name, occasion);
+    hunt->commits = BDB_NEW(arena, bdb_specimen, count);
+    hunt->search = (bdb_search){ .count = count,
+                                 .marks = BDB_NEW(arena, bdb_mark, count),
+                                 .step = hunt->notebook.step,
+                                 .countable = hunt->notebook.countable,
+                                 .pair = measure_pair,
+                                 .user = hunt };
+    if (!hunt->commits || !hunt->search.marks)
+        return bdb_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        const char *sha = !i ? hunt->good : i + 1 == count ? hunt->bad : between->items[i - 1];
+
+        hunt->commits[i] =
+            (bdb_specimen){ .sha = sha, .called = bdb_arena_printf(arena, "%.7s", sha) };
+        hunt->search.marks[i] = bdb_strings_has(&hunt->notebook.good, sha)  ? BDB_GOOD
+                                : bdb_strings_has(&hunt->notebook.bad, sha) ? BDB_BAD
+                                                                            : BDB_UNTRIED;
+    }
+    return bdb_notebook_write(hunt->notebook_path, &hunt->notebook, err);
+}
+
+/* The series that came nearest to differing. */
+static void explain_no_step(bdb_hunt *hunt, bdb_duel *duel, bdb_bisection *found)
+{
+    bdb_arena *arena = hunt->work.lab.arena;
+    double most = -1;
+
+    for (size_t i = 0; i < duel->count; i++) {
+        double size = fabs(bdb_paired_shift(&duel->series[i], duel->rounds));
+        bool is_aside = duel->lines[i].series->what->is_timed &&
+                        (duel->series[i].countable || !duel->series[i].worse);
+
+        if (size > most && (!is_aside || !found->series)) {
+            most = size;
+            found->series = duel->lines[i].series;
+            found->result = duel->results[i];
+            bdb_paired_describe(&duel->series[i], duel->rounds, &found->result);
+        }
+    }
+    found->why = bdb_arena_printf(
+        arena,
+        !found->series ? "%.7s and %.7s have no series in common that could be judged"
+        : duel->progress.is_clear
+            ? "%.7s and %.7s measure the same here, so the change does not reproduce"
+            : "%.7s and %.7s are too noisy here to tell apart",
+        hunt->good, hunt->bad);
+    for (size_t i = 0; i < hunt->environment.count; i++)
+        bdb_strings_add(&found->notes, arena,
+                        bdb_arena_printf(arena, "the history's environment changed there: %s",
+                                         hunt->environment.items[i]));
+}
+
+static bool run_ends(bdb_hunt *hunt, bdb_duel *duel, long *chosen, bdb_error *err)
+{
+    bool enough = false;
+
+    for (size_t since = 0; !enough && !bdb_duel_is_stuck(duel);) {
+        bdb_progress_show(&hunt->work.progress, "runs; measuring both ends",
+                          hunt->work.lab.executions, 0);
+        if (!bdb_duel_round(duel, err))
+            return false;
+        show_remarks(hunt);
+        *chosen = bdb_search_choose(duel->series, duel->results, duel->count, duel->rounds,
+                                    &duel->progress, &since, &enough);
+    }
+    for (size_t side = 0; side < 2; side++)
+        if (duel->sides[side]->fault)
+            return bdb_fail(err, duel->sides[side]->is_unbuilt ? BDB_INPUT : BDB_NO_EVIDENCE,
+                            "the %s end %s", side ? "bad" : "good",
+                            bdb_experiment_explain_fault(&hunt->work, duel->sides[side]));
+    return check_time(hunt, err);
+}
+
+bool bdb_hunt_measure_ends(bdb_hunt *hunt, bdb_bisection *found, bdb_error *err)
+{
+    bdb_cli *cli = hunt->work.cli;
+    double least = hunt->expected > 0
+                       ? fmin(BDB_GATE_MIN_EFFECT, SHARE_OF_EXPECTED * hunt->expected)
+                       : BDB_SEARCH_MIN_EFFECT;
+    bdb_duel duel = {
+        .lab = &hunt->work.lab,
+        .sides = { hunt->commits, &hunt->commits[hunt->search.count - 1] },
+        .most_rounds = BDB_USUAL_ROUNDS,
+        .filters = bdb_cli_flag(cli, "filter") ? bdb_cli_values(cli, "filter") : hunt->likely,
+        .may_ignore_filters = !bdb_cli_flag(cli, "filter"),
+        .min_effect = hunt->work.min_effect > 0 ? hunt->work.min_effect : least,
+    };
+    long chosen = -1;
+
+    if (*hunt->notebook.series)
+        return true;
+
+    bool ok = run_ends(hunt, &duel, &chosen, err);
+    bdb_progress_clear(&hunt->work.progress);
+    if (ok && chosen < 0) {
+        explain_no_step(hunt, &duel, found);
+    } else if (ok) {
+        const bdb_series *series = duel.lines[chosen].series;
+
+        hunt->notebook.series = series->id;
+        hunt->notebook.step = hunt->search.step =
+            bdb_paired_shift(&duel.series[chosen], duel.rounds);
+        hunt->notebook.countable = hunt->search.countable = duel.series[chosen].countable;
+        bdb_paired_describe(&duel.series[chosen], duel.rounds, &duel.results[chosen]);
+        bdb_cli_say(cli, "the ends differ here in %s: %s", series->name,
+                    bdb_show_paired(series, &duel.results[chosen], &cli->arena));
+        ok = bdb_notebook_write(hunt->notebook_path, &hunt->notebook, err);
+    }
+    bdb_duel_release(&duel);
+    return ok;
+}
+
+const bdb_series *bdb_hunt_series(const bdb_hunt *hunt)
+{
+    const bdb_harvest *harvest = &hunt->work.lab.harvest;
+
+    for (size_t i = 0; i < harvest->series_count; i++)
+        if (bdb_same(harvest->series[i]->id, hunt->notebook.series))
+            return harvest->series[i];
+    return NULL;
+}
+
+const char *bdb_hunt_describe(bdb_hunt *hunt, const bdb_step_taken *step)
+{
+    const bdb_specimen *commit = &hunt->commits[step->commit];
+    const bdb_series *series = bdb_hunt_series(hunt);
+    bdb_arena *arena = hunt->work.lab.arena;
+
+    bdb_progress_clear(&hunt->work.progress);
+    if (step->mark == BDB_UNTRIED)
+        return bdb_arena_printf(arena, "%s  in doubt, so it is measured again", commit->called);
+    if (step->mark == BDB_SKIPPED || !series)
+        return bdb_arena_printf(arena, "%s  skipped: %s", commit->called,
+                                commit->fault ? commit->fault : "it gives no value for the series");
+    return bdb_arena_printf(
+        arena, "%s  %-4s  %s  %s in %s%s", commit->called, step->mark == BDB_GOOD ? "good" : "bad",
+        bdb_show_value(arena, step->value, step->value, bdb_series_unit(series)),
+        bdb_show_change(arena, step->change), bdb_show_count(arena, step->pairs, "pair"),
+        step->is_guess ? ", which only lean that way" : "");
+}

@@ -1,0 +1,16 @@
+/* lab/child.h: one execution, as the starter's own process sees it. Private to src/lab. */
+#ifndef BDB_LAB_CHILD_H
+#define BDB_LAB_CHILD_H
+#include "lab/starter.h"
+
+#define BDB_STOP_SIGNAL SIGUSR1 /* ends the present command, but not the starter */
+
+/* Makes this process the parent of every orphan below it, and blocks the signals that it awaits. */
+void bdb_child_prepare(void);
+
+void bdb_child_run(const bdb_start *start, bdb_ending *ending);
+
+/* Ends everything that was started from here, wherever it has moved. */
+void bdb_child_end_all(void);
+
+#endif

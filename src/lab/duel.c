@@ -1,0 +1,230 @@
+#include "lab/duel.h"
+
+#include "base/hash.h"
+#include "stats/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void bdb_duel_release(bdb_duel *duel)
+{
+    bdb_arena_release(&duel->scratch);
+}
+
+/* A coin, and not a strict alternation: whatever the machine does then favours neither side. */
+static size_t first_side(void)
+{
+    return bdb_unique() >> 63;
+}
+
+static int by_series(const void *a, const void *b)
+{
+    const bdb_observation *left = a, *right = b;
+
+    return BDB_ORDER(left->series->index, right->series->index);
+}
+
+/* Leaves one observation for each series: an execution is one piece of evidence, however often it
+ * repeats a case. If any repeat failed, that is the one. */
+static bool merge_repeats(bdb_buf *observations, size_t *count, bdb_error *err)
+{
+    bdb_observation *all = (void *)observations->data;
+    size_t total = observations->len / sizeof *all;
+    double *values = calloc(total + 1, sizeof *values);
+
+    if (!values)
+        return bdb_no_memory(err);
+    bdb_sort(all, total, sizeof *all, by_series);
+    *count = 0;
+    for (size_t from = 0, to = 0; from < total; from = to) {
+        bdb_observation merged = all[from];
+
+        for (; to < total && all[to].series == merged.series; to++) {
+            values[to - from] = all[to].value;
+            merged.what = all[to].what->failure ? all[to].what : merged.what;
+        }
+        merged.value = merged.what->failure ? NAN : bdb_median(values, to - from);
+        all[(*count)++] = merged;
+    }
+    free(values);
+    return true;
+}
+
+static double usable(const bdb_observation *seen)
+{
+    return seen->value <= 0 && bdb_zero_is_failure(seen->what->measure) ? NAN : seen->value;
+}
+
+static double *empty_column(bdb_duel *duel)
+{
+    double *values = BDB_NEW(&duel->scratch, double, duel->most_rounds);
+
+    for (size_t i = 0; values && i < duel->most_rounds; i++)
+        values[i] = NAN;
+    return values;
+}
+
+/* Names, and so rules and filters, depend on which series there are. */
+static bool admit_new_series(bdb_duel *duel, bdb_error *err)
+{
+    const bdb_harvest *harvest = &duel->lab->harvest;
+    bdb_arena *scratch = &duel->scratch;
+    size_t count = harvest->series_count;
+
+    for (size_t added; (added = duel->count) < count; duel->count++) {
+        bdb_line *line = BDB_PUSH(scratch, duel->lines, added);
+
+        if (!line || !BDB_PUSH(scratch, duel->series, (size_t){ duel->count }) ||
+            !BDB_PUSH(scratch, duel->results, (size_t){ duel->count }))
+            return bdb_no_memory(err);
+        *line = (bdb_line){ .series = harvest->series[duel->count],
+                            .history.values = empty_column(duel),
+                            .candidate.values = empty_column(duel) };
+    }
+
+    bdb_series **list = bdb_harvest_present(harvest);
+    if (!list || !(duel->is_chosen = BDB_NEW(scratch, bool, count)))
+        return bdb_no_memory(err);
+
+    size_t chosen = bdb_series_filter(list, count, &duel->filters, scratch);
+    for (size_t i = 0; i < (chosen || !duel->may_ignore_filters ? chosen : count); i++)
+        duel->is_chosen[list[i]->index] = true;
+    return bdb_arena_check(scratch, err);
+}
+
+static bool take_observations(bdb_duel *duel, size_t side, bdb_error *err)
+{
+    bdb_harvest *harvest = &duel->lab->harvest;
+    size_t count;
+
+    if (!merge_repeats(&harvest->observations, &count, err) ||
+        (duel->count < harvest->series_count && !admit_new_series(duel, err)))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const bdb_observation *seen = (bdb_observation *)(void *)harvest->observations.data + i;
+        bdb_line *line = &duel->lines[seen->series->index];
+        bdb_track *track = side ? &line->candidate : &line->history;
+        double value = usable(seen);
+
+        ((double *)track->values)[duel->rounds] = value;
+        /* A failure is not undone by the next round's success. */
+        if (!track->last || !track->last->failure) {
+            track->last = seen->what;
+            track->last_value = isnan(value) && track->count && !seen->what->failure
+                                    ? track->last_value
+                                    : seen->value;
+        }
+        track->count += isnan(value) ? 0U : 1U;
+    }
+    return true;
+}
+
+static void look(bdb_duel *duel)
+{
+    for (size_t i = 0; i < duel->count; i++) {
+        const bdb_line *line = &duel->lines[i];
+        bdb_rule rule = bdb_config_rule_for(duel->lab->config, line->series);
+        double least = bdb_min_effect(line->series, &rule, line->history.last_value);
+        bool countable = bdb_is_countable(line->series, line->history.values, duel->rounds) &&
+                         bdb_is_countable(line->series, line->candidate.values, duel->rounds);
+
+        duel->series[i] = (bdb_paired_series){
+            .baseline = line->history.values,
+            .candidate = line->candidate.values,
+            .worse = rule.mute == BDB_YES ? 0 : bdb_worse_way(line->series),
+            .countable = countable,
+            .min_effect =
+                isnan(least) && !countable && duel->min_effect > 0 ? duel->min_effect : least,
+            .is_left_out = !duel->is_chosen[i],
+        };
+    }
+    bdb_paired_look(duel->series, duel->count, duel->rounds, duel->results, &duel->progress);
+}
+
+bool bdb_duel_is_stuck(const bdb_duel *duel)
+{
+    return duel->sides[0]->fault || duel->sides[1]->fault || duel->lab->is_out_of_time ||
+           duel->rounds >= duel->most_rounds;
+}
+
+static bool build_both(bdb_lab *lab, bdb_specimen *const sides[2], bdb_error *err)
+{
+    return bdb_lab_build(lab, sides[1], err) &&
+           (sides[1]->fault || bdb_lab_build(lab, sides[0], err));
+}
+
+bool bdb_duel_round(bdb_duel *duel, bdb_error *err)
+{
+    size_t first = first_side();
+
+    if (!build_both(duel->lab, duel->sides, err))
+        return false;
+    for (size_t turn = 0; turn < 2 && !bdb_duel_is_stuck(duel); turn++)
+        if (!bdb_lab_measure(duel->lab, duel->sides[first ^ turn], err) ||
+            !take_observations(duel, first ^ turn, err))
+            return false;
+    if (!bdb_duel_is_stuck(duel)) {
+        duel->rounds++;
+        look(duel);
+    }
+    return true;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const bdb_line *)a)->series->name, ((const bdb_line *)b)->series->name);
+}
+
+bool bdb_duel_evidence(bdb_duel *duel, bdb_evidence *evidence, bdb_error *err)
+{
+    bdb_column *columns = BDB_NEW(&duel->scratch, bdb_column, duel->rounds);
+
+    *evidence = (bdb_evidence){ .lines = BDB_NEW(&duel->scratch, bdb_line, duel->count),
+                                .columns = columns,
+                                .width = duel->rounds,
+                                .trials = duel->rounds };
+    if (!columns || !evidence->lines)
+        return bdb_no_memory(err);
+    for (size_t i = 0; i < duel->rounds; i++)
+        columns[i].sha = duel->sides[0]->sha;
+    for (size_t i = 0; duel->rounds && i < duel->count; i++) {
+        bdb_line line = duel->lines[i];
+
+        if (!duel->is_chosen[i] || (!line.history.last && !line.candidate.last))
+            continue;
+        /* Half a round may have followed the last whole one. */
+        line.history.count -=
+            duel->rounds < duel->most_rounds && !isnan(line.history.values[duel->rounds]);
+        line.candidate.count -=
+            duel->rounds < duel->most_rounds && !isnan(line.candidate.values[duel->rounds]);
+        line.expected = line.history.count || (line.history.last && line.history.last->text);
+        if (duel->results[i].pairs) {
+            bdb_paired_describe(&duel->series[i], duel->rounds, &duel->results[i]);
+            line.paired = &duel->results[i];
+        }
+        evidence->lines[evidence->count++] = line;
+    }
+    bdb_sort(evidence->lines, evidence->count, sizeof *evidence->lines, by_name);
+    return true;
+}
+
+bool bdb_lab_pair(bdb_lab *lab, bdb_specimen *const sides[2], const char *series_id,
+                  double values[2], bdb_error *err)
+{
+    size_t first = first_side(), count;
+
+    values[0] = values[1] = NAN;
+    if (!build_both(lab, sides, err))
+        return false;
+    for (size_t turn = 0; turn < 2 && !sides[0]->fault && !sides[1]->fault; turn++) {
+        if (!bdb_lab_measure(lab, sides[first ^ turn], err) ||
+            !merge_repeats(&lab->harvest.observations, &count, err))
+            return false;
+
+        const bdb_observation *seen = (void *)lab->harvest.observations.data;
+        for (size_t i = 0; i < count; i++)
+            if (bdb_same(seen[i].series->id, series_id))
+                values[first ^ turn] = usable(&seen[i]);
+    }
+    return true;
+}

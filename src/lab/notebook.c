@@ -1,0 +1,77 @@
+#include "lab/notebook.h"
+
+#include "base/file.h"
+#include "schema/emit.h"
+#include "schema/facts.h"
+
+#include <math.h>
+
+static bdb_strings strings_at(const cJSON *root, const char *key, bdb_arena *arena)
+{
+    const cJSON *list = bdb_json_get(root, key), *item;
+    bdb_strings strings = { 0 };
+
+    cJSON_ArrayForEach(item, list)
+        bdb_strings_add(&strings, arena, bdb_json_text(item, arena));
+    return strings;
+}
+
+bool bdb_notebook_read(const char *path, bdb_arena *arena, bdb_notebook *notebook, bdb_error *err)
+{
+    cJSON *root = bdb_json_parse_file(path, err);
+
+    if (!root)
+        return false;
+
+    bdb_strings options = strings_at(root, "options", arena);
+    *notebook = (bdb_notebook){
+        .key = bdb_json_text(bdb_json_get(root, "key"), arena),
+        .folder = bdb_json_text(bdb_json_get(root, "folder"), arena),
+        .command = strings_at(root, "command", arena),
+        .series = bdb_json_text(bdb_json_get(root, "series"), arena),
+        .step = bdb_json_double(bdb_json_get(root, "step")),
+        .countable = cJSON_IsTrue(bdb_json_get(root, "countable")),
+        .good = strings_at(root, "good", arena),
+        .bad = strings_at(root, "bad", arena),
+    };
+    for (size_t i = 0; i + 1 < options.count; i += 2)
+        bdb_facts_add(&notebook->options, arena, options.items[i], options.items[i + 1]);
+    cJSON_Delete(root);
+    if (!notebook->command.count || (*notebook->series && !(fabs(notebook->step) > 0)))
+        return bdb_fail(err, BDB_INPUT, "%s is damaged; start the search again", path);
+    return bdb_arena_check(arena, err);
+}
+
+static void emit_strings(bdb_buf *out, const char *key, const bdb_strings *list)
+{
+    bdb_emit_open(out, key, '[');
+    for (size_t i = 0; i < list->count; i++)
+        bdb_emit_string(out, NULL, list->items[i]);
+    bdb_emit_close(out, ']');
+}
+
+bool bdb_notebook_write(const char *path, const bdb_notebook *notebook, bdb_error *err)
+{
+    bdb_buf out = { 0 };
+
+    bdb_emit_open(&out, NULL, '{');
+    bdb_emit_string(&out, "key", notebook->key);
+    bdb_emit_string(&out, "folder", notebook->folder);
+    bdb_emit_open(&out, "options", '[');
+    for (size_t i = 0; i < notebook->options.count; i++) {
+        bdb_emit_string(&out, NULL, notebook->options.items[i].key);
+        bdb_emit_string(&out, NULL, notebook->options.items[i].value);
+    }
+    bdb_emit_close(&out, ']');
+    emit_strings(&out, "command", &notebook->command);
+    bdb_emit_string(&out, "series", notebook->series);
+    bdb_emit_number(&out, "step", notebook->step);
+    bdb_emit_bool(&out, "countable", notebook->countable);
+    emit_strings(&out, "good", &notebook->good);
+    emit_strings(&out, "bad", &notebook->bad);
+    bdb_emit_close(&out, '}');
+
+    bool ok = bdb_buf_check(&out, err) && bdb_file_write(path, bdb_buf_view(&out), err);
+    bdb_buf_release(&out);
+    return ok;
+}

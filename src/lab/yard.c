@@ -1,0 +1,275 @@
+#include "lab/yard.h"
+
+#include "base/file.h"
+#include "base/process.h"
+#include "context/git.h"
+#include "lab/copy.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define TIME_LIMIT 1800
+#define MARK "/benchdb-lab-"
+#define RANDOM "XXXXXX"
+#define SUBMODULE "160000 commit "
+
+#define GIT(folder, ...)                                                                          \
+    ((const char *const[]){ "git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", \
+                            "core.fsmonitor=false", "-C", folder, __VA_ARGS__, NULL })
+
+typedef struct {
+    const char *const *argv;
+    const char *index; /* a file, in place of the repository's own */
+    bool may_stop;
+    char separator; /* of what it prints */
+} git_call;
+
+static bool git(bdb_yard *yard, git_call call, bdb_strings *printed, bdb_error *err)
+{
+    bdb_strings environment = { 0 };
+    bdb_buf out = { 0 }, errors = { 0 };
+    bdb_exit ended;
+
+    for (const char *const *name = bdb_git_place_variables; *name; name++)
+        bdb_strings_add(&environment, yard->arena, *name);
+    if (call.index)
+        bdb_strings_add(&environment, yard->arena,
+                        bdb_arena_printf(yard->arena, "GIT_INDEX_FILE=%s", call.index));
+    bdb_strings_add(&environment, yard->arena, NULL);
+
+    bdb_process process = { .argv = call.argv,
+                            .time_limit = TIME_LIMIT,
+                            .hide_secrets = true,
+                            .cancel = call.may_stop ? yard->cancel : NULL,
+                            .environment = environment.items,
+                            .errors = &errors };
+    bool ok = bdb_arena_check(yard->arena, err) && bdb_process_run(&process, &out, &ended, err) &&
+              (ended.status == 0 ||
+               bdb_fail(err, BDB_SYSTEM, "git: %.*s", (int)strcspn(bdb_buf_text(&errors), "\n"),
+                        bdb_buf_text(&errors)));
+    for (size_t at = 0, length; ok && printed && at < out.len; at += length + 1) {
+        length = (size_t)(strchrnul(out.data + at, call.separator) - out.data) - at;
+        bdb_strings_add(printed, yard->arena,
+                        bdb_arena_copy(yard->arena, (bdb_str){ out.data + at, length }));
+    }
+    bdb_buf_release(&out);
+    bdb_buf_release(&errors);
+    return ok;
+}
+
+void bdb_yard_remark(bdb_yard *yard, const char *text)
+{
+    if (!bdb_strings_has(&yard->remarks, text))
+        bdb_strings_add(&yard->remarks, yard->arena, text);
+}
+
+static void remove_folder(const bdb_yard *yard, const char *folder)
+{
+    bdb_error why;
+
+    if (!bdb_folder_remove(folder, &why))
+        bdb_note(yard->notes, "%s", why.message);
+}
+
+/* `git worktree prune` would also forget the user's own, on a disk that is not mounted. */
+static void unregister(bdb_yard *yard, const char *top)
+{
+    git(yard,
+        (git_call){ .argv = GIT(yard->root, "worktree", "remove", "--force", "--force", top) },
+        NULL, &(bdb_error){ 0 });
+}
+
+/* -1 if another process holds it, or it cannot be opened. */
+static int take_lock(const bdb_yard *yard, const char *folder, int flags)
+{
+    int lock =
+        open(bdb_arena_printf(yard->arena, "%s/lock", folder), O_RDWR | O_CLOEXEC | flags, 0600);
+
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return lock;
+    close(lock);
+    return -1;
+}
+
+/* With `own`, only those of that folder; else those whose maker is gone. */
+static void sweep(bdb_yard *yard, const char *own)
+{
+    bdb_strings lines = { 0 };
+
+    git(yard,
+        (git_call){ .argv = GIT(yard->root, "worktree", "list", "--porcelain"), .separator = '\n' },
+        &lines, &(bdb_error){ 0 });
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *top = bdb_starts_with(lines.items[i], "worktree /")
+                              ? lines.items[i] + strlen("worktree ")
+                              : "";
+        const char *mark = strstr(top, MARK);
+
+        if (!mark || strcspn(mark + 1, "/") + 1 != strlen(MARK RANDOM))
+            continue;
+
+        const char *folder = bdb_arena_copy(
+            yard->arena, (bdb_str){ top, (size_t)(mark - top) + strlen(MARK RANDOM) });
+        int lock = own ? -1 : take_lock(yard, folder, 0);
+        if (lock >= 0) {
+            remove_folder(yard, folder);
+            close(lock);
+        }
+        if (own ? bdb_same(folder, own) : !bdb_path_exists(folder))
+            unregister(yard, top);
+    }
+}
+
+bool bdb_yard_open(bdb_yard *yard, bdb_error *err)
+{
+    const char *temporary = bdb_env("TMPDIR") ? bdb_env("TMPDIR") : "/tmp";
+    char here[PATH_MAX], real[PATH_MAX], folder[PATH_MAX + sizeof(MARK RANDOM)];
+
+    if (!(yard->root = bdb_git_root(yard->arena)) || !getcwd(here, sizeof here))
+        return bdb_fail(err, BDB_USAGE, "this needs a git checkout");
+    yard->here = bdb_arena_dup(yard->arena, here);
+    sweep(yard, NULL);
+    if (!realpath(temporary, real) || snprintf(folder, sizeof folder, "%s" MARK RANDOM, real) < 0 ||
+        !mkdtemp(folder))
+        return bdb_fail(err, BDB_SYSTEM, "cannot make a folder in %s (TMPDIR sets where): %s",
+                        temporary, strerror(errno));
+    yard->folder = bdb_path_resolve("/", folder, yard->arena);
+    yard->lock = take_lock(yard, folder, O_CREAT);
+    return bdb_arena_check(yard->arena, err);
+}
+
+void bdb_yard_close(bdb_yard *yard)
+{
+    if (bdb_is_empty(yard->folder))
+        return;
+    remove_folder(yard, yard->folder);
+    if (yard->made)
+        sweep(yard, yard->folder);
+    if (yard->lock >= 0)
+        close(yard->lock);
+    yard->folder = NULL;
+}
+
+static bool list_untracked(bdb_yard *yard, const char *from, bdb_strings *paths, bdb_error *err)
+{
+    return git(yard,
+               (git_call){ .argv = GIT(from, "ls-files", "-z", "--others", "--exclude-standard") },
+               paths, err);
+}
+
+bdb_strings bdb_yard_untracked(bdb_yard *yard)
+{
+    bdb_strings paths = { 0 };
+
+    list_untracked(yard, yard->root, &paths, &(bdb_error){ 0 });
+    return paths;
+}
+
+static bool add_changes(bdb_yard *yard, const char *from, const char *to, bdb_error *err)
+{
+    bdb_strings paths = { 0 };
+    bool ok = git(yard,
+                  (git_call){ .argv = GIT(from, "diff-index", "-z", "--name-only", "--no-renames",
+                                          "--ignore-submodules=dirty", "HEAD", "--") },
+                  &paths, err) &&
+              list_untracked(yard, from, &paths, err);
+
+    for (size_t i = 0; ok && i < paths.count && !*yard->cancel; i++)
+        ok =
+            bdb_path_is_within(bdb_path_resolve(from, paths.items[i], yard->arena), yard->folder) ||
+            bdb_mirror_path(from, to, paths.items[i], err);
+    return ok;
+}
+
+/* A submodule's files come from the checkout's own clone of it, through an index of ours. */
+static bool export_submodule(bdb_yard *yard, const char *from, const char *to, const char *sha,
+                             bdb_error *err)
+{
+    const char *index = bdb_arena_printf(yard->arena, "%s/index", yard->folder);
+
+    unlink(index);
+    return git(yard,
+               (git_call){ .argv = GIT(from, "--work-tree", to, "read-tree", "--reset", "-u",
+                                       "--no-recurse-submodules", sha),
+                           .index = index,
+                           .may_stop = true },
+               NULL, err);
+}
+
+/* `sha` is NULL for what is checked out in `from`, changes and all. */
+static bool fill(bdb_yard *yard, const char *from, const char *to, const char *sha, bdb_error *err)
+{
+    bdb_arena *arena = yard->arena;
+    bdb_strings entries = { 0 };
+
+    if (bdb_path_exists(bdb_arena_printf(arena, "%s/.gitmodules", to)) &&
+        !git(yard, (git_call){ .argv = GIT(from, "ls-tree", "-z", "-r", "-d", sha ? sha : "HEAD") },
+             &entries, err))
+        return false;
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i], *tab = strchr(entry, '\t');
+
+        if (!tab || !bdb_starts_with(entry, SUBMODULE))
+            continue;
+        entry += strlen(SUBMODULE);
+
+        const char *wanted =
+            sha ? bdb_arena_copy(arena, (bdb_str){ entry, (size_t)(tab - entry) }) : NULL;
+        const char *source = bdb_path_resolve(from, tab + 1, arena);
+        const char *target = bdb_path_resolve(to, tab + 1, arena);
+        if (!bdb_path_exists(bdb_arena_printf(arena, "%s/.git", source)))
+            bdb_yard_remark(
+                yard,
+                bdb_arena_printf(arena, "the submodule %s is empty, as in your checkout", tab + 1));
+        else if (!export_submodule(yard, source, target, wanted ? wanted : "HEAD", err) ||
+                 !fill(yard, source, target, wanted, err))
+            return bdb_wrap(err, "the submodule %s may need 'git fetch'", tab + 1);
+    }
+    return sha || add_changes(yard, from, to, err);
+}
+
+bool bdb_yard_add(bdb_yard *yard, const char *sha, bool with_changes, bdb_tree *tree,
+                  bdb_error *err)
+{
+    bdb_arena *arena = yard->arena;
+
+    tree->prefix = bdb_arena_printf(arena, "%s/%03zu", yard->folder, ++yard->made);
+    tree->top = bdb_arena_printf(arena, "%s%s", tree->prefix, yard->root);
+    tree->here = bdb_arena_printf(arena, "%s%s", tree->prefix, yard->here);
+
+    /* Only the second step may be cut short, since git then knows of the tree. */
+    git_call add = { .argv = GIT(yard->root, "worktree", "add", "--quiet", "--detach",
+                                 "--no-checkout", tree->top, sha) };
+    git_call check_out = { .argv = GIT(tree->top, "read-tree", "--reset", "-u",
+                                       "--no-recurse-submodules", "HEAD"),
+                           .may_stop = true };
+    return (git(yard, add, NULL, err) && git(yard, check_out, NULL, err) &&
+            fill(yard, yard->root, tree->top, with_changes ? NULL : sha, err) &&
+            bdb_make_parent_folders(bdb_arena_printf(arena, "%s/", tree->here), err)) ||
+           bdb_wrap(err, "cannot check out %.7s", sha);
+}
+
+void bdb_yard_remove(bdb_yard *yard, bdb_tree *tree)
+{
+    if (!bdb_is_empty(tree->prefix)) {
+        remove_folder(yard, tree->prefix);
+        unregister(yard, tree->top);
+    }
+    *tree = (bdb_tree){ 0 };
+}
+
+const char *bdb_yard_fetch(bdb_yard *yard, const char *name)
+{
+    git_call fetch = { .argv = GIT(yard->root, "fetch", "--quiet", "--no-tags", "--depth=1",
+                                   "--no-recurse-submodules", "--refmap=", "--", "origin", name),
+                       .may_stop = true };
+
+    /* With a colon it would be a refspec, and write a branch. */
+    return !strchr(name, ':') && git(yard, fetch, NULL, &(bdb_error){ 0 })
+               ? bdb_git_commit(yard->arena, "FETCH_HEAD")
+               : "";
+}

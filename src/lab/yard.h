@@ -1,0 +1,46 @@
+/* lab/yard.h: worktrees in a temporary folder. The user's checkout, index and stash are only read,
+ * and no hook runs. */
+#ifndef BDB_LAB_YARD_H
+#define BDB_LAB_YARD_H
+#include "base/arena.h"
+
+#include <signal.h>
+
+/* Zero it but for the first three. */
+typedef struct {
+    bdb_arena *arena;
+    const bdb_notes *notes;
+    const volatile sig_atomic_t *cancel;
+
+    const char *root, *here; /* the checkout's top, and the working folder */
+    const char *folder;
+    bdb_strings remarks; /* on what the worktrees lack or share */
+    size_t made;
+    int lock;
+} bdb_yard;
+
+/* Also removes the worktrees of any benchdb that was killed. Close it even if this fails. */
+bool bdb_yard_open(bdb_yard *yard, bdb_error *err);
+void bdb_yard_close(bdb_yard *yard);
+
+/* A worktree repeats the checkout's whole path below `prefix`. So all have paths of one length,
+ * which can affect a program's speed, and ".." has somewhere to lead. */
+typedef struct {
+    const char *prefix, *top, *here;
+} bdb_tree;
+
+/* With `with_changes`, the commit is HEAD, and the tree gets the uncommitted changes and the
+ * untracked files that git does not ignore. */
+bool bdb_yard_add(bdb_yard *yard, const char *sha, bool with_changes, bdb_tree *tree,
+                  bdb_error *err);
+void bdb_yard_remove(bdb_yard *yard, bdb_tree *tree); /* accepts a zeroed one, and leaves one */
+
+void bdb_yard_remark(bdb_yard *yard, const char *text);
+
+/* The untracked files that git does not ignore, from the checkout's top. */
+bdb_strings bdb_yard_untracked(bdb_yard *yard);
+
+/* Fetches one commit from the origin into a clone that is shallow already. "" if it cannot. */
+const char *bdb_yard_fetch(bdb_yard *yard, const char *name);
+
+#endif
