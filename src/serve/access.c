@@ -174,9 +174,9 @@ bool bdb_access_check_read(const bdb_access *access, const bdb_call *call, bdb_r
     if (bdb_token_matches(access->read_token, given) || bdb_token_matches(access->token, given))
         return true;
     bdb_response_header(response, "WWW-Authenticate", "Basic realm=\"benchdb\"");
-    return bdb_refuse(response, 401,
-                      "%s; give it as a bearer token, or as the password for any user name",
-                      given.len ? "the token is wrong" : "reading needs the server's token");
+    return bdb_refuse(response, 401, "%s",
+                      given.len ? "the token is wrong"
+                                : "reading needs a token, as a bearer token or a login's password");
 }
 
 bool bdb_access_check_write(const bdb_access *access, const bdb_call *call, bdb_response *response)

@@ -157,7 +157,11 @@ def test_what_cannot_work_says_why(client, tmp_path):
     with Served(Project(tmp_path / "server"), "--max-body", 1, env=reader) as server:
         for command, token, words in [
             (["upload", "--to", server.url], "", "set BENCHDB_TOKEN"),
-            (["upload", "--to", server.url], SECRET[::-1], "check BENCHDB_TOKEN"),
+            (
+                ["upload", "--to", server.url],
+                SECRET[::-1],
+                "401: the token is wrong; check BENCHDB_TOKEN",
+            ),
             (["upload", "--to", server.url], SECRET, "--max-body"),
             (["pull", server.url], "", "set BENCHDB_TOKEN"),
             (["pull", f"{server.url}/elsewhere"], SECRET, "is that the address"),

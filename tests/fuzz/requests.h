@@ -1,8 +1,8 @@
 /* Putting one request to the server's handling, with no socket, and checking what must hold for any
- * request. For the fuzzer, and for the test that replays fixtures/requests.
+ * request. For the fuzzer, and for the test that replays its seeds.
  *
  * A request is written as "METHOD TARGET", a "Name: value" for each header, an empty line and the
- * body. The database is the same before each: that of fixtures/requests/200-history. */
+ * body. The database is the same before each: that of the seed 200-history. */
 #ifndef BDB_TESTS_REQUESTS_H
 #define BDB_TESTS_REQUESTS_H
 #include "base/file.h"
@@ -14,8 +14,8 @@
 #include <stdlib.h>
 
 /* mk/fuzz.mk gives the whole path. */
-#ifndef BDB_FIXTURES
-#define BDB_FIXTURES "fixtures"
+#ifndef BDB_SEEDS
+#define BDB_SEEDS "tests/fuzz/seeds"
 #endif
 
 typedef struct {
@@ -103,8 +103,7 @@ static inline void rig_open(request_rig *rig)
     bdb_error err;
 
     snprintf(rig->folder, sizeof rig->folder, "%s/benchdb-XXXXXX", scratch ? scratch : "/tmp");
-    if (!mkdtemp(rig->folder) ||
-        !bdb_file_read(BDB_FIXTURES "/requests/200-history", &history, &err) ||
+    if (!mkdtemp(rig->folder) || !bdb_file_read(BDB_SEEDS "/serve/200-history", &history, &err) ||
         !(rig->service = bdb_service_new(&options, &err)))
         abort();
     snprintf(rig->path, sizeof rig->path, "%s/results.db", rig->folder);

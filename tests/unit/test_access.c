@@ -127,7 +127,7 @@ TEST(test_the_fuzzers_seeds)
     bdb_error err;
 
     rig_open(&rig);
-    assert_true(bdb_folder_list(BDB_FIXTURES "/requests", &arena, &paths, &err) && paths.count);
+    assert_true(bdb_folder_list(BDB_SEEDS "/serve", &arena, &paths, &err) && paths.count);
     for (size_t i = 0; i < paths.count; i++) {
         bdb_buf text = { 0 };
 

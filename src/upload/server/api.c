@@ -19,6 +19,21 @@ static const char *advice_for(const bdb_request *request, long status)
                : "";
 }
 
+static bool explain(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena,
+                    bdb_error *err)
+{
+    cJSON *root = bdb_json_parse(bdb_buf_view(&reply->body), "reply", err);
+    const char *error = bdb_json_string(root, "error");
+    bdb_reply plain = { .status = reply->status };
+
+    bdb_buf_puts(&plain.body, error ? error : bdb_buf_text(&reply->body));
+    bdb_fail(err, BDB_NETWORK, "%s%s", bdb_http_describe(request, &plain, arena),
+             advice_for(request, reply->status));
+    bdb_buf_release(&plain.body);
+    cJSON_Delete(root);
+    return false;
+}
+
 static bool unzip(bdb_buf *body, bdb_error *err)
 {
     bdb_str zipped = bdb_buf_view(body);
@@ -52,9 +67,7 @@ bool bdb_server_ask(bdb_link *link, const char *route, bdb_request request, bdb_
     }
     return bdb_arena_check(arena, err) && bdb_http_send(link->http, &request, reply, err) &&
            bdb_buf_check(&reply->body, err) && unzip(&reply->body, err) &&
-           (reply->status == 200 ||
-            bdb_fail(err, BDB_NETWORK, "%s%s", bdb_http_describe(&request, reply, arena),
-                     advice_for(&request, reply->status)));
+           (reply->status == 200 || explain(&request, reply, arena, err));
 }
 
 cJSON *bdb_server_ask_json(bdb_link *link, const char *route, bdb_request request, const char *key,
