@@ -1,5 +1,5 @@
 /* First parents, to and from clients, so that a job with a clone of depth 1 can order the history
- * that it pulls. Both ways they are {"chains": [[commit, its parent, that one's parent...]...]}. */
+ * that it pulls. */
 #include "context/git.h"
 #include "schema/emit.h"
 #include "serve/routes.h"
@@ -7,10 +7,11 @@
 #include "upload/chains.h"
 
 #define LARGEST_POSTED ((size_t)4 << 20) /* cJSON needs many times that */
+#define LONG_CHAIN 1000
 
 typedef struct {
     bdb_visit *visit;
-    bdb_map measured; /* branch and commit */
+    bdb_map measured; /* commits, alone and with their branch */
     bdb_map told;     /* commits whose parent is in the response */
 } teller;
 
@@ -19,7 +20,8 @@ static bdb_str measured_key(const char *branch, const char *sha, bdb_arena *aren
     return bdb_str_of(bdb_arena_printf(arena, "%s %s", sha, branch));
 }
 
-/* Back to the last commit measured on that branch, whose own chain goes on from there. */
+/* Back to the last commit measured on that branch, whose own chain goes on from there. A branch's
+ * first run has no such commit, so a long chain ends at one that any branch has. */
 static bool tell_chain(teller *t, const bdb_run *run, bdb_error *err)
 {
     bdb_arena *arena = t->visit->arena;
@@ -28,7 +30,9 @@ static bool tell_chain(teller *t, const bdb_run *run, bdb_error *err)
     size_t links = 0;
 
     for (; bdb_is_full_sha(sha) && !bdb_map_find(&t->told, bdb_str_of(sha)); sha = parent) {
-        if (links && bdb_map_find(&t->measured, measured_key(run->branch, sha, arena)))
+        if (links &&
+            bdb_map_find(&t->measured, links < LONG_CHAIN ? measured_key(run->branch, sha, arena)
+                                                          : bdb_str_of(sha)))
             break;
         if (!bdb_store_parent(t->visit->store, sha, arena, &parent, err))
             return false;
@@ -53,8 +57,10 @@ bool bdb_get_ancestry(bdb_visit *visit, bdb_error *err)
 
     if (!bdb_visit_select(visit, &catalog, &picks, err))
         return false;
-    for (const bdb_run *run = catalog.runs; run < catalog.runs + catalog.run_count; run++)
+    for (const bdb_run *run = catalog.runs; run < catalog.runs + catalog.run_count; run++) {
+        bdb_map_put(&t.measured, visit->arena, bdb_str_of(run->sha));
         bdb_map_put(&t.measured, visit->arena, measured_key(run->branch, run->sha, visit->arena));
+    }
 
     bdb_buf *out = bdb_response_open(visit->response, 200);
     bdb_emit_open(out, "chains", '[');

@@ -171,6 +171,7 @@ def test_any_fault_leaves_each_row_there_once(project, table, fault, retries):
     table.relay.faults = [fault]
     options = ["--retries", retries, "--timeout", 1 if fault in ("stall", "hang") else 60]
     project.run("upload", "--to", table.address, *options, code=0 if retries else 2)
+    table.relay.faults = []
     project.ingest(history(4, {"a": 1}))
     project.run("upload", "--to", table.address)
     assert sorted(table.select("head_sha")) == sorted(sha(i) for i in range(4))

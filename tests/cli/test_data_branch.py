@@ -247,7 +247,7 @@ def test_what_cannot_work_says_why(origin, project):
     dev.git("remote", "remove", "origin")
     assert "no remote named origin" in dev.run("pull", DATA, code=2).stderr
     assert "not a git checkout" in project.run("pull", DATA, code=2).stderr
-    assert "git:BRANCH or s3://" in project.run("pull", "uploader+https://x", code=2).stderr
+    assert "git:BRANCH or https://" in project.run("pull", "uploader+https://x", code=2).stderr
 
 
 class SmartHttp(BaseHTTPRequestHandler):

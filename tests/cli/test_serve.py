@@ -232,6 +232,17 @@ def test_bad_requests_say_what_is_wrong(server):
     assert server.ask("/api/v1/ancestry", '{"chains": [["a"]]}', token=SECRET).status == 400
 
 
+def test_ancestry_goes_back_to_the_last_measured_commit(server):
+    line = [sha(i) for i in range(1200, -1, -1)]
+    chains = json.dumps({"chains": [line, [sha("topic"), sha(1200)]]})
+    assert server.ask("/api/v1/ancestry", chains, token=SECRET).json == {"commits": 1203}
+    server.post([result(**job(i)) for i in (0, 100, 1197, 1199)])
+    server.post([result(**job(1300, "topic", sha("topic")))])
+    assert server.get("ancestry?run=4")["chains"] == [line[1:4]]
+    assert server.get("ancestry?run=3,4")["chains"] == [line[1:4], line[3:-100]]
+    assert server.get("ancestry?branch=topic")["chains"] == [[sha("topic"), *line[:-100]]]
+
+
 def test_replies_are_zipped_and_tagged(server):
     server.post(history(20, {"a": 1}))
     plain = server.ask("/api/v1/records")

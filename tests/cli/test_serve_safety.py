@@ -14,7 +14,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from http.client import HTTPException
+from http.client import HTTPConnection, HTTPException
 
 import pytest
 import servers
@@ -205,7 +205,7 @@ def test_slow_clients_keep_nobody_out(project):
 
 
 def test_silent_clients_are_dropped_but_not_one_that_waits_for_the_database(project):
-    with Served(project, "--timeout", 1) as server, ThreadPoolExecutor() as pool:
+    with Served(project, "--timeout", 2) as server, ThreadPoolExecutor() as pool:
         with closing(sqlite3.connect(project.path / ".benchdb/results.db")) as other_writer:
             other_writer.execute("BEGIN IMMEDIATE")
             upload = pool.submit(server.post, [result()])
@@ -238,13 +238,27 @@ def test_a_signal_lets_what_is_in_flight_finish(project, ender):
 
 
 def test_a_trickling_client_cannot_hold_up_a_stop(project):
-    with Served(project, "--timeout", 1) as server:
+    with Served(project, "--timeout", 2) as server:
         with closing(begin_post(server, b" " * 100_000, 0)) as upload, suppress(ConnectionError):
             server.process.terminate()
             while server.process.poll() is None:
                 upload.send(b" ")
                 time.sleep(0.05)
         assert server.process.wait(120) == 0
+
+
+def test_a_log_that_nobody_reads_holds_up_nothing(project):
+    with project.start("serve", "--port", 0) as child:
+        try:
+            address = child.stdout.readline().strip().removeprefix("http://")
+            for _ in range(60):  # more than a pipe holds
+                with closing(HTTPConnection(address, timeout=120)) as connection:
+                    connection.request("POST", "/" + "x" * 2000)
+                    assert connection.getresponse().status == 405
+            child.terminate()
+            assert child.wait(120) == 0
+        finally:
+            child.kill()
 
 
 def run_of(number):

@@ -4,6 +4,7 @@
 #include "schema/emit.h"
 #include "serve/daemon.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -75,9 +76,17 @@ static bool read_access(bdb_cli *cli, plan *p, bdb_error *err)
            bdb_arena_check(&cli->arena, err) && bdb_access_check(access, err);
 }
 
+/* A warning if `cli` is NULL. A log that nobody is reading loses lines, and holds up no request. */
 static void say(void *cli, const char *text)
 {
-    bdb_cli_say(cli, "%s", text);
+    flockfile(stderr);
+    if (poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, 0) > 0) {
+        if (cli)
+            bdb_cli_say(cli, "%s", text);
+        else
+            bdb_cli_warn("%s", text);
+    }
+    funlockfile(stderr);
 }
 
 /* The command's own handle stays open meanwhile. That finds a bad file before any client does, and
@@ -91,7 +100,7 @@ static bool read_workspace(bdb_cli *cli, bdb_service_options *service, bdb_error
                                               .accept_folder = bdb_cli_accept_folder(cli),
                                               .use_git = !bdb_cli_flag(cli, "no-git") };
     service->log = (bdb_notes){ say, cli };
-    service->faults = cli->notes;
+    service->faults = (bdb_notes){ say, NULL };
     return bdb_arena_check(&cli->arena, err);
 }
 
@@ -152,13 +161,14 @@ static bool run(bdb_cli *cli, bdb_error *err)
     if (ok) {
         announce(cli, &p);
         sigwait(&enders, &caught);
-        bdb_cli_say(cli, "stopping, once the requests in flight are done");
+        say(cli, "stopping, once the requests in flight are done");
     }
     pthread_sigmask(SIG_UNBLOCK, &enders, NULL); /* so a second signal ends it at once */
 
     size_t dropped = bdb_daemon_stop(daemon);
     if (dropped)
-        bdb_cli_warn("gave up on %s", bdb_show_count(&cli->arena, dropped, "slow client"));
+        say(NULL, bdb_arena_printf(&cli->arena, "gave up on %s",
+                                   bdb_show_count(&cli->arena, dropped, "slow client")));
     bdb_service_free(p.daemon.service);
     return ok;
 }
