@@ -54,3 +54,13 @@ bdb_entry *bdb_map_put_hashed(bdb_map *map, bdb_arena *arena, bdb_str key, uint6
     }
     return slot;
 }
+
+void *bdb_map_object(bdb_map *map, bdb_arena *arena, bdb_str key, size_t size, bool *is_new)
+{
+    bdb_entry *entry = bdb_map_put(map, arena, key);
+    bool made = entry && !entry->pointer && (entry->pointer = bdb_arena_alloc(arena, 1, size));
+
+    if (is_new)
+        *is_new = made;
+    return entry ? entry->pointer : NULL;
+}

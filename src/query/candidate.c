@@ -55,19 +55,23 @@ static bool may_stand_in(const bdb_job *asking, const bdb_job *job)
 }
 
 /* The commit that this workflow run measured in place of the pull request; NULL if none. */
-static const char *find_stray(bdb_catalog *catalog, const bdb_job *asking)
+static bool find_stray(bdb_catalog *catalog, const bdb_job *asking, const char **sha,
+                       bdb_error *err)
 {
-    for (size_t i = catalog->run_count; asking->pull_request && i--;) {
+    *sha = NULL;
+    for (size_t i = catalog->run_count; asking->pull_request && !*sha && i--;) {
         const bdb_run *run = &catalog->runs[i];
-        const bdb_job *job = bdb_same(run->branch, asking->branch)
-                                 ? bdb_catalog_job(catalog, run, &(bdb_error){ 0 })
-                                 : NULL;
 
-        if (job && job->workflow_id == asking->workflow_id &&
-            job->pull_request == asking->pull_request)
-            return run->sha;
+        if (!bdb_same(run->branch, asking->branch))
+            continue;
+
+        const bdb_job *job = bdb_catalog_job(catalog, run, err);
+        if (!job)
+            return false;
+        if (job->workflow_id == asking->workflow_id && job->pull_request == asking->pull_request)
+            *sha = run->sha;
     }
-    return NULL;
+    return true;
 }
 
 static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candidate *candidate,
@@ -91,7 +95,9 @@ static bool find_ci_job(bdb_catalog *catalog, const bdb_job *asking, bdb_candida
             other = newer(other, run);
     }
 
-    const char *stray = own ? NULL : find_stray(catalog, asking);
+    const char *stray = NULL;
+    if (!own && !find_stray(catalog, asking, &stray, err))
+        return false;
     if (stray) {
         candidate->why =
             bdb_arena_printf(catalog->arena,

@@ -6,11 +6,6 @@
 #define SHORTEST_SHA 4
 #define BRANCHES_SHOWN 8
 
-struct bdb_run_details {
-    bdb_job job;
-    const bdb_hardware *hardware;
-};
-
 bool bdb_catalog_open(bdb_catalog *catalog, bdb_store *store, bdb_config *config, const char *repo,
                       bool use_git, bdb_arena *arena, bdb_error *err)
 {
@@ -29,16 +24,16 @@ bool bdb_catalog_open(bdb_catalog *catalog, bdb_store *store, bdb_config *config
         if (!repo || bdb_same(repo, catalog->runs[i].repo))
             catalog->runs[catalog->run_count++] = catalog->runs[i];
     catalog->other_runs = count - catalog->run_count;
-    catalog->details = BDB_NEW(arena, struct bdb_run_details *, count);
+    catalog->details = BDB_NEW(arena, bdb_run_details *, count);
     return bdb_arena_check(arena, err);
 }
 
 const bdb_job *bdb_catalog_job(bdb_catalog *catalog, const bdb_run *run, bdb_error *err)
 {
-    struct bdb_run_details **slot = &catalog->details[run - catalog->runs];
+    bdb_run_details **slot = &catalog->details[run - catalog->runs];
 
     if (!*slot) {
-        struct bdb_run_details *details = BDB_NEW(catalog->arena, struct bdb_run_details, 1);
+        bdb_run_details *details = BDB_NEW(catalog->arena, bdb_run_details, 1);
 
         if (details ? !bdb_store_job(catalog->store, run->id, catalog->arena, &details->job, err)
                     : !bdb_no_memory(err))
@@ -51,7 +46,7 @@ const bdb_job *bdb_catalog_job(bdb_catalog *catalog, const bdb_run *run, bdb_err
 const bdb_hardware *bdb_catalog_hardware(bdb_catalog *catalog, const bdb_run *run, bdb_error *err)
 {
     const bdb_job *job = bdb_catalog_job(catalog, run, err);
-    struct bdb_run_details *details = catalog->details[run - catalog->runs];
+    bdb_run_details *details = catalog->details[run - catalog->runs];
 
     if (job && !details->hardware)
         details->hardware = bdb_hardware_find(&catalog->identifier, job->runners, err);

@@ -60,6 +60,19 @@ bool bdb_catalog_open(bdb_catalog *catalog, bdb_store *store, bdb_config *config
 const bdb_job *bdb_catalog_job(bdb_catalog *catalog, const bdb_run *run, bdb_error *err);
 const bdb_hardware *bdb_catalog_hardware(bdb_catalog *catalog, const bdb_run *run, bdb_error *err);
 
+/* What a run ran, and on what. */
+typedef struct bdb_run_details {
+    bdb_job job;
+    const bdb_hardware *hardware;
+} bdb_run_details;
+
+/* For a run that was visited, or whose hardware was asked for. Cannot fail. */
+static inline const bdb_run_details *bdb_catalog_visited(const bdb_catalog *catalog,
+                                                         const bdb_run *run)
+{
+    return catalog->details[run - catalog->runs];
+}
+
 bool bdb_catalog_visit(bdb_catalog *catalog, const bdb_pick *pick, bool details,
                        bdb_sighting_visitor *visit, void *user, bdb_error *err);
 

@@ -9,6 +9,7 @@
 typedef struct {
     bdb_catalog *catalog;
     const bdb_picks *picks;
+    size_t recent; /* how many of them a gate looks back over */
     const bdb_table *baseline;
     bdb_comparison *out;
     bdb_map classes, labels; /* of the candidate */
@@ -50,6 +51,21 @@ static void name_difference(void *user, const char *key, const char *theirs, con
     found->key = key;
 }
 
+static void report_unseen(checker *c, const bdb_series *ours, const char *what, const char *other,
+                          const char *advice)
+{
+    bdb_arena *arena = c->catalog->arena;
+
+    bdb_map_put(&c->unseen, arena, BDB_KEY(ours->hardware->hash));
+    bdb_strings_add(
+        &c->out->gaps, arena,
+        bdb_arena_printf(
+            arena,
+            "%s was never measured on this hardware (%s), only on others such as %s; measure it "
+            "here, as 'benchdb ab' does, or pass --any-hardware to compare across machines%s",
+            what, label_of(ours) ? label_of(ours) : ours->hardware->label, other, advice));
+}
+
 static void check_seen(checker *c, const bdb_series *ours, const bdb_hardware *newest)
 {
     const char *other = find_other(c, ours, newest), *advice = "";
@@ -58,20 +74,12 @@ static void check_seen(checker *c, const bdb_series *ours, const bdb_hardware *n
 
     if (!other)
         return;
-    bdb_map_put(&c->unseen, arena, BDB_KEY(ours->hardware->hash));
     bdb_facts_diff(&newest->facts, &ours->hardware->facts, name_difference, &only);
     if (only.key && !only.value)
         advice = bdb_arena_printf(
             arena, "; if %s does not matter, put this in benchdb.json: {\"ignore\": [\"%s\"]}",
             only.key, only.key);
-    bdb_strings_add(
-        &c->out->gaps, arena,
-        bdb_arena_printf(
-            arena,
-            "the baseline was never measured on this hardware (%s), only on others such as %s; "
-            "measure it here, as 'benchdb ab' does, or pass --any-hardware to compare across "
-            "machines%s",
-            label_of(ours) ? label_of(ours) : ours->hardware->label, other, advice));
+    report_unseen(c, ours, "the baseline", other, advice);
 }
 
 static void check_line(checker *c, const bdb_line *line, const bdb_hardware *newest)
@@ -104,15 +112,21 @@ static void check_sighting(void *user, const bdb_sighting *sighting)
     if (!ours || ours->hardware == sighting->series->hardware || isnan(sighting->value) ||
         bdb_map_find(&c->unseen, BDB_KEY(ours->hardware->hash)))
         return;
-    bdb_map_put(&c->unseen, arena, BDB_KEY(ours->hardware->hash));
-    bdb_strings_add(
-        &c->out->gaps, arena,
-        bdb_arena_printf(
-            arena,
-            "the baseline of %s was never measured on this hardware (%s), only on others such as "
-            "%s; measure it here, as 'benchdb ab' does, or pass --any-hardware to compare across "
-            "machines",
-            ours->name, ours->hardware->label, sighting->series->hardware->label));
+    report_unseen(c, ours, bdb_arena_printf(arena, "the baseline of %s", ours->name),
+                  sighting->series->hardware->label, "");
+}
+
+static size_t count_recent(const bdb_picks *picks)
+{
+    size_t count = 0;
+
+    for (size_t commits = 0; count < picks->count; count++) {
+        commits +=
+            !count || !bdb_same(picks->items[count].run->sha, picks->items[count - 1].run->sha);
+        if (commits > BDB_GATE_HISTORY)
+            break;
+    }
+    return count;
 }
 
 /* A class may be known from one shard while another shard's series have never run on it. They look
@@ -121,7 +135,7 @@ static bool check_fresh(checker *c, bdb_error *err)
 {
     const bdb_evidence *evidence = &c->out->evidence;
     const bdb_hardware *only = NULL; /* the class of all of them, if they have one */
-    size_t count = 0, commits = 0;
+    size_t count = 0;
 
     for (size_t i = 0; i < evidence->count; i++) {
         bdb_series *series = evidence->lines[i].series;
@@ -138,14 +152,10 @@ static bool check_fresh(checker *c, bdb_error *err)
         entry->pointer = series;
         only = !count++ || only == series->hardware ? series->hardware : NULL;
     }
-    for (size_t i = 0; count && i < c->picks->count; i++) {
+    for (size_t i = 0; count && i < c->recent; i++) {
         const bdb_pick *pick = &c->picks->items[i];
-
-        commits += !i || !bdb_same(pick->run->sha, pick[-1].run->sha);
-        if (commits > BDB_GATE_HISTORY)
-            break;
-
         const bdb_hardware *hardware = bdb_catalog_hardware(c->catalog, pick->run, err);
+
         if (!hardware || (hardware != only &&
                           !bdb_catalog_visit(c->catalog, pick, false, check_sighting, c, err)))
             return false;
@@ -155,16 +165,12 @@ static bool check_fresh(checker *c, bdb_error *err)
 
 static bool count_ignored(checker *c, bdb_error *err)
 {
-    size_t ignored = 0, commits = 0;
+    size_t ignored = 0;
 
-    for (size_t i = 0; i < c->picks->count; i++) {
+    for (size_t i = 0; i < c->recent; i++) {
         const bdb_pick *pick = &c->picks->items[i];
-
-        commits += !i || !bdb_same(pick->run->sha, pick[-1].run->sha);
-        if (commits > BDB_GATE_HISTORY)
-            break;
-
         const bdb_hardware *hardware = bdb_catalog_hardware(c->catalog, pick->run, err);
+
         if (!hardware)
             return false;
         ignored += !bdb_map_find(&c->classes, BDB_KEY(hardware->hash));
@@ -201,7 +207,11 @@ static bool mention_others(checker *c, bdb_error *err)
 bool bdb_check_hardware(bdb_catalog *catalog, const bdb_picks *picks, const bdb_table *baseline,
                         bdb_comparison *comparison, bdb_error *err)
 {
-    checker c = { .catalog = catalog, .picks = picks, .baseline = baseline, .out = comparison };
+    checker c = { .catalog = catalog,
+                  .picks = picks,
+                  .recent = count_recent(picks),
+                  .baseline = baseline,
+                  .out = comparison };
     const bdb_hardware *newest = NULL;
 
     if (picks->count && !(newest = bdb_catalog_hardware(catalog, picks->items[0].run, err)))

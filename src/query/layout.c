@@ -161,11 +161,11 @@ static bool make_columns(arranger *a, size_t commits, size_t picks)
     table->columns = BDB_NEW(arena, bdb_column, table->width);
     for (size_t i = 0; table->columns && i < picks; i++) {
         const loaded_pick *pick = pick_at(table, i);
-        const bdb_job *job = bdb_catalog_job(table->catalog, pick->run, &(bdb_error){ 0 });
+        const bdb_job *job = &bdb_catalog_visited(table->catalog, pick->run)->job;
 
         for (size_t k = 0; k < a->widths[pick->commit]; k++)
             table->columns[a->ends[pick->commit] - k] =
-                (bdb_column){ pick->run->sha, pick->run->time, job ? job->accept_files : NULL };
+                (bdb_column){ pick->run->sha, pick->run->time, job->accept_files };
     }
     return table->columns != NULL;
 }

@@ -107,12 +107,11 @@ static bool add_pick(loader *l, const bdb_run *run, bdb_error *err)
 static class_window *window_of(loader *l, const bdb_hardware *hardware, bool add)
 {
     bdb_arena *arena = l->table->catalog->arena;
-    bdb_entry *entry = add ? bdb_map_put(&l->windows, arena, BDB_KEY(hardware->hash))
-                           : bdb_map_find(&l->windows, BDB_KEY(hardware->hash));
+    bdb_str key = BDB_KEY(hardware->hash);
 
-    if (entry && !entry->pointer)
-        entry->pointer = BDB_NEW(arena, class_window, 1);
-    return entry ? entry->pointer : NULL;
+    return add || bdb_map_find(&l->windows, key)
+               ? bdb_map_object(&l->windows, arena, key, sizeof(class_window), NULL)
+               : NULL;
 }
 
 static bool is_full(const class_window *window, size_t commit)
@@ -133,13 +132,11 @@ static bool all_full(const loader *l)
 static bdb_entry *shard_of(loader *l, const bdb_run *run, bool add)
 {
     bdb_catalog *catalog = l->table->catalog;
-    const bdb_hardware *hardware = bdb_catalog_hardware(catalog, run, &(bdb_error){ 0 });
-    const bdb_job *job = bdb_catalog_job(catalog, run, &(bdb_error){ 0 });
+    const bdb_run_details *details = bdb_catalog_visited(catalog, run);
+    uint64_t key = bdb_key_of_shard(&details->job, details->hardware);
 
-    if (!hardware || !job || job->local)
+    if (details->job.local)
         return NULL;
-
-    uint64_t key = bdb_key_of_shard(job, hardware);
     return add ? bdb_map_put(&l->shards, catalog->arena, BDB_KEY(key))
                : bdb_map_find(&l->shards, BDB_KEY(key));
 }

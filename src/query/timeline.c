@@ -118,8 +118,8 @@ static bool environment_at(bdb_catalog *catalog, const bdb_picks *picks, const b
                           !bdb_catalog_visit(catalog, pick, false, look_for_series, &search, err)))
             return false;
         if (search.found)
-            return bdb_job_environment(bdb_catalog_job(catalog, pick->run, err), catalog->arena,
-                                       facts, err);
+            return bdb_job_environment(&bdb_catalog_visited(catalog, pick->run)->job,
+                                       catalog->arena, facts, err);
     }
     return true;
 }

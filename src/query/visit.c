@@ -72,14 +72,14 @@ static bdb_series *find_series(visit_state *state, const bdb_case *what, const c
 {
     bdb_catalog *catalog = state->catalog;
     uint64_t key = bdb_series_key(state->repo, what, state->hardware, shape);
-    bdb_entry *entry = bdb_map_put(&catalog->series_by_key, catalog->arena, BDB_KEY(key));
+    bool is_new;
+    bdb_series *series = bdb_map_object(&catalog->series_by_key, catalog->arena, BDB_KEY(key),
+                                        sizeof *series, &is_new);
 
-    if (!entry || entry->pointer)
-        return entry ? entry->pointer : NULL;
+    if (!is_new)
+        return series;
 
-    bdb_series *series = BDB_NEW(catalog->arena, bdb_series, 1);
-    bdb_series **slot =
-        series ? BDB_PUSH(catalog->arena, catalog->series, catalog->series_count) : NULL;
+    bdb_series **slot = BDB_PUSH(catalog->arena, catalog->series, catalog->series_count);
     if (!slot)
         return NULL;
     *series = (bdb_series){
@@ -92,7 +92,7 @@ static bdb_series *find_series(visit_state *state, const bdb_case *what, const c
         .better = what->better,
     };
     snprintf(series->id, sizeof series->id, "%016" PRIx64, key);
-    return entry->pointer = *slot = series;
+    return *slot = series;
 }
 
 static double factor_for(const bdb_case *what, const bdb_series *series)

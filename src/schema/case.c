@@ -44,16 +44,14 @@ static void join_facts(const bdb_part *const *parts, const char *stem, const cha
 /* Where a record says that neither way is better, its zero is no failure either. */
 static const bdb_measure *without_direction(bdb_identifier *identifier, const bdb_measure *measure)
 {
-    bdb_entry *entry = bdb_map_put(&identifier->undirected, identifier->arena, BDB_KEY(measure));
-    bdb_measure *copy =
-        entry && !entry->pointer ? BDB_NEW(identifier->arena, bdb_measure, 1) : NULL;
+    bdb_measure *copy = bdb_map_object(&identifier->undirected, identifier->arena, BDB_KEY(measure),
+                                       sizeof *copy, NULL);
 
-    if (copy) {
-        *copy = *measure;
-        copy->better = BDB_BETTER_UNKNOWN;
-        entry->pointer = copy;
-    }
-    return entry && entry->pointer ? entry->pointer : measure;
+    if (!copy)
+        return measure;
+    *copy = *measure;
+    copy->better = BDB_BETTER_UNKNOWN;
+    return copy;
 }
 
 static bool join_parts(bdb_identifier *identifier, const bdb_part *const *parts, bdb_case *out)

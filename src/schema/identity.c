@@ -111,17 +111,17 @@ static const bdb_hardware *class_of(bdb_identifier *identifier, const bdb_facts 
 {
     bdb_arena *arena = identifier->arena;
     uint64_t hash = bdb_facts_hash(facts);
-    bdb_entry *entry = bdb_map_put(&identifier->classes, arena, BDB_KEY(hash));
-    bdb_hardware *first = entry && !entry->pointer ? BDB_NEW(arena, bdb_hardware, 1) : NULL;
+    bool is_new;
+    bdb_hardware *found =
+        bdb_map_object(&identifier->classes, arena, BDB_KEY(hash), sizeof *found, &is_new);
 
-    if (first) {
-        first->facts = bdb_facts_copy(facts, arena);
-        first->hash = hash;
-        first->label =
-            identifier->rules->any_hardware ? "any hardware" : hardware_label(&first->facts, arena);
-        entry->pointer = first;
+    if (is_new) {
+        found->facts = bdb_facts_copy(facts, arena);
+        found->hash = hash;
+        found->label =
+            identifier->rules->any_hardware ? "any hardware" : hardware_label(&found->facts, arena);
     }
-    return entry ? entry->pointer : NULL;
+    return found;
 }
 
 const bdb_hardware *bdb_hardware_find(bdb_identifier *identifier, const char *runners,

@@ -46,11 +46,13 @@ const bdb_measure *bdb_measure_find(bdb_identifier *identifier, const char *name
 {
     bdb_arena *arena = identifier->arena;
     uint64_t key[] = { bdb_hash(bdb_str_of(name), 0), unit ? bdb_hash(bdb_str_of(unit), 0) : 0 };
-    bdb_entry *entry = bdb_map_put(&identifier->measures, arena, BDB_KEY(key));
+    bool is_new;
+    bdb_measure *measure =
+        bdb_map_object(&identifier->measures, arena, BDB_KEY(key), sizeof *measure, &is_new);
 
-    if (entry && !entry->pointer && (entry->pointer = BDB_NEW(arena, bdb_measure, 1)))
-        *(bdb_measure *)entry->pointer = bdb_measure_infer(bdb_arena_dup(arena, name), unit, arena);
-    return entry ? entry->pointer : NULL;
+    if (is_new)
+        *measure = bdb_measure_infer(bdb_arena_dup(arena, name), unit, arena);
+    return measure;
 }
 
 static void read_metric(bdb_identifier *identifier, const cJSON *metric, bdb_arena *arena,

@@ -176,17 +176,17 @@ static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bdb_er
         return NULL;
 
     /* The same job may be open already, spaced another way. */
-    bdb_entry *entry = bdb_map_put(&writer->runs_by_id, &writer->run_arena, BDB_KEY(run.id));
-    if (entry && entry->pointer)
-        return entry->pointer;
-    if (!entry || !(entry->pointer = BDB_NEW(&writer->run_arena, open_run, 1))) {
+    bool is_new;
+    open_run *open = bdb_map_object(&writer->runs_by_id, &writer->run_arena, BDB_KEY(run.id),
+                                    sizeof run, &is_new);
+    if (!open)
         bdb_no_memory(err);
-        return NULL;
-    }
-    if (run.may_repeat && !bdb_repeats_open(store, run.id, run.points, &run.repeats, err))
-        return NULL;
-    *(open_run *)entry->pointer = run;
-    return entry->pointer;
+    if (!is_new)
+        return open;
+    *open = run;
+    return !run.may_repeat || bdb_repeats_open(store, run.id, run.points, &open->repeats, err)
+               ? open
+               : NULL;
 }
 
 static open_run *find_run(bdb_writer *writer, const bdb_record *record, bdb_error *err)

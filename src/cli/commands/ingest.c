@@ -18,7 +18,6 @@ static bool look_at_metric(bdb_reading *reading, bdb_record *record, bdb_error *
     survey *s = reading->user;
     bdb_arena *arena = &reading->cli->arena;
     size_t seen = s->metrics.count;
-    bdb_case what;
 
     if (reading->records > RECORDS_EXAMINED || !record->sample_count ||
         record->case_text.len > LONGEST_EXAMINED)
@@ -27,14 +26,16 @@ static bool look_at_metric(bdb_reading *reading, bdb_record *record, bdb_error *
                 bdb_scan_get(bdb_scan_get(record->case_text, "metric"), "name"));
     if (s->metrics.count == seen)
         return true;
-    if (!bdb_case_read(&s->identifier, record->case_text, &what, err))
+
+    const bdb_case *what = bdb_case_find(&s->identifier, record->case_text, err);
+    if (!what)
         return false;
 
     bdb_rule rule = bdb_config_rule_for(reading->cli->config,
-                                        &(bdb_series){ .name = what.name, .what = &what });
-    if (rule.better == BDB_BETTER_UNKNOWN && !rule.sets_better && !what.states_better &&
+                                        &(bdb_series){ .name = what->name, .what = what });
+    if (rule.better == BDB_BETTER_UNKNOWN && !rule.sets_better && !what->states_better &&
         rule.mute != BDB_YES)
-        bdb_strings_add(&s->undirected, arena, what.metric);
+        bdb_strings_add(&s->undirected, arena, what->metric);
     return true;
 }
 

@@ -1,0 +1,30 @@
+/* query/gather.h: from the runs of two sides to a line for each series. Private to src/query. */
+#ifndef BDB_QUERY_GATHER_H
+#define BDB_QUERY_GATHER_H
+#include "compare/verdict.h"
+#include "query/table.h"
+
+typedef struct {
+    bdb_catalog *catalog;
+    const bdb_picks *candidate_picks, *baseline_picks;
+    bool expects_all;  /* two files: whatever the first has, the second should */
+    const char *shard; /* a job that judges its own shard misses no other; may be NULL */
+    bdb_comparison *out;
+
+    /* Filled in by gathering. */
+    bdb_table candidate, baseline;
+    bdb_map ran;      /* names of the benchmarks and CI jobs that the candidate ran */
+    bdb_map measured; /* the candidate's series, by their key on any hardware */
+    bdb_map shards;   /* the candidate's, on each hardware class */
+} gatherer;
+
+/* `text` may be NULL. */
+static inline void say(gatherer *g, bdb_strings *list, const char *text)
+{
+    if (text)
+        bdb_strings_add(list, g->catalog->arena, text);
+}
+
+bool bdb_gather(gatherer *g, const bdb_strings *filters, bdb_error *err);
+
+#endif
