@@ -8,9 +8,10 @@
 typedef struct {
     const bdb_service_options *options;
     const bdb_call *call;
+    const char *path;
     const char *subject; /* what stood for the star in the route's path */
     bdb_facts query;
-    bool is_writer;
+    bdb_admission admission;
     bdb_response *response;
     bdb_arena *arena;
     bdb_store *store; /* with no transaction open */

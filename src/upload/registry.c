@@ -61,3 +61,16 @@ bool bdb_names_records(const char *name)
             return true;
     return false;
 }
+
+const char *bdb_group_all(const bdb_job *job, bdb_arena *arena)
+{
+    (void)job;
+    (void)arena;
+    return "";
+}
+
+const char *bdb_name_batch(const bdb_put *put, const char *hash, bdb_arena *arena)
+{
+    (void)put;
+    return bdb_arena_printf(arena, "batch-%.32s", hash);
+}

@@ -131,6 +131,10 @@ struct bdb_target {
     void (*close)(bdb_link *link);
 };
 
+/* `group` and `name` for a target whose batches may hold any jobs. */
+const char *bdb_group_all(const bdb_job *job, bdb_arena *arena);
+const char *bdb_name_batch(const bdb_put *put, const char *hash, bdb_arena *arena);
+
 /* With `to_pull`, only targets that can be read are known. */
 bool bdb_destination_parse(const char *address, bool allow_plain, bool to_pull, bdb_arena *arena,
                            bdb_destination *to, bdb_error *err);

@@ -67,19 +67,6 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
     return bdb_http_check_url(to->url, allow_plain, err);
 }
 
-static const char *group(const bdb_job *job, bdb_arena *arena)
-{
-    (void)job;
-    (void)arena;
-    return "";
-}
-
-static const char *name_batch(const bdb_put *put, const char *hash, bdb_arena *arena)
-{
-    (void)put;
-    return bdb_arena_printf(arena, "batch-%.32s", hash);
-}
-
 typedef bool row_visitor(void *user, const cJSON *row, bdb_arena *arena);
 
 static bool select_rows(bdb_link *link, const char *statement, row_visitor *visit, void *user,
@@ -379,8 +366,8 @@ const bdb_target bdb_target_clickhouse = {
     .example = "clickhouse+https://HOST:PORT",
     .largest_object = (size_t)16 << 20, /* well within one block, so that an insert is atomic */
     .locate = locate,
-    .group = group,
-    .name = name_batch,
+    .group = bdb_group_all,
+    .name = bdb_name_batch,
     .put = put_batch,
     .window = 250000,
     .list = list,

@@ -84,19 +84,6 @@ static bdb_put_outcome post_lines(bdb_link *link, bdb_put *put, bdb_arena *arena
     return status == 400 || status == 413 ? BDB_PUT_REFUSED : outcome;
 }
 
-static const char *group(const bdb_job *job, bdb_arena *arena)
-{
-    (void)job;
-    (void)arena;
-    return "";
-}
-
-static const char *name_batch(const bdb_put *put, const char *hash, bdb_arena *arena)
-{
-    (void)put;
-    return bdb_arena_printf(arena, "batch-%.16s", hash);
-}
-
 /* An id may come to mean another run, if the server's database is replaced or pruned. */
 static const char *version_of(const cJSON *run, bdb_arena *arena)
 {
@@ -241,8 +228,8 @@ const bdb_target bdb_target_server = {
     .example = "https://HOST",
     .largest_object = (size_t)16 << 20,
     .locate = locate,
-    .group = group,
-    .name = name_batch,
+    .group = bdb_group_all,
+    .name = bdb_name_batch,
     .put = post_lines,
     .window = 250000,
     .list = list,
