@@ -60,7 +60,11 @@ void benchdb_free(benchdb *db)
 {
     if (!db)
         return;
+
+    bool has_entered = bdb_host_enter(&db->host, &db->error);
     bdb_api_close_store(db);
+    if (has_entered)
+        bdb_host_leave(&db->host);
     bdb_stamper_free(db->stamper);
     bdb_arena_release(&db->arena);
     free(db);

@@ -6,6 +6,7 @@ import os
 import re
 import struct
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ from installing import (
     pkg_config,
     run,
 )
-from standins import STANDIN
+from standins import Machine
 from support import BUILD, ROOT, history, noisy_run
 
 HOST = ROOT / "tests/library/host.c"
@@ -40,7 +41,7 @@ def host_folder(prefix, tmp_path_factory):
 
     def prepare(folder):
         run("localedef", "-i", "tr_TR", "-f", "ISO-8859-9", folder / LOCALE)
-        compile_with(prefix, HOST, folder / "host", "-pthread", "-lm")
+        compile_with(prefix, HOST, folder / "host", "-D_GNU_SOURCE", "-pthread", "-lm")
 
     return once(tmp_path_factory, "host", prepare)
 
@@ -149,14 +150,22 @@ def test_text_and_failures_take_the_place_of_samples(project, host):
 
 
 def test_threads_store_through_handles_of_their_own(project, host):
-    gpu = {"LD_LIBRARY_PATH": str(STANDIN)} if STANDIN.exists() else {}
-    assert host("threads", env=gpu) == ""
+    assert host("threads") == ""
     records = project.export()
     assert sorted((r["model"]["name"], r["metric"]["benchmark_values"]) for r in records) == [
         (name, [i + 0.5]) for name in "abcd" for i in range(5)
     ]
-    assert {r["runners"][0]["name"] == "cuda" for r in records} == {True} or not gpu
     project.run("db", "check")
+
+
+def test_a_gpu_is_named_as_the_command_names_it(project, host):
+    Machine(project)
+    assert host(*RECORD, *add(1.5), "store", "field", "device", "cpu", "store") == ""
+    project.record(2.5, "--benchmark=suite")
+    project.record(2.5, "--benchmark=suite", "--device=cpu")
+    records = project.export()
+    assert [r["benchmark"]["extra_info"]["device"] for r in records] == ["cuda", "cpu"] * 2
+    assert [series["points"] for series in project.series().values()] == [2, 2]
 
 
 @pytest.fixture
@@ -247,11 +256,29 @@ def test_a_handle_goes_on_after_an_error(project, host):
     assert len(project.export()) == 2
 
 
-def test_the_static_library_leaves_a_users_names_alone(prefix, project, host):
+def link_statically(prefix, source, program, *more):
     flags = pkg_config(prefix, "--cflags", "--libs", "--static", "benchdb")
     flags = ["-l:libbenchdb.a" if flag == "-lbenchdb" else flag for flag in flags]
-    program = project.path.parent / "static"
-    run(os.environ.get("CC", "cc"), *SANITIZER_FLAGS, HOST, *flags, "-o", program)
+    run(os.environ.get("CC", "cc"), *SANITIZER_FLAGS, source, *flags, *more, "-o", program)
+    return program
+
+
+def test_running_out_of_memory_anywhere_is_an_error_and_no_wrong_answer(prefix, judged):
+    wrap = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc"
+    program = link_statically(prefix, HOST.with_name("starved.c"), judged.path / "starved", wrap)
+    said = Counter(run(program, cwd=judged.path, env=judged.env).stdout.splitlines())
+    table = judged.run("compare", "--baseline=main", "--format=csv", code=1).stdout.splitlines()
+    calls = {f"{call} {status}" for call in ("write", "store", "compare") for status in (0, 4)}
+    assert set(said) == calls | set(table)
+    assert len({said[line] for line in table}) == 1
+    stored = judged.export("--db=kept.db")
+    written = (judged.path / "kept.json").read_text().splitlines()
+    assert (len(stored), len(written)) == (said["store 0"], said["write 0"])
+    assert len({json.dumps([r["benchmark"], r["metric"], r["runners"]]) for r in stored}) == 1
+
+
+def test_the_static_library_leaves_a_users_names_alone(prefix, project, host):
+    program = link_statically(prefix, HOST, project.path.parent / "static", "-D_GNU_SOURCE")
     assert "libbenchdb" not in run("readelf", "-d", program).stdout
     assert host(*GOOD, "store", program=program) == ""
     assert project.series()["suite/parse/latency_ms"]["latest"]["value"] == 1.5

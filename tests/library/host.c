@@ -1,6 +1,5 @@
 /* A program that is awkward to be a library in. It makes the calls that its arguments name, prints
  * what they give, and aborts if the library has changed anything of its own. */
-#define _GNU_SOURCE
 #include <benchdb/benchdb.h>
 
 #include <assert.h>
