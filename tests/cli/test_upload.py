@@ -84,6 +84,8 @@ def test_a_dry_run_shows_the_keys_and_changes_nothing(project, server, to):
         project.env[name] = ""
     text = project.run("upload", "a.json", *to, "--dry-run").stdout
     assert "v3/example/project/5000000001/9000000011/a.json" in text
+    project.run("upload", "a.json", *to, "--dry-run", "-o", "objects")
+    assert len(list(project.path.glob("objects/v3/**/a.json"))) == 1
     assert not (project.path / ".benchdb").exists()
     project.run("ingest", "a.json")
     for _ in range(2):

@@ -22,7 +22,7 @@ static bool read_range(const bdb_cli *cli, const char *name, size_t least, size_
 {
     return bdb_cli_count(cli, name, value, err) &&
            ((*value >= least && *value <= most) ||
-            bdb_fail(err, BDB_USAGE, "--%s: expected a number from %zu to %zu, found %zu", name,
+            bdb_fail(err, BDB_USAGE, "--%s: expected a number from %zu to %zu, found '%zu'", name,
                      least, most, *value));
 }
 

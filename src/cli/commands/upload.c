@@ -185,10 +185,14 @@ static bool pack_pending(uploading *u, bdb_error *err)
            (u->dry_run || bdb_store_commit(cli->store, err));
 }
 
+static const char *output_folder(const bdb_cli *cli)
+{
+    return bdb_cli_value(cli, bdb_cli_flag(cli, "output") ? "output" : "out");
+}
+
 static void write_out(bdb_cli *cli, const bdb_delivery *delivery)
 {
-    const char *path =
-        bdb_arena_printf(&cli->arena, "%s/%s", bdb_cli_value(cli, "out"), delivery->key);
+    const char *path = bdb_arena_printf(&cli->arena, "%s/%s", output_folder(cli), delivery->key);
     bool is_zipped = bdb_ends_with(path, ".gz");
     bdb_buf zipped = { 0 };
     bdb_error why;
@@ -215,7 +219,7 @@ static void note_delivery(void *user, const bdb_delivery *delivery)
                                 .error = bdb_arena_dup(arena, delivery->error) };
     if (delivery->error)
         bdb_cli_warn("%s%s: %s", u->to.shown, delivery->key, delivery->error);
-    if (bdb_cli_flag(u->cli, "out"))
+    if (output_folder(u->cli))
         write_out(u->cli, delivery);
 }
 
@@ -267,8 +271,8 @@ static bool choose_destination(uploading *u, bool allow_plain, bdb_error *err)
 
     if (!address && !u->dry_run)
         return bdb_fail(err, BDB_USAGE, "upload needs --to ADDRESS; there is no default");
-    if (bdb_cli_flag(cli, "out") && !u->dry_run)
-        return bdb_fail(err, BDB_USAGE, "--out goes with --dry-run");
+    if (output_folder(cli) && !u->dry_run)
+        return bdb_fail(err, BDB_USAGE, "--output goes with --dry-run");
     if (!bdb_destination_parse(address ? address : "s3://BUCKET", allow_plain, false, &cli->arena,
                                &u->to, err))
         return bdb_wrap(err, "--to");
@@ -307,7 +311,8 @@ static const bdb_option options[] = {
     { "to", "ADDRESS", "where to send them", 0 },
     { "pending", NULL, "what that address has not had, as without paths", 0 },
     { "dry-run", NULL, "show the keys; store and send nothing", 0 },
-    { "out", "DIR", "in a dry run, write each object there", 0 },
+    { "output", "DIR", "in a dry run, write each object there", 'o' },
+    { "out", "DIR", NULL, 0 },
     { "strict", NULL, "store and send nothing if any record is bad", 0 },
     { "if-no-files-found", "WHAT", "error (the default), or warn or ignore to exit 0", 0 },
     { "compact", NULL, "then join a git branch's old files into bundles", 0 },
