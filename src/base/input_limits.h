@@ -1,4 +1,4 @@
-/* base/input_limits.h: every limit on input. docs/records.md lists them for users. */
+/* base/input_limits.h: every limit on input. docs/database.md lists them for users. */
 #ifndef BDB_BASE_INPUT_LIMITS_H
 #define BDB_BASE_INPUT_LIMITS_H
 #include <stddef.h>
@@ -19,5 +19,22 @@
 
 /* Small files: the configuration, accept files, a CI event. */
 #define BDB_MAX_SMALL_FILE ((size_t)32 << 20)
+
+/* In the JSON of either. Parsed, each value takes 80 bytes, however short its text. */
+#define BDB_MAX_JSON_VALUES 5000000
+
+/* One pulled file, as it comes and unpacked. */
+#define BDB_MAX_PULLED ((size_t)512 << 20)
+
+/* Gzip shrinks real results less than this, and endless repetition up to five times more. */
+#define BDB_MAX_INFLATION 200
+#define BDB_ANY_INFLATION_MIB 64 /* less is harmless, however small it was */
+
+static inline size_t bdb_most_inflated(size_t packed)
+{
+    size_t least = (size_t)BDB_ANY_INFLATION_MIB << 20;
+
+    return packed > least / BDB_MAX_INFLATION ? packed * BDB_MAX_INFLATION : least;
+}
 
 #endif
