@@ -204,13 +204,19 @@ def growth(b: Bench) -> None:
     def running(*words: str) -> Callable[[Path], timing.Cost]:
         return lambda database: timing.run(b.command(database, *words))
 
+    def overview(database: Path) -> timing.Cost:
+        server = b.command(database, "serve", "--listen=127.0.0.1", "--port=0", "--timeout=600")
+        return timing.request(server, "/view/overview")
+
     works = (
         ("append one commit", append, 1.5),
         ("compare", running("compare", "--baseline=main"), 1.5),
         ("changes", running("changes"), GROWTH),
         ("export", running("export"), GROWTH),
+        ("the first overview", overview, GROWTH),
     )
-    points, all_costs = b.commits * SERIES, {}
+    points = b.commits * SERIES
+    all_costs: dict[str, timing.Cost] = {}
     for work, timer, most in works:
         names = {f"{work}, {points:,}": small, f"{work}, {points * GROWTH:,}": large}
         rounds = b.rounds * (1 if most == GROWTH else QUICK_ROUNDS)

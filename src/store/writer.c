@@ -181,7 +181,7 @@ static open_run *load_run(bdb_writer *writer, bdb_str json, int64_t time, bdb_er
                                     sizeof run, &is_new);
     if (!open)
         bdb_no_memory(err);
-    if (!is_new)
+    if (!open || !is_new)
         return open;
     *open = run;
     return !run.may_repeat || bdb_repeats_open(store, run.id, run.points, &open->repeats, err)

@@ -22,8 +22,11 @@ static void check_reading(const char *text)
 
     assert_true(bdb_samples_read(&record, &storage, &fault));
     assert_int_equal(record.sample_count, 1);
-    if (isfinite(expected) ? memcmp(record.samples, &expected, sizeof expected) : !fault.dropped)
-        fail_msg("%s was read as %a, not %a", text, record.samples[0], expected);
+
+    double found = record.samples[0];
+    if (isfinite(expected) ? found != expected || !signbit(found) != !signbit(expected)
+                           : !fault.dropped)
+        fail_msg("%s was read as %a, not %a", text, found, expected);
     bdb_buf_release(&storage);
 }
 
