@@ -35,11 +35,8 @@ static bool grow(bdb_map *map, bdb_arena *arena)
 
 bdb_entry *bdb_map_put(bdb_map *map, bdb_arena *arena, bdb_str key)
 {
-    return bdb_map_put_hashed(map, arena, key, bdb_hash(key, 0));
-}
+    uint64_t hash = bdb_hash(key, 0);
 
-bdb_entry *bdb_map_put_hashed(bdb_map *map, bdb_arena *arena, bdb_str key, uint64_t hash)
-{
     if (map->count >= map->capacity / 2 && !grow(map, arena))
         return NULL;
 

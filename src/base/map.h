@@ -25,9 +25,6 @@ bdb_entry *bdb_map_find(const bdb_map *map, bdb_str key);
  * address holds until the next addition. */
 bdb_entry *bdb_map_put(bdb_map *map, bdb_arena *arena, bdb_str key);
 
-/* The same for a caller who has bdb_hash(key, 0) already. */
-bdb_entry *bdb_map_put_hashed(bdb_map *map, bdb_arena *arena, bdb_str key, uint64_t hash);
-
 /* The object of `size` bytes that the key's entry points to, made and zeroed if it has none; NULL
  * when memory runs out. `is_new` may be NULL. */
 void *bdb_map_object(bdb_map *map, bdb_arena *arena, bdb_str key, size_t size, bool *is_new);

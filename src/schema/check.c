@@ -1,5 +1,6 @@
 #include "schema/check.h"
 
+#include "base/hash.h"
 #include "schema/json.h"
 
 typedef enum { TEXT, LABEL, ID, OBJECT, OBJECTS } shape;
@@ -103,6 +104,68 @@ bool bdb_check_part(bdb_str text, bdb_check_kind kind, bdb_error *err)
 
     cJSON_Delete(root);
     return ok;
+}
+
+/* Never 0, which is an empty place. */
+static uint64_t mark_of(uint64_t hash, bdb_check_kind kind)
+{
+    return (hash + 2 * (uint64_t)kind) | 1;
+}
+
+static bool has_passed(const bdb_checked *checked, uint64_t mark)
+{
+    const uint64_t *set = checked->sets[(mark >> 32) % BDB_COUNT(checked->sets)];
+
+    return set[0] == mark || set[1] == mark || set[2] == mark || set[3] == mark;
+}
+
+static bool pass(bdb_checked *checked, uint64_t mark)
+{
+    uint64_t *set = checked->sets[(mark >> 32) % BDB_COUNT(checked->sets)];
+
+    memmove(set + 1, set, sizeof *checked->sets - sizeof *set);
+    set[0] = mark;
+    return true;
+}
+
+static bool check_once(bdb_checked *checked, bdb_str text, bdb_check_kind kind, bdb_error *err)
+{
+    uint64_t mark = mark_of(bdb_hash(text, 0), kind);
+
+    return has_passed(checked, mark) || (bdb_check_part(text, kind, err) && pass(checked, mark));
+}
+
+bool bdb_check_job_once(bdb_checked *checked, bdb_str job, bdb_error *err)
+{
+    return check_once(checked, job, BDB_CHECK_JOB, err);
+}
+
+static bool check_joined(bdb_checked *checked, bdb_str head, bdb_str metric, bdb_check_kind kind,
+                         bdb_error *err)
+{
+    bdb_buf text = { 0 };
+
+    bdb_buf_str(&text, head);
+    bdb_buf_str(&text, metric);
+
+    bool ok = bdb_buf_check(&text, err) && check_once(checked, bdb_buf_view(&text), kind, err);
+    bdb_buf_release(&text);
+    return ok;
+}
+
+/* A new case is often a known head with a known metric, so each is checked with a blameless other.
+ */
+bool bdb_check_case_once(bdb_checked *checked, const bdb_record *record, bdb_error *err)
+{
+    bool has_values = record->values.len && *record->values.ptr != 'n';
+    bdb_check_kind kind = has_values ? BDB_CHECK_CASE : BDB_CHECK_TEXT_CASE;
+    uint64_t mark = mark_of(record->case_hash, kind);
+
+    return has_passed(checked, mark) ||
+           (check_joined(checked, bdb_case_head(record), BDB_STR("\"metric\":{\"name\":1}}"),
+                         BDB_CHECK_CASE, err) &&
+            check_joined(checked, BDB_STR("{"), bdb_case_metric(record), kind, err) &&
+            pass(checked, mark));
 }
 
 int bdb_excerpt(bdb_str value)

@@ -2,8 +2,7 @@
  * Unknown keys and everything in extra_info are free, and null stands for absent. */
 #ifndef BDB_SCHEMA_CHECK_H
 #define BDB_SCHEMA_CHECK_H
-#include "base/error.h"
-#include "base/str.h"
+#include "schema/record.h"
 
 typedef enum {
     BDB_CHECK_JOB,
@@ -13,6 +12,14 @@ typedef enum {
 
 /* The message starts with the path of the field. */
 bool bdb_check_part(bdb_str text, bdb_check_kind kind, bdb_error *err);
+
+/* Hashes of the texts that passed lately, which need no second check. Zero it at first. */
+typedef struct {
+    uint64_t sets[16384][4];
+} bdb_checked;
+
+bool bdb_check_job_once(bdb_checked *checked, bdb_str job, bdb_error *err);
+bool bdb_check_case_once(bdb_checked *checked, const bdb_record *record, bdb_error *err);
 
 /* How much of a value a message should quote, for "%.*s". */
 int bdb_excerpt(bdb_str value);

@@ -46,6 +46,7 @@ typedef struct {
     bdb_str job[BDB_FIELD_COUNT]; /* JSON values; zeroed where absent */
     bdb_str case_text;            /* an object that ends with `metric`, less benchmark_values */
     uint64_t case_hash;           /* its bdb_hash, with seed 0 */
+    size_t metric_length;         /* of its end, from the key `metric` on */
     bdb_str timestamp;
     int64_t time; /* `timestamp` in seconds */
 
@@ -54,6 +55,17 @@ typedef struct {
     size_t sample_count;
     bdb_spelling spelling;
 } bdb_record;
+
+/* The two pieces of the case's text. Neighbouring records often share the first. */
+static inline bdb_str bdb_case_head(const bdb_record *record)
+{
+    return (bdb_str){ record->case_text.ptr, record->case_text.len - record->metric_length };
+}
+
+static inline bdb_str bdb_case_metric(const bdb_record *record)
+{
+    return (bdb_str){ record->case_text.ptr + bdb_case_head(record).len, record->metric_length };
+}
 
 /* A copy of one record's job, to tell quickly whether the next has the same. Zero it at first, and
  * release `text` at the end. */

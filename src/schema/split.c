@@ -7,9 +7,6 @@
 
 #include <stdlib.h>
 
-#define REMEMBERED 65536 /* hashes of parts that passed their check */
-#define WAYS 4
-
 #define MEMBERS_KEPT 32
 #define LONGEST_KEPT ((size_t)64 << 10)
 
@@ -32,7 +29,7 @@ struct bdb_splitter {
     bdb_buf case_text, metric, samples;
     bdb_str metric_value;
     bdb_kept_job last_job; /* of the last good record */
-    uint64_t checked[REMEMBERED];
+    bdb_checked checked;
 };
 
 bdb_splitter *bdb_splitter_new(void)
@@ -159,29 +156,16 @@ static bool scan_record(bdb_splitter *splitter, bdb_scan *scan, bdb_record *reco
         else if (!scan_metric(splitter, scan, record))
             return false;
     }
+
+    size_t head_length = text->len;
     bdb_buf_puts(text, "\"metric\":{");
     if (splitter->metric.len)
         bdb_buf_add(text, splitter->metric.data, splitter->metric.len - 1);
     bdb_buf_puts(text, "}}");
     record->case_text = bdb_buf_view(text);
+    record->metric_length = text->len - head_length;
     record->case_hash = bdb_hash(record->case_text, 0);
     return !scan->problem;
-}
-
-static bool check_once(bdb_splitter *splitter, bdb_str text, uint64_t text_hash,
-                       bdb_check_kind kind, bdb_error *why)
-{
-    uint64_t hash = (text_hash + 2 * (uint64_t)kind) | 1; /* 0 is an empty slot */
-    uint64_t *set = &splitter->checked[(hash >> 32) % (REMEMBERED / WAYS) * WAYS];
-
-    for (size_t i = 0; i < WAYS; i++)
-        if (set[i] == hash)
-            return true;
-    if (!bdb_check_part(text, kind, why))
-        return false;
-    memmove(set + 1, set, (WAYS - 1) * sizeof *set);
-    set[0] = hash;
-    return true;
 }
 
 static bool check_job(bdb_splitter *splitter, const bdb_record *record, bdb_error *why)
@@ -191,8 +175,7 @@ static bool check_job(bdb_splitter *splitter, const bdb_record *record, bdb_erro
     if (bdb_kept_job_is(last, record))
         return true;
     if (bdb_kept_job_set(last, record, why) &&
-        check_once(splitter, bdb_buf_view(&last->text), bdb_hash(bdb_buf_view(&last->text), 0),
-                   BDB_CHECK_JOB, why))
+        bdb_check_job_once(&splitter->checked, bdb_buf_view(&last->text), why))
         return true;
     bdb_kept_job_clear(last);
     return false;
@@ -229,7 +212,6 @@ static bool check_record(bdb_splitter *splitter, bdb_str whole, bdb_record *reco
                          bdb_split_fault *fault)
 {
     bdb_str metric = splitter->metric_value;
-    bool has_values = record->values.len && *record->values.ptr != 'n';
     bdb_error *why = &fault->why;
 
     if (splitter->case_text.failed || splitter->metric.failed)
@@ -237,8 +219,7 @@ static bool check_record(bdb_splitter *splitter, bdb_str whole, bdb_record *reco
     if (*metric.ptr != '{')
         bdb_fail(why, BDB_INPUT, "metric: expected an object, found %.*s", bdb_excerpt(metric),
                  metric.ptr);
-    else if (check_once(splitter, record->case_text, record->case_hash,
-                        has_values ? BDB_CHECK_CASE : BDB_CHECK_TEXT_CASE, why) &&
+    else if (bdb_check_case_once(&splitter->checked, record, why) &&
              check_job(splitter, record, why) && read_time(record, why))
         return bdb_samples_read(record, &splitter->samples, fault);
     fault->at = locate(whole, why->message);

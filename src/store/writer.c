@@ -5,13 +5,13 @@
 #include "schema/emit.h"
 #include "stats/summary.h"
 #include "store/appender.h"
+#include "store/cases.h"
 #include "store/repeats.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Past these sizes a cache starts afresh, so memory does not grow with the input. */
-#define CASE_CACHE ((size_t)24 << 20)
+/* Past this size the cache of runs starts afresh, so memory does not grow with the input. */
 #define RUN_CACHE ((size_t)4 << 20)
 
 typedef struct {
@@ -28,9 +28,10 @@ struct bdb_writer {
     bdb_span span;        /* the latest records' points, not yet in temp.spans */
     bdb_appender appender;
 
-    /* From a part's bytes as read to its row. */
-    bdb_map cases, jobs, runs_by_id;
-    bdb_arena case_arena, run_arena;
+    bdb_case_cache cases;
+
+    bdb_map jobs, runs_by_id; /* the former: by their bytes as read */
+    bdb_arena run_arena;
     bdb_buf minified, scratch;
     bdb_kept_job last_job;
     open_run *last_run;
@@ -58,18 +59,12 @@ static void forget_runs(bdb_writer *writer)
     writer->last_run = NULL;
 }
 
-static void forget_cases(bdb_writer *writer)
-{
-    bdb_arena_release(&writer->case_arena);
-    writer->cases = (bdb_map){ 0 };
-}
-
 void bdb_writer_free(bdb_writer *writer)
 {
     if (!writer)
         return;
     forget_runs(writer);
-    forget_cases(writer);
+    bdb_case_cache_release(&writer->cases);
     bdb_appender_release(&writer->appender);
     bdb_buf_release(&writer->last_job.text);
     bdb_buf_release(&writer->minified);
@@ -98,35 +93,6 @@ static bdb_str minify(bdb_writer *writer, bdb_str text)
     bdb_buf_cut(&writer->minified, 0);
     bdb_minify(&writer->minified, text);
     return bdb_buf_view(&writer->minified);
-}
-
-static bool find_case(bdb_writer *writer, const bdb_record *record, int64_t *id, bdb_error *err)
-{
-    bdb_store *store = writer->store;
-
-    if (writer->case_arena.held > CASE_CACHE)
-        forget_cases(writer);
-
-    bdb_entry *entry = bdb_map_put_hashed(&writer->cases, &writer->case_arena, record->case_text,
-                                          record->case_hash);
-    if (!entry)
-        return bdb_no_memory(err);
-    if (!entry->number) {
-        bdb_str json = minify(writer, record->case_text);
-        int64_t hash = (int64_t)bdb_hash(json, 0);
-
-        if (!bdb_buf_check(&writer->minified, err) ||
-            !bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_case, "is", hash, json),
-                          &entry->number, 1, err))
-            return false;
-        if (!entry->number) {
-            if (!bdb_db_run(store, err, bdb_sql_insert_case, "is", hash, json))
-                return false;
-            entry->number = sqlite3_last_insert_rowid(store->db);
-        }
-    }
-    *id = entry->number;
-    return true;
 }
 
 bool bdb_store_add_ancestry(bdb_store *store, const char *const *chain, size_t count,
@@ -257,7 +223,7 @@ bool bdb_writer_add(bdb_writer *writer, const bdb_record *record, bdb_add_kind k
     open_run *run = find_run(writer, record, err);
     bdb_point point = { 0 };
 
-    if (!run || !find_case(writer, record, &point.case_id, err))
+    if (!run || !bdb_case_id(&writer->cases, writer->store, record, &point.case_id, err))
         return false;
     if (!make_point(writer, record, run, kind, &point))
         return bdb_no_memory(err);
@@ -292,7 +258,7 @@ bool bdb_writer_begin_file(bdb_writer *writer, int64_t *file, bdb_error *err)
         (written && !bdb_db_script(store, bdb_sql_forget_known, err)))
         return false;
     if (written)
-        forget_cases(writer);
+        bdb_case_cache_release(&writer->cases);
     *file = ++store->files;
     return bdb_db_run(store, err, bdb_sql_begin_file, "") &&
            bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_last_run, ""),
@@ -310,6 +276,6 @@ bool bdb_writer_drop_file(bdb_writer *writer, bdb_error *err)
     writer->span = (bdb_span){ 0 };
     bdb_appender_release(&writer->appender);
     forget_runs(writer);
-    forget_cases(writer);
+    bdb_case_cache_release(&writer->cases);
     return bdb_db_script(writer->store, bdb_sql_drop_file, err);
 }

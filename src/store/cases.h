@@ -1,0 +1,23 @@
+/* store/cases.h: from a record's case to its row, which is added if need be. Private to src/store.
+ */
+#ifndef BDB_STORE_CASES_H
+#define BDB_STORE_CASES_H
+#include "base/map.h"
+#include "schema/record.h"
+#include "store/store.h"
+
+/* The cases met lately, by their bytes as read. Zero it at first. */
+typedef struct {
+    bdb_arena arena;
+    bdb_map heads;
+    struct case_head *last;
+    bdb_buf minified;
+} bdb_case_cache;
+
+bool bdb_case_id(bdb_case_cache *cache, bdb_store *store, const bdb_record *record, int64_t *id,
+                 bdb_error *err);
+
+/* Leaves the cache empty, and ready for use. */
+void bdb_case_cache_release(bdb_case_cache *cache);
+
+#endif
