@@ -252,6 +252,7 @@ def main() -> None:
         metavar=("MAIN", "CANDIDATE"),
         help="also compare these two, which are of main and of another branch",
     )
+    parser.add_argument("--without", nargs="+", choices=("chdb", "Python"), default=[])
     parser.add_argument("--records", type=int, default=1_000_000, help="fewer, for a quick look")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
@@ -265,7 +266,7 @@ def main() -> None:
             shapes=[Shape(name) for name in args.shapes],
             to_ingest=args.input,
             to_compare=args.compare,
-            loaders=peers.find(),
+            loaders={k: v for k, v in peers.find().items() if k not in args.without},
         )
         for name in args.only:
             PARTS[name](b)
