@@ -16,7 +16,8 @@ class Shape(Enum):
     PLAIN = "plain"  # about 950 bytes, with three values
     DATED = "dated"  # each record has its own timestamp
     INDUCTOR = "inductor"  # as TorchInductor's: one value, and 3 KB of flags in extra_info
-    RESTLESS = "restless"  # the same with an id of the run, so that no two cases have one text
+    PARTIAL = "partial"  # the same as TorchInductor writes them, with no commit or machine
+    RESTLESS = "restless"  # with an id of the run, so that no two cases have one text
 
 
 def flags(model: str) -> dict[str, object]:
@@ -30,7 +31,7 @@ def case_text(index: int, shape: Shape) -> str:
     """Everything from the benchmark up to the opening bracket of the values."""
     model = f"network_{index // 20}"
     extra_info: dict[str, object] = {"device": "cuda", "batch_size": 2 ** (index // 20 % 8)}
-    if shape in (Shape.INDUCTOR, Shape.RESTLESS):
+    if shape not in (Shape.PLAIN, Shape.DATED):
         extra_info |= flags(model) | {"backend": BACKENDS[index // 5 % 4]}
     if shape == Shape.RESTLESS:
         extra_info["run_id"] = "RUN"
@@ -102,7 +103,8 @@ def lines(
                 elif shape == Shape.RESTLESS:
                     case = case.replace("RUN", f"{commit}-{i}")
                 values = ", ".join([repr(rng.gauss(mean, 0.02 * mean)) for _ in samples])
-                yield f'{{"timestamp": {time}, {job}, {case}{values}]}}}}\n'
+                context = "" if shape == Shape.PARTIAL else f'"timestamp": {time}, {job}, '
+                yield f"{{{context}{case}{values}]}}}}\n"
 
 
 def write(

@@ -25,7 +25,7 @@ from records import Shape
 SERIES = 5000
 BASELINE_COMMITS = 50
 GROWTH = 10
-SHAPES = (Shape.PLAIN, Shape.DATED, Shape.INDUCTOR)
+SHAPES = (Shape.PLAIN, Shape.DATED, Shape.INDUCTOR, Shape.PARTIAL)
 QUICK_ROUNDS = 5  # times as many, for what takes a fraction of a second
 
 
@@ -53,6 +53,9 @@ class Bench:
         with ProcessPoolExecutor(1) as other:
             other.submit(records.write, path, SERIES, commits, branch, shape).result()
         return path
+
+    def with_commits(self) -> list[Shape]:
+        return [shape for shape in self.shapes if shape != Shape.PARTIAL]
 
     def judge(self, work: str, figure: str, target: str, holds: bool) -> None:
         self.results.append((work, figure, target, "holds" if holds else "MISSED"))
@@ -180,14 +183,14 @@ def compare_one(b: Bench, name: str, files: Sequence[Path]) -> None:
 def compare(b: Bench) -> None:
     if b.to_compare:
         compare_one(b, "given", b.to_compare)
-    for shape in b.shapes:
+    for shape in b.with_commits():
         past = b.write(range(BASELINE_COMMITS), shape)
         candidate = b.write(range(BASELINE_COMMITS, BASELINE_COMMITS + 1), shape, "topic")
         compare_one(b, shape.value, [past, candidate])
 
 
 def growth(b: Bench) -> None:
-    shape = b.shapes[0] if b.shapes else Shape.PLAIN
+    shape = [*b.with_commits(), Shape.PLAIN][0]
     small, large = b.scratch / "small", b.scratch / "large"
     for step in range(GROWTH):
         source = b.write(range(step * b.commits, (step + 1) * b.commits), shape)

@@ -20,6 +20,7 @@ struct bdb_stamper {
     uint64_t part;
     int64_t dated_time; /* the time that the two ids below were made for */
     char dated_workflow[24], dated_job[24];
+    uint64_t machine_claims[8192]; /* the hash of a case's head, with the answer as its last bit */
 };
 
 void bdb_stamper_free(bdb_stamper *stamper)
@@ -163,7 +164,7 @@ static bool is_named(bdb_str name, const char *text)
     return text && strlen(text) == name.len && strncasecmp(name.ptr, text, name.len) == 0;
 }
 
-static bool could_be_this_machine(const bdb_context *context, const bdb_record *record)
+static bool names_no_other_machine(const bdb_context *context, const bdb_record *record)
 {
     bdb_str info = bdb_scan_get(bdb_scan_get(record->case_text, "benchmark"), "extra_info");
     bdb_str device = bdb_scan_get(info, "device"), arch = bdb_scan_get(info, "arch");
@@ -185,6 +186,17 @@ static bool could_be_this_machine(const bdb_context *context, const bdb_record *
         if (is_named(device, accelerators[i]))
             return is_named(device, context->device);
     return true;
+}
+
+/* The answer is remembered, since it takes several passes over what may be a long text. */
+static bool could_be_this_machine(bdb_stamper *stamper, const bdb_record *record)
+{
+    uint64_t hash = bdb_hash(bdb_case_head(record), 0) | 3;
+    uint64_t *known = &stamper->machine_claims[(hash >> 32) % BDB_COUNT(stamper->machine_claims)];
+
+    if ((*known | 1) != hash)
+        *known = names_no_other_machine(stamper->context, record) ? hash : hash - 1;
+    return *known & 1;
 }
 
 /* A record that has its own commit and time gets the same ids on whatever day it is read. */
@@ -254,14 +266,14 @@ static void change_case(bdb_stamper *stamper, bdb_record *record)
 
 /* `runners` is still held back from a record that names another machine: it would be charted as
  * ours. */
-static void fill_the_rest(const bdb_stamper *stamper, bdb_record *record, bdb_filled *filled)
+static void fill_the_rest(bdb_stamper *stamper, bdb_record *record, bdb_filled *filled)
 {
     const bdb_context *context = stamper->context;
 
     for (bdb_field field = 0; field < BDB_FIELD_EXTRAS; field++) {
         if (field != BDB_FIELD_RUNNERS)
             fill(stamper, record, field);
-        else if (context->runners_given || could_be_this_machine(context, record))
+        else if (context->runners_given || could_be_this_machine(stamper, record))
             filled->machine |= fill(stamper, record, field);
     }
 }
@@ -299,7 +311,7 @@ bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
         fill(stamper, record, BDB_FIELD_JOB_ID);
     }
     if (our_job && (kind == UNNAMED || context->mode == BDB_MODE_CI) &&
-        is_absent(record->job[BDB_FIELD_RUNNERS]) && could_be_this_machine(context, record))
+        is_absent(record->job[BDB_FIELD_RUNNERS]) && could_be_this_machine(stamper, record))
         filled.machine = fill(stamper, record, BDB_FIELD_RUNNERS);
     if (filled.machine)
         fill(stamper, record, BDB_FIELD_DEPENDENCIES);

@@ -73,3 +73,12 @@ def test_texts_that_differ_in_a_run_id_keep_what_else_they_say(project):
     project.ingest(records + [result("b", 9, info={"run_id": 0}, **job(0))])
     assert [point["value"] for point in project.json("history", "a")] == [1, 2, 3000, 4]
     assert project.export("suite/a/*") == records
+
+
+def test_each_case_of_a_file_is_asked_whose_machine_it_names(project):
+    ours, theirs = result("a"), result("a", info={"arch": "Some Other GPU"})
+    project.ingest([ours, theirs, theirs, ours, theirs, ours])
+    stamped = Counter(
+        ("runners" in r, bool(r["benchmark"]["extra_info"])) for r in project.export()
+    )
+    assert stamped == {(True, False): 3, (False, True): 3}
