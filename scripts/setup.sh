@@ -2,6 +2,8 @@
 # Installs what is missing, and nothing if all is there.
 #   setup.sh [test] [browser] [mpi] [hip] [lint]
 # The build's packages, and those of the tests, the dashboard's tests, euler, HIP or the linters.
+#   setup.sh bare
+# Only what benchdb needs to build: no npm for the dashboard's charts, and no fio.
 set -eu
 
 debian='' fedora='' arch=''
@@ -26,11 +28,14 @@ need 'pkg-config --exists libcurl' 'libcurl4-openssl-dev ca-certificates' libcur
 need 'pkg-config --exists libcrypto' libssl-dev openssl-devel openssl
 need 'pkg-config --exists zlib' zlib1g-dev zlib-devel zlib
 need 'pkg-config --exists libmicrohttpd' libmicrohttpd-dev libmicrohttpd-devel libmicrohttpd
-need 'command -v npm' npm npm npm
-need 'command -v fio' fio fio fio
+if [ "$*" != bare ]; then
+    need 'command -v npm' npm npm npm
+    need 'command -v fio' fio fio fio
+fi
 
 for group in "$@"; do
     case $group in
+    bare) ;;
     test)
         need 'pkg-config --exists cmocka' libcmocka-dev libcmocka-devel cmocka
         need 'command -v openssl' openssl openssl openssl
@@ -41,6 +46,13 @@ for group in "$@"; do
         need 'has_module yaml' python3-yaml python3-pyyaml python-yaml
         need 'has_module jsonschema' python3-jsonschema python3-jsonschema python-jsonschema
         need 'has_module markdown_it' python3-markdown-it python3-markdown-it-py python-markdown-it-py
+        need 'command -v c++' g++ gcc-c++ gcc
+        need 'command -v zsh' zsh zsh zsh
+        need 'command -v fish' fish fish fish
+        need 'command -v mandb' man-db man-db man-db
+        need 'test -e /usr/share/bash-completion/bash_completion' bash-completion bash-completion bash-completion
+        need 'test -e /usr/share/i18n/locales/tr_TR' locales glibc-locale-source glibc
+        need '! command -v dpkg || command -v dpkg-shlibdeps' dpkg-dev '' ''
         ;;
     browser)
         need 'command -v chromium' 'chromium fonts-liberation' chromium chromium
@@ -63,7 +75,7 @@ for group in "$@"; do
         need 'has_module numpy' python3-numpy python3-numpy python-numpy
         ;;
     *)
-        echo "usage: setup.sh [test] [browser] [mpi] [hip] [lint]" >&2
+        echo "usage: setup.sh bare | [test] [browser] [mpi] [hip] [lint]" >&2
         exit 2
         ;;
     esac

@@ -182,6 +182,7 @@ int bdb_cli_main(int argc, char **argv)
         fputs(bdb_buf_text(&cli.page.out), stderr);
         cli.status = BDB_EXIT_TROUBLE;
     } else if (!dispatch(&cli, argc, argv, &err) || !flush(&cli, &err)) {
+        bdb_arena_check(&cli.arena, &err); /* without memory, any other message may mislead */
         bdb_cli_warn("%s", err.message);
         cli.status = err.code == BDB_NO_EVIDENCE ? BDB_EXIT_NO_EVIDENCE : BDB_EXIT_TROUBLE;
         if (cli.command && cli.command->error_status)

@@ -186,14 +186,13 @@ static bool run(bdb_cli *cli, bdb_error *err)
     if (bdb_same(what, "github"))
         return init_github(cli, err);
     if (!bdb_same(what, "clickhouse"))
-        return bdb_fail(err, BDB_USAGE, "expected 'init github' or 'init clickhouse', found '%s'",
-                        what);
+        return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected github or clickhouse", what);
     bdb_buf_puts(&cli->page.out, bdb_cli_flag(cli, "replicated") ? replicated_table : single_table);
     return true;
 }
 
 static const bdb_option options[] = {
-    { "run", "COMMAND", "runs the benchmarks, and leaves results in $BENCHDB_RESULTS", 0 },
+    { "run", "CMD", "runs the benchmarks, and leaves results in $BENCHDB_RESULTS", 0 },
     { "shards", "LIST", "a job for each of a,b,c, which gets it as $BENCHDB_SHARD", 0 },
     { "branch", "NAME", "whose pushes make the history (default: the repository's default)", 0 },
     { "data-branch", "NAME", "where history lives (default: benchdb-data)", 0 },

@@ -99,6 +99,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
     if (ok && cli->page.style == BDB_JSON && !bdb_same(keeper.output, "-")) {
         bdb_emit_open(&cli->page.out, NULL, '{');
         bdb_emit_count(&cli->page.out, "records", keeper.kept);
+        bdb_emit_count(&cli->page.out, "stored", keeper.output ? 0 : keeper.kept);
         bdb_emit_string(&cli->page.out, "output", keeper.output);
         bdb_emit_close(&cli->page.out, '}');
     }

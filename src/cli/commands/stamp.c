@@ -85,5 +85,6 @@ const bdb_command bdb_command_stamp = {
     .most_operands = SIZE_MAX,
     .options = options,
     .shared_options = bdb_context_options,
+    .styles = BDB_STYLE(BDB_TEXT) | BDB_STYLE(BDB_JSON),
     .run = run,
 };
