@@ -5,6 +5,7 @@
 #include "cli/storing.h"
 #include "cli/workspace.h"
 #include "context/github.h"
+#include "dashboard/files.h"
 #include "query/acceptances.h"
 #include "query/comparison.h"
 #include "query/trial.h"
@@ -174,7 +175,10 @@ bool bdb_cli_deliver(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
         [BDB_INCOMPLETE] = BDB_EXIT_NO_EVIDENCE,
     };
 
-    bdb_report_verdict(&cli->page, verdict, bdb_cli_flag(cli, "all"));
+    if (cli->page.style == BDB_HTML)
+        bdb_write_comparison_page(verdict, &cli->arena, &cli->page.out);
+    else
+        bdb_report_verdict(&cli->page, verdict, bdb_cli_flag(cli, "all"));
     cli->status = verdict->only_reports ? BDB_EXIT_OK : statuses[verdict->outcome];
     if (cli->page.style > BDB_MARKDOWN) {
         /* Data goes to a file or a program, and the log should still say what needs doing. */

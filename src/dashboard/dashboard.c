@@ -1,17 +1,32 @@
 #include "dashboard/dashboard.h"
 
+#include "base/hash.h"
+#include "dashboard/assets.h"
+#include "dashboard/views.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-struct bdb_dashboard {
-    bdb_dashboard_options options;
+#define VIEWS "/view/"
+
+static const struct {
+    const char *name;
+    bdb_view *write;
+    bool uses_cache;
+} views[] = {
+    { "index", bdb_view_index, false },     { "overview", bdb_view_overview, true },
+    { "series", bdb_view_series, true },    { "commit", bdb_view_commit, true },
+    { "compare", bdb_view_compare, false }, { "fleet", bdb_view_fleet, true },
+    { "node", bdb_view_node, true },        { "curves", bdb_view_curves, true },
 };
 
 bdb_dashboard *bdb_dashboard_new(const bdb_dashboard_options *options, bdb_error *err)
 {
-    bdb_dashboard *dashboard = calloc(1, sizeof *dashboard);
+    bdb_dashboard *dashboard = malloc(sizeof *dashboard);
 
     if (dashboard)
-        dashboard->options = *options;
+        *dashboard = (bdb_dashboard){ .options = *options, .lock = PTHREAD_MUTEX_INITIALIZER };
     else
         bdb_no_memory(err);
     return dashboard;
@@ -19,18 +34,112 @@ bdb_dashboard *bdb_dashboard_new(const bdb_dashboard_options *options, bdb_error
 
 void bdb_dashboard_free(bdb_dashboard *dashboard)
 {
+    if (!dashboard)
+        return;
+    for (size_t i = 0; i < BDB_BOARDS_KEPT; i++)
+        bdb_shelf_release(&dashboard->boards[i].shelf);
+    bdb_shelf_release(&dashboard->fleet_shelf);
+    pthread_mutex_destroy(&dashboard->lock);
     free(dashboard);
+}
+
+const char *bdb_param(const bdb_visit *visit, const char *name)
+{
+    for (size_t i = 0; visit->query && i < visit->query->count; i++)
+        if (bdb_same(visit->query->items[i].key, name) && visit->query->items[i].value)
+            return visit->query->items[i].value;
+    return "";
+}
+
+bdb_kept_board *bdb_requested_board(bdb_visit *visit, bdb_error *err)
+{
+    return bdb_cached_board(visit->dashboard, &visit->snapshot, bdb_param(visit, "repo"),
+                            bdb_param(visit, "branch"), err);
+}
+
+bdb_acceptances bdb_requested_acceptances(bdb_visit *visit, bdb_strings *notes)
+{
+    const char *folder = visit->dashboard->options.accept_folder;
+    bdb_acceptances accepted = { 0 };
+    bdb_error err;
+
+    if (bdb_acceptances_read(folder, visit->arena, &accepted, &err))
+        return accepted;
+    bdb_strings_add(notes, visit->arena,
+                    "An accept file cannot be read, so no change is marked as accepted; "
+                    "'benchdb compare' says which.");
+    return (bdb_acceptances){ 0 };
+}
+
+bool bdb_view_write(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, const char *name,
+                    const bdb_facts *query, bdb_buf *out, bdb_error *err)
+{
+    bdb_arena arena = { 0 };
+    bdb_visit visit = { dashboard, *snapshot, query, &arena, out };
+    size_t i = 0;
+
+    while (i < BDB_COUNT(views) && !bdb_same(views[i].name, name))
+        i++;
+    if (i == BDB_COUNT(views))
+        return bdb_fail(err, BDB_NO_EVIDENCE, "there is no such view");
+    if (views[i].uses_cache)
+        pthread_mutex_lock(&dashboard->lock);
+    bdb_buf_char(out, '{');
+
+    bool ok = views[i].write(&visit, err);
+    if (views[i].uses_cache)
+        pthread_mutex_unlock(&dashboard->lock);
+    bdb_buf_puts(out, "}\n");
+    ok = ok && bdb_arena_check(&arena, err) && bdb_buf_check(out, err);
+    bdb_arena_release(&arena);
+    return ok;
+}
+
+static bool get_view(bdb_dashboard *dashboard, bdb_store *store, const char *name,
+                     const bdb_facts *query, bdb_buf *out, bdb_error *err)
+{
+    bdb_snapshot snapshot;
+    bool ok = bdb_snapshot_take(store, &snapshot, err) &&
+              bdb_view_write(dashboard, &snapshot, name, query, out, err);
+
+    return (!snapshot.store || bdb_store_commit(store, ok ? err : &(bdb_error){ 0 })) && ok;
+}
+
+static bool get_asset(const char *path, bdb_answer *answer, bdb_error *err)
+{
+    const bdb_asset *asset = bdb_assets;
+
+    while (asset->name &&
+           !bdb_same(asset->name, bdb_same(path, "/") ? "index.html" : path + !!*path))
+        asset++;
+    if (!asset->name)
+        return bdb_fail(err, BDB_NO_EVIDENCE, "there is no such page");
+    answer->type = asset->type;
+    bdb_buf_puts(&answer->body, asset->text);
+    snprintf(answer->tag, sizeof answer->tag, "\"%016" PRIx64 "\"",
+             bdb_hash(bdb_buf_view(&answer->body), 0));
+    return bdb_buf_check(&answer->body, err);
 }
 
 bdb_answer bdb_dashboard_get(bdb_dashboard *dashboard, bdb_store *store, const char *path,
                              const bdb_facts *query)
 {
-    bool is_page = bdb_same(path, "/");
-    bdb_answer answer = { .status = is_page ? 200 : 404,
-                          .type = is_page ? "text/html; charset=utf-8" : "application/json" };
+    bdb_answer answer = { .status = 200, .type = "application/json" };
+    bdb_error err = { 0 };
 
-    (void)dashboard, (void)store, (void)query;
-    bdb_buf_puts(&answer.body, is_page ? "<!doctype html><title>benchdb</title>\n"
-                                       : "{\"error\":\"there is no such page\"}\n");
+    if (bdb_starts_with(path, VIEWS)
+            ? get_view(dashboard, store, path + strlen(VIEWS), query, &answer.body, &err)
+            : get_asset(path, &answer, &err))
+        return answer;
+    bdb_buf_release(&answer.body);
+    answer = (bdb_answer){ .status = err.code == BDB_USAGE         ? 400
+                                     : err.code == BDB_NO_EVIDENCE ? 404
+                                                                   : 500,
+                           .type = "application/json" };
+    bdb_emit_open(&answer.body, NULL, '{');
+    bdb_emit_string(&answer.body, "error", err.message);
+    bdb_buf_puts(&answer.body, "}\n");
+    if (answer.body.failed)
+        bdb_buf_release(&answer.body);
     return answer;
 }

@@ -22,7 +22,7 @@ typedef struct bdb_dashboard bdb_dashboard;
  * meanwhile: a catalog does, so give others a copy. */
 typedef struct {
     const bdb_config *config;
-    const char *accept_folder; /* need not exist; may be NULL */
+    const char *accept_folder; /* need not exist */
     bool use_git;              /* ask the working folder's checkout for ancestry and names */
 } bdb_dashboard_options;
 

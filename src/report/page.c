@@ -8,7 +8,9 @@
 #define WIDEST_ALIGNED 96 /* a longer cell pushes its own row out, and not the others */
 #define LABEL_WIDTH 11
 
-const char *const bdb_style_names[BDB_STYLES] = { "text", "markdown", "json", "csv", "junit" };
+const char *const bdb_style_names[BDB_STYLES] = {
+    "text", "markdown", "json", "csv", "junit", "html"
+};
 
 void bdb_page_ink(bdb_page *page, bdb_ink ink, const char *text)
 {

@@ -4,7 +4,15 @@
 #define BDB_REPORT_PAGE_H
 #include "report/text.h"
 
-typedef enum { BDB_TEXT, BDB_MARKDOWN, BDB_JSON, BDB_CSV, BDB_JUNIT, BDB_STYLES } bdb_style;
+typedef enum {
+    BDB_TEXT,
+    BDB_MARKDOWN,
+    BDB_JSON,
+    BDB_CSV,
+    BDB_JUNIT,
+    BDB_HTML,
+    BDB_STYLES
+} bdb_style;
 
 extern const char *const bdb_style_names[BDB_STYLES];
 

@@ -75,6 +75,6 @@ const bdb_command bdb_command_compare = {
     .most_operands = 2,
     .options = options,
     .shared_options = bdb_context_options,
-    .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT),
+    .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT) | BDB_STYLE(BDB_HTML),
     .run = run,
 };

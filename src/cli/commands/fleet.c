@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "cli/keeper.h"
 #include "cli/workspace.h"
+#include "dashboard/files.h"
+#include "query/nodes.h"
 #include "report/fleet.h"
 
 static bool find_node(bdb_cli *cli, const bdb_fleet *fleet, const char *name,
@@ -15,31 +17,21 @@ static bool find_node(bdb_cli *cli, const bdb_fleet *fleet, const char *name,
                     name, bdb_cli_flag(cli, "since") ? " in that time" : "");
 }
 
-/* A node that has lost its GPUs is of a class of its own, and is held against the one that it left.
- */
-static bdb_reference peers_of(const bdb_fleet *fleet, const bdb_fleet_node *node,
-                              const bdb_fleet_node *like, bdb_arena *arena)
-{
-    bdb_reference own =
-        bdb_fleet_reference(fleet, &(like ? like : node)->inventory, like != NULL, node, arena);
-
-    return like || own.nodes >= BDB_LEAST_PEERS || !node->former.count
-               ? own
-               : bdb_fleet_reference(fleet, &node->former, false, node, arena);
-}
-
 static bool check(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *node,
                   const bdb_fleet_node *like, bdb_error *err)
 {
     const char *path = bdb_cli_value(cli, "reference");
     bdb_reference reference =
-        path ? (bdb_reference){ 0 } : peers_of(fleet, node, like, &cli->arena);
+        path ? (bdb_reference){ 0 } : bdb_peers_of(fleet, node, like, &cli->arena);
     bdb_verdict verdict;
 
     if ((path && !bdb_reference_read(path, &cli->arena, &reference, err)) ||
         !bdb_fleet_judge(fleet, node, &reference, cli->config, &cli->arena, &verdict, err))
         return false;
-    bdb_report_fleet(&cli->page, &verdict, bdb_cli_flag(cli, "all"));
+    if (cli->page.style == BDB_HTML)
+        bdb_write_node_page(node, &reference, &verdict, &cli->arena, &cli->page.out);
+    else
+        bdb_report_fleet(&cli->page, &verdict, bdb_cli_flag(cli, "all"));
     cli->status = verdict.outcome == BDB_PASS   ? BDB_EXIT_OK
                   : verdict.outcome == BDB_FAIL ? BDB_EXIT_FAILED
                                                 : BDB_EXIT_NO_EVIDENCE;
@@ -95,6 +87,8 @@ static bool check_usage(const bdb_cli *cli, const char *action, bdb_error *err)
     if (!bdb_is_one_of(action, "check freeze accept"))
         return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected check, freeze or accept",
                         action);
+    if (cli->page.style == BDB_HTML && !bdb_same(action, "check"))
+        return bdb_fail(err, BDB_USAGE, "--format: only 'fleet check' writes html");
     if (cli->operands.count < 2 && !bdb_same(action, "freeze"))
         return bdb_fail(err, BDB_USAGE, "usage: benchdb fleet %s NODE", action);
     return !bdb_same(action, "accept") ||
@@ -158,6 +152,6 @@ const bdb_command bdb_command_fleet = {
     .least_operands = 1,
     .most_operands = 2,
     .options = options,
-    .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT),
+    .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT) | BDB_STYLE(BDB_HTML),
     .run = run,
 };

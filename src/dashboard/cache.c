@@ -1,0 +1,123 @@
+#include "dashboard/cache.h"
+
+#include "base/hash.h"
+
+bool bdb_snapshot_take(bdb_store *store, bdb_snapshot *snapshot, bdb_error *err)
+{
+    bdb_arena scratch = { 0 };
+    bdb_run *runs;
+    size_t count;
+
+    *snapshot = (bdb_snapshot){ 0 };
+    if (!bdb_store_begin_read(store, err))
+        return false;
+    snapshot->store = store;
+
+    bool ok = bdb_store_runs(store, &scratch, &runs, &count, err);
+    for (size_t i = 0; ok && i < count; i++) {
+        int64_t marks[] = { runs[i].id, runs[i].last_time, (int64_t)runs[i].points };
+
+        snapshot->version =
+            bdb_hash(BDB_KEY(marks), bdb_hash(bdb_str_of(runs[i].sha), snapshot->version));
+    }
+    bdb_arena_release(&scratch);
+    return ok;
+}
+
+static void *copy_of(const void *items, size_t count, size_t size, bdb_arena *arena)
+{
+    void *copy = bdb_arena_alloc(arena, count, size);
+
+    return copy && count ? memcpy(copy, items, count * size) : copy;
+}
+
+bool bdb_shelf_open(bdb_shelf *shelf, const bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
+                    const char *repo, bdb_error *err)
+{
+    bdb_identity_rules *rules = &shelf->config.identity;
+    bdb_patterns *lists[] = { &rules->ignore, &rules->keep, &rules->units };
+
+    *shelf = (bdb_shelf){ .config = *dashboard->options.config, .version = snapshot->version };
+    for (size_t i = 0; i < BDB_COUNT(lists); i++)
+        lists[i]->items =
+            copy_of(lists[i]->items, lists[i]->count, sizeof(bdb_pattern), &shelf->arena);
+    rules->renames =
+        copy_of(rules->renames, rules->rename_count, sizeof(bdb_rename), &shelf->arena);
+    return bdb_arena_check(&shelf->arena, err) &&
+           bdb_catalog_open(&shelf->catalog, snapshot->store, &shelf->config, repo,
+                            dashboard->options.use_git, &shelf->arena, err);
+}
+
+void bdb_shelf_release(bdb_shelf *shelf)
+{
+    bdb_arena_release(&shelf->arena);
+    *shelf = (bdb_shelf){ 0 };
+}
+
+static bool is_fresh(const bdb_shelf *shelf, const bdb_snapshot *snapshot)
+{
+    return shelf->last_used && shelf->version == snapshot->version && !shelf->arena.failed;
+}
+
+static void take_down(bdb_dashboard *dashboard, bdb_shelf *shelf, const bdb_snapshot *snapshot)
+{
+    shelf->catalog.store = snapshot->store;
+    shelf->last_used = ++dashboard->uses;
+}
+
+static bool fill(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, const char *repo,
+                 const char *branch, bdb_kept_board *kept, bdb_error *err)
+{
+    bdb_shelf *shelf = &kept->shelf;
+
+    if (!bdb_shelf_open(shelf, dashboard, snapshot, repo, err))
+        return false;
+    if (!bdb_catalog_has_branch(&shelf->catalog, branch))
+        return bdb_fail(err, BDB_NO_EVIDENCE, "no results are stored for the branch '%s' of '%s'",
+                        branch, repo);
+    kept->repo = bdb_arena_dup(&shelf->arena, repo);
+    return bdb_board_load(&shelf->catalog, bdb_arena_dup(&shelf->arena, branch), &kept->board,
+                          err) &&
+           bdb_forge_find(&shelf->catalog, &kept->forge, err);
+}
+
+bdb_kept_board *bdb_cached_board(bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
+                                 const char *repo, const char *branch, bdb_error *err)
+{
+    bdb_kept_board *oldest = dashboard->boards, *found = NULL;
+
+    for (bdb_kept_board *kept = oldest; kept < dashboard->boards + BDB_BOARDS_KEPT; kept++) {
+        if (!is_fresh(&kept->shelf, snapshot))
+            bdb_shelf_release(&kept->shelf);
+        else if (bdb_same(kept->repo, repo) && bdb_same(kept->board.timeline.branch, branch))
+            found = kept;
+        oldest = kept->shelf.last_used < oldest->shelf.last_used ? kept : oldest;
+    }
+    if (!found) {
+        bdb_shelf_release(&oldest->shelf);
+        if (!fill(dashboard, snapshot, repo, branch, oldest, err)) {
+            bdb_shelf_release(&oldest->shelf);
+            return NULL;
+        }
+        found = oldest;
+    }
+    take_down(dashboard, &found->shelf, snapshot);
+    return found;
+}
+
+bdb_survey *bdb_cached_survey(bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
+                              bdb_error *err)
+{
+    bdb_shelf *shelf = &dashboard->fleet_shelf;
+
+    if (!is_fresh(shelf, snapshot)) {
+        bdb_shelf_release(shelf);
+        if (!bdb_shelf_open(shelf, dashboard, snapshot, NULL, err) ||
+            !bdb_survey_load(&shelf->catalog, &dashboard->survey, err)) {
+            bdb_shelf_release(shelf);
+            return NULL;
+        }
+    }
+    take_down(dashboard, shelf, snapshot);
+    return &dashboard->survey;
+}

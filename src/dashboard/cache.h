@@ -1,0 +1,57 @@
+/* dashboard/cache.h: what the dashboard keeps between requests. Private to src/dashboard. */
+#ifndef BDB_DASHBOARD_CACHE_H
+#define BDB_DASHBOARD_CACHE_H
+#include "dashboard/dashboard.h"
+#include "dashboard/links.h"
+#include "query/board.h"
+#include "query/nodes.h"
+
+#include <pthread.h>
+
+#define BDB_BOARDS_KEPT 4
+
+/* A store inside a read transaction, and a hash that changes with its runs. */
+typedef struct {
+    bdb_store *store;
+    uint64_t version;
+} bdb_snapshot;
+
+/* A catalog with rules of its own, since reading marks the rules that were used. */
+typedef struct {
+    bdb_arena arena;
+    bdb_config config;
+    bdb_catalog catalog;
+    uint64_t version, last_used; /* the latter is 0 while it holds nothing */
+} bdb_shelf;
+
+typedef struct {
+    bdb_shelf shelf;
+    const char *repo;
+    bdb_board board;
+    bdb_forge forge;
+} bdb_kept_board;
+
+struct bdb_dashboard {
+    bdb_dashboard_options options;
+    pthread_mutex_t lock; /* for all that follows */
+    uint64_t uses;
+    bdb_kept_board boards[BDB_BOARDS_KEPT];
+    bdb_shelf fleet_shelf;
+    bdb_survey survey;
+};
+
+/* Once the snapshot's `store` is set, even after a failure, end it with bdb_store_commit. */
+bool bdb_snapshot_take(bdb_store *store, bdb_snapshot *snapshot, bdb_error *err);
+
+/* `repo` may be NULL for all. Release the shelf even after a failure. */
+bool bdb_shelf_open(bdb_shelf *shelf, const bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
+                    const char *repo, bdb_error *err);
+void bdb_shelf_release(bdb_shelf *shelf);
+
+/* These need the lock, and hold for as long as it is held. NULL on failure. */
+bdb_kept_board *bdb_cached_board(bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
+                                 const char *repo, const char *branch, bdb_error *err);
+bdb_survey *bdb_cached_survey(bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
+                              bdb_error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* dashboard/files.h: the dashboard with no server. */
+#ifndef BDB_DASHBOARD_FILES_H
+#define BDB_DASHBOARD_FILES_H
+#include "compare/fleet.h"
+#include "dashboard/dashboard.h"
+
+/* Each appends a page that needs no other file. Running out of memory fails `out`. */
+void bdb_write_comparison_page(const bdb_verdict *verdict, bdb_arena *arena, bdb_buf *out);
+void bdb_write_node_page(const bdb_fleet_node *node, const bdb_reference *peers,
+                         const bdb_verdict *verdict, bdb_arena *arena, bdb_buf *out);
+
+typedef struct {
+    const char *folder;
+    const char *repo;     /* NULL for all */
+    bdb_strings branches; /* besides the default; if there are none, the most recently measured */
+    bdb_strings pairs;    /* "BASELINE..CANDIDATE", besides the usual ones */
+    size_t records;       /* how many of each branch's newest come in full */
+} bdb_site_request;
+
+typedef struct {
+    size_t files, bytes, branches, comparisons;
+} bdb_site;
+
+/* Replaces an earlier report in the folder, and touches nothing else there. */
+bool bdb_write_site(bdb_dashboard *dashboard, bdb_store *store, const bdb_site_request *request,
+                    bdb_site *site, bdb_error *err);
+
+/* False in a build that lacks uPlot. */
+bool bdb_dashboard_has_charts(void);
+
+#endif

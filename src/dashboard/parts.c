@@ -1,0 +1,132 @@
+#include "dashboard/parts.h"
+
+#include "context/git.h"
+#include "report/text.h"
+#include "schema/emit.h"
+#include "stats/summary.h"
+
+#include <math.h>
+
+#define SPARK_VALUES 48
+#define LEAST_HEIGHT 0.1 /* of a sparkline, as a share of its values, so that calm looks calm */
+
+void bdb_emit_texts(bdb_buf *out, const char *key, const bdb_strings *list)
+{
+    bdb_emit_open(out, key, '[');
+    for (size_t i = 0; i < list->count; i++)
+        bdb_emit_string(out, NULL, list->items[i]);
+    bdb_emit_close(out, ']');
+}
+
+void bdb_emit_facts(bdb_buf *out, const char *key, const bdb_facts *facts)
+{
+    bdb_emit_open(out, key, '[');
+    for (size_t i = 0; i < facts->count; i++) {
+        const char *pair[] = { facts->items[i].key, facts->items[i].value };
+
+        bdb_emit_texts(out, NULL, &(bdb_strings){ pair, BDB_COUNT(pair) });
+    }
+    bdb_emit_close(out, ']');
+}
+
+void bdb_emit_rough(bdb_buf *out, const char *key, double value)
+{
+    double scale = value != 0 ? pow(10, 4 - floor(log10(fabs(value)))) : 1;
+
+    bdb_emit_number(out, key, isfinite(value * scale) ? round(value * scale) / scale : value);
+}
+
+void bdb_emit_unit(bdb_buf *out, const bdb_unit *unit, double like)
+{
+    bdb_unit shown = bdb_unit_for_reading(unit, like);
+
+    bdb_emit_open(out, "unit", '{');
+    bdb_emit_string(out, "name", bdb_same(shown.name, "us") ? "\xC2\xB5s" : shown.name);
+    bdb_emit_number(out, "factor", bdb_unit_factor(unit, &shown));
+    bdb_emit_string(out, "base", unit->base);
+    bdb_emit_number(out, "scale", unit->scale > 0 ? unit->scale : 1);
+    bdb_emit_close(out, '}');
+}
+
+void bdb_emit_spark(bdb_buf *out, bdb_values before, bdb_values after, size_t most_after)
+{
+    static const char heights[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    double values[2 * SPARK_VALUES], low = INFINITY, high = -INFINITY;
+    size_t first = SPARK_VALUES, end = SPARK_VALUES, length = 0;
+    char text[SPARK_VALUES + 2];
+
+    for (size_t i = 0;
+         after.values && i < after.count && end - first < most_after && end - first < SPARK_VALUES;
+         i++)
+        if (isfinite(after.values[i]))
+            values[end++] = after.values[i];
+    for (size_t i = before.count; before.values && i-- && end - first < SPARK_VALUES;)
+        if (isfinite(before.values[i]))
+            values[--first] = before.values[i];
+    for (size_t i = first; i < end; i++) {
+        low = bdb_smaller(low, values[i] / 2); /* halved, so that no range overflows */
+        high = bdb_larger(high, values[i] / 2);
+    }
+
+    double middle = low / 2 + high / 2, range = bdb_larger(high - low, LEAST_HEIGHT * fabs(middle));
+    for (size_t i = first; i < end; i++) {
+        double share = range > 0 ? bdb_clamp((values[i] / 2 - middle) / range + 0.5, 0, 1) : 0.5;
+
+        if (i == SPARK_VALUES)
+            text[length++] = ' ';
+        text[length++] = heights[(size_t)(share * (double)(sizeof heights - 2))];
+    }
+    text[length] = '\0';
+    bdb_emit_string(out, "spark", text);
+}
+
+const char *bdb_board_sha(const char *sha, bdb_arena *arena)
+{
+    return bdb_is_full_sha(sha) ? bdb_arena_copy(arena, (bdb_str){ sha, BDB_BOARD_SHA }) : sha;
+}
+
+void bdb_emit_commit(bdb_buf *out, const char *key, const bdb_board *board, const char *sha,
+                     int64_t time)
+{
+    bdb_picks picks = bdb_board_picks(board, sha);
+    char brief[BDB_BOARD_SHA + 1] = "";
+
+    bdb_emit_open(out, key, '[');
+    bdb_emit_string(out, NULL, bdb_is_full_sha(sha) ? memcpy(brief, sha, BDB_BOARD_SHA) : sha);
+    bdb_emit_number(out, NULL, (double)time);
+    if (!*sha || (picks.count && (picks.items->run->flags & BDB_RUN_MADE_UP_SHA)))
+        bdb_emit_bool(out, NULL, true);
+    bdb_emit_close(out, ']');
+}
+
+void bdb_emit_episode(bdb_buf *out, const bdb_story *story, size_t episode,
+                      const bdb_acceptances *accepted, bdb_arena *arena)
+{
+    const bdb_shift *shift = story->episodes[episode].shift;
+    bdb_shown_move move = bdb_show_move(arena, shift->before, shift->after, shift->change, NAN,
+                                        bdb_series_unit(story->line->series));
+    const bdb_acceptance *file = NULL;
+
+    for (size_t i = 0; shift->status == BDB_REGRESSED && !file && i < accepted->count; i++)
+        file = bdb_story_accepted(story, &accepted->items[i]) == shift ? &accepted->items[i] : NULL;
+    bdb_emit_string(out, "status", bdb_status_name(file ? BDB_ACCEPTED : shift->status));
+    bdb_emit_string(out, "before", move.baseline);
+    bdb_emit_string(out, "after", move.candidate);
+    bdb_emit_string(out, "moved", move.change);
+    bdb_emit_rough(out, "change", shift->change);
+    if (file)
+        bdb_emit_string(out, "reason", file->reason);
+    if (bdb_story_is_undone(story, episode))
+        bdb_emit_bool(out, "undone", true);
+}
+
+void bdb_emit_latest(bdb_buf *out, const bdb_board_row *row, bdb_arena *arena)
+{
+    bdb_emit_string(
+        out, "latest",
+        row->last->failure ? "failed"
+        : row->last->text && isnan(row->latest)
+            ? row->last->text
+            : bdb_show_value(arena, row->latest, row->latest, bdb_series_unit(row->series)));
+    bdb_emit_if_set(out, "failure", row->last->failure);
+}

@@ -1,0 +1,33 @@
+/* dashboard/parts.h: pieces of JSON that several views have. Private to src/dashboard. */
+#ifndef BDB_DASHBOARD_PARTS_H
+#define BDB_DASHBOARD_PARTS_H
+#include "query/board.h"
+
+void bdb_emit_texts(bdb_buf *out, const char *key, const bdb_strings *list);
+void bdb_emit_facts(bdb_buf *out, const char *key, const bdb_facts *facts); /* as pairs */
+void bdb_emit_rough(bdb_buf *out, const char *key, double value); /* to five digits, to be drawn */
+
+/* "unit": the one in which `like` reads best, and what a value is multiplied by to be in that. */
+void bdb_emit_unit(bdb_buf *out, const bdb_unit *unit, double like);
+
+/* A sparkline: a letter for the height of each of the last values of `before`, then a space and the
+ * same for the first of `after`, if that has any. */
+typedef struct {
+    const double *values;
+    size_t count;
+} bdb_values;
+void bdb_emit_spark(bdb_buf *out, bdb_values before, bdb_values after, size_t most_after);
+
+/* A commit of a board, as [sha, time, whether the sha is made up]. */
+void bdb_emit_commit(bdb_buf *out, const char *key, const bdb_board *board, const char *sha,
+                     int64_t time);
+const char *bdb_board_sha(const char *sha, bdb_arena *arena); /* as views spell it */
+
+/* What a shift was, and what became of it. */
+void bdb_emit_episode(bdb_buf *out, const bdb_story *story, size_t episode,
+                      const bdb_acceptances *accepted, bdb_arena *arena);
+
+/* "latest", and "failure" if its newest record is one. */
+void bdb_emit_latest(bdb_buf *out, const bdb_board_row *row, bdb_arena *arena);
+
+#endif

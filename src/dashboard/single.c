@@ -1,0 +1,78 @@
+/* One view with the page's script and style, in one file. */
+#include "base/hash.h"
+#include "dashboard/assets.h"
+#include "dashboard/files.h"
+#include "dashboard/views.h"
+
+#include <stdlib.h>
+
+#define OWN_PART "/* benchdb */" /* what comes before it is uPlot, which these pages do not use */
+
+bool bdb_dashboard_has_charts(void)
+{
+    return !bdb_starts_with(bdb_assets[BDB_ASSET_SCRIPT].text, OWN_PART);
+}
+
+/* As a content security policy names an inline script or style. */
+static void put_hash(bdb_buf *out, const char *text)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    bdb_digest digest = { 0 };
+
+    out->failed |= !bdb_sha256(bdb_str_of(text), &digest, &(bdb_error){ 0 });
+    bdb_buf_puts(out, "'sha256-");
+    /* Three hex digits are two of these, and the last stands alone. */
+    for (size_t i = 0; i < sizeof digest.hex - 1; i += 3) {
+        bool is_last = !digest.hex[i + 1];
+        char group[4] = { digest.hex[i], '0', '0' };
+
+        if (!is_last)
+            memcpy(group, digest.hex + i, 3);
+
+        unsigned long bits = strtoul(group, NULL, 16);
+        bdb_buf_char(out, digits[bits >> 6]);
+        bdb_buf_add(out, is_last ? "=" : &digits[bits & 63], 1);
+    }
+    bdb_buf_char(out, '\'');
+}
+
+static void write_page(const char *view, bdb_buf *json, bdb_buf *out)
+{
+    const char *script = strstr(bdb_assets[BDB_ASSET_SCRIPT].text, OWN_PART);
+    const char *style = strstr(bdb_assets[BDB_ASSET_STYLE].text, OWN_PART);
+
+    bdb_buf_puts(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                      "<meta http-equiv=\"Content-Security-Policy\" "
+                      "content=\"default-src 'none'; script-src ");
+    put_hash(out, script);
+    bdb_buf_puts(out, "; style-src ");
+    put_hash(out, style);
+    bdb_buf_printf(out,
+                   "\">\n<title>benchdb</title>\n<style>%s</style>\n"
+                   "<noscript>This report needs JavaScript.</noscript>\n"
+                   "<script type=\"application/json\" id=\"only-view\" data-view=\"%s\">{",
+                   style, view);
+    for (const char *at = bdb_buf_text(json); *at; at++)
+        bdb_buf_add(out, *at == '<' ? "\\u003c" : at, *at == '<' ? strlen("\\u003c") : 1);
+    bdb_buf_printf(out, "}</script>\n<script>%s</script>\n</html>\n", script);
+    out->failed |= json->failed;
+    bdb_buf_release(json);
+}
+
+void bdb_write_comparison_page(const bdb_verdict *verdict, bdb_arena *arena, bdb_buf *out)
+{
+    bdb_buf json = { 0 };
+
+    bdb_emit_comparison(&json, verdict, arena);
+    write_page("compare", &json, out);
+}
+
+void bdb_write_node_page(const bdb_fleet_node *node, const bdb_reference *peers,
+                         const bdb_verdict *verdict, bdb_arena *arena, bdb_buf *out)
+{
+    bdb_buf json = { 0 };
+
+    bdb_emit_node(&json, node, peers, verdict, arena);
+    write_page("node", &json, out);
+}

@@ -1,0 +1,305 @@
+/* The dashboard as files. A page on disk may not fetch, but it may load a script, so each view is
+ * one, named by a hash of what the page would have asked a server. web/data.js does the asking. */
+#include "base/file.h"
+#include "dashboard/assets.h"
+#include "dashboard/files.h"
+#include "dashboard/parts.h"
+#include "dashboard/views.h"
+
+#include <inttypes.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MOST_BRANCHES 8 /* of a repository, unless they are named */
+#define STEPS_COMPARED 10
+#define SERIES_DIGITS 2 /* the series whose ids start alike share a file */
+#define REPORT_MARK "<meta name=\"benchdb-report\" content=\""
+#define NAME_DIGITS 16
+
+#define QUERY(...) \
+    (&(bdb_facts){ (bdb_fact[]){ __VA_ARGS__ }, BDB_COUNT(((bdb_fact[]){ __VA_ARGS__ })) })
+
+typedef struct {
+    bdb_dashboard *dashboard;
+    bdb_snapshot snapshot;
+    const bdb_site_request *request;
+    bdb_site *site;
+    bdb_arena arena;
+    bdb_map written; /* paths */
+    bdb_buf text, comparisons;
+} builder;
+
+static bool save(builder *b, const char *name, bdb_error *err)
+{
+    const char *path = bdb_arena_printf(&b->arena, "%s/%s", b->request->folder, name);
+
+    bdb_map_put(&b->written, &b->arena, bdb_str_of(bdb_path_name(path)));
+    b->site->files++;
+    b->site->bytes += b->text.len;
+
+    bool ok = bdb_arena_check(&b->arena, err) && bdb_buf_check(&b->text, err) &&
+              bdb_file_write(path, bdb_buf_view(&b->text), err);
+    bdb_buf_cut(&b->text, 0);
+    return ok;
+}
+
+/* FNV-1a, of the view's name and its first `count` values, each followed by a line feed. */
+static const char *file_of(builder *b, const char *view, const bdb_facts *query, size_t count)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+
+    for (size_t i = 0; i <= count; i++) {
+        const char *at = i ? query->items[i - 1].value : view;
+
+        do
+            hash = (hash ^ (unsigned char)(*at ? *at : '\n')) * 0x100000001b3;
+        while (*at++);
+    }
+    return bdb_arena_printf(&b->arena, "view/%0*" PRIx64 ".js", NAME_DIGITS, hash);
+}
+
+static bool is_written(const builder *b, const char *path)
+{
+    return bdb_map_find(&b->written, bdb_str_of(bdb_path_name(path))) != NULL;
+}
+
+/* A parameter "records" is no part of the file's name. */
+static bool write_view(builder *b, const char *view, const bdb_facts *query, bdb_error *err)
+{
+    size_t named = query->count - bdb_same(query->items[query->count - 1].key, "records");
+    const char *file = file_of(b, view, query, named);
+
+    if (is_written(b, file))
+        return true;
+    bdb_buf_puts(&b->text, "benchdbView(");
+    if (!bdb_view_write(b->dashboard, &b->snapshot, view, query, &b->text, err))
+        return false;
+    bdb_buf_puts(&b->text, ");\n");
+    return save(b, file, err);
+}
+
+static bool write_comparison(builder *b, const char *repo, const char *baseline,
+                             const char *candidate, bdb_error *err)
+{
+    const bdb_facts *query = QUERY({ "repo", repo }, { "baseline", baseline },
+                                   { "candidate", candidate }, { "hardware", "" });
+    const char *names[] = { repo, baseline, candidate };
+
+    if (is_written(b, file_of(b, "compare", query, query->count)))
+        return true;
+    b->site->comparisons++;
+    bdb_emit_texts(&b->comparisons, NULL, &(bdb_strings){ names, BDB_COUNT(names) });
+    return write_view(b, "compare", query, err);
+}
+
+static bool write_commits(builder *b, const char *repo, const bdb_board *board, bdb_error *err)
+{
+    const bdb_picks *picks = &board->timeline.lineage.picks;
+    size_t records = 0;
+
+    for (size_t i = 0; i < picks->count; records += picks->items[i++].run->points) {
+        const char *sha = picks->items[i].run->sha;
+
+        if ((!i || !bdb_same(sha, picks->items[i - 1].run->sha)) &&
+            !write_view(b, "commit",
+                        QUERY({ "repo", repo }, { "branch", board->timeline.branch },
+                              { "sha", bdb_board_sha(sha, &b->arena) }, { "id", "" },
+                              { "records", records < b->request->records ? "" : "no" }),
+                        err))
+            return false;
+    }
+    return true;
+}
+
+static bool write_steps(builder *b, const char *repo, const bdb_changes *changes, bdb_error *err)
+{
+    const bdb_column *columns = changes->evidence->columns;
+
+    for (size_t i = changes->count; i-- && changes->count - i <= STEPS_COMPARED;)
+        if (!write_comparison(b, repo,
+                              bdb_board_sha(columns[changes->causes[i].previous].sha, &b->arena),
+                              bdb_board_sha(columns[changes->causes[i].at].sha, &b->arena), err))
+            return false;
+    return true;
+}
+
+static bool write_branch(builder *b, const char *repo, const char *branch, bool is_default,
+                         bdb_error *err)
+{
+    /* Nothing else uses the handle, and no other board is asked for meanwhile. */
+    const bdb_kept_board *kept = bdb_cached_board(b->dashboard, &b->snapshot, repo, branch, err);
+
+    if (!kept || !write_view(b, "overview", QUERY({ "repo", repo }, { "branch", branch }), err))
+        return false;
+    b->site->branches++;
+    for (size_t i = 0; i < kept->board.count; i++) {
+        const char *id =
+            bdb_arena_copy(&b->arena, (bdb_str){ kept->board.rows[i].series->id, SERIES_DIGITS });
+
+        if (!write_view(b, "series", QUERY({ "repo", repo }, { "branch", branch }, { "id", id }),
+                        err))
+            return false;
+    }
+    return write_commits(b, repo, &kept->board, err) &&
+           write_comparison(b, repo, "", branch, err) &&
+           (!is_default || write_steps(b, repo, &kept->board.changes, err));
+}
+
+/* Leaves only the branches that were written in `repo`. */
+static bool write_repo(builder *b, bdb_repo *repo, bdb_error *err)
+{
+    const bdb_site_request *request = b->request;
+    size_t kept = 0;
+
+    if (!write_comparison(b, repo->name, "", "", err))
+        return false;
+    for (size_t i = 0; i < repo->branches.count; i++) {
+        const char *branch = repo->branches.items[i];
+
+        if (i && (request->branches.count ? !bdb_strings_has(&request->branches, branch)
+                                          : i >= MOST_BRANCHES))
+            continue;
+        repo->branches.items[kept++] = branch;
+        if (!write_branch(b, repo->name, branch, i == 0, err))
+            return false;
+    }
+    repo->branches.count = kept;
+    for (size_t i = 0; i < request->pairs.count; i++) {
+        const char *pair = request->pairs.items[i], *dots = strstr(pair, "..");
+
+        if (!write_comparison(b, repo->name,
+                              bdb_arena_copy(&b->arena, (bdb_str){ pair, (size_t)(dots - pair) }),
+                              dots + strspn(dots, "."), err))
+            return bdb_wrap(err, "--compare %s", pair);
+    }
+    return true;
+}
+
+static bool write_hardware(builder *b, bdb_error *err)
+{
+    const bdb_survey *survey = &b->dashboard->survey;
+
+    if (!write_view(b, "fleet", QUERY({ "class", "" }), err))
+        return false;
+    for (size_t i = 0; i < survey->fleet.node_count; i++) {
+        const bdb_fleet_node *node = &survey->fleet.nodes[i];
+        const bdb_facts *query = QUERY({ "node", node->name });
+
+        if (!write_view(b, "fleet", QUERY({ "class", bdb_node_class(node) }), err) ||
+            (survey->standings[i].is_judged &&
+             !(write_view(b, "node", query, err) && write_view(b, "curves", query, err))))
+            return false;
+    }
+    return true;
+}
+
+/* The page comes last, so that it never names a view that is not there yet. */
+static bool write_page(builder *b, const bdb_repo *repos, size_t count, bdb_error *err)
+{
+    const char *page = bdb_assets[BDB_ASSET_PAGE].text, *title = strstr(page, "<title>");
+
+    bdb_buf_puts(&b->text, "benchdbView({");
+    bdb_emit_repos(&b->text, repos, count);
+    bdb_buf_printf(&b->text, ",\"comparisons\":[%s]});\n", bdb_buf_text(&b->comparisons));
+    if (!bdb_buf_check(&b->comparisons, err) || !save(b, file_of(b, "index", NULL, 0), err))
+        return false;
+    for (const bdb_asset *asset = bdb_assets + BDB_ASSET_PAGE + 1; asset->name; asset++) {
+        bdb_buf_puts(&b->text, asset->text);
+        if (!save(b, asset->name, err))
+            return false;
+    }
+    bdb_buf_printf(&b->text,
+                   "%.*s" REPORT_MARK "%lld\" />\n    <meta http-equiv=\"Content-Security-Policy\" "
+                   "content=\"default-src 'none'; script-src 'self'; style-src 'self'; "
+                   "img-src 'self'\" />\n    %s",
+                   (int)(title - page), page, (long long)time(NULL), title);
+    return save(b, bdb_assets[BDB_ASSET_PAGE].name, err);
+}
+
+static bool remove_old_views(builder *b, bdb_error *err)
+{
+    bdb_strings paths = { 0 };
+
+    if (!bdb_folder_list(bdb_arena_printf(&b->arena, "%s/view", b->request->folder), &b->arena,
+                         &paths, err))
+        return false;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name = bdb_path_name(paths.items[i]);
+
+        if (strspn(name, "0123456789abcdef") == NAME_DIGITS &&
+            bdb_same(name + NAME_DIGITS, ".js") && !is_written(b, name))
+            unlink(paths.items[i]);
+    }
+    return true;
+}
+
+static bool check_folder(builder *b, bdb_error *err)
+{
+    const char *folder = b->request->folder;
+    const char *page =
+        bdb_file_peek(&b->arena, bdb_arena_printf(&b->arena, "%s/index.html", folder));
+    const char *index = bdb_arena_printf(&b->arena, "%s/%s", folder, file_of(b, "index", NULL, 0));
+
+    /* A report that was cut short has its index, but no page yet. */
+    if (page ? strstr(page, REPORT_MARK) != NULL : bdb_path_exists(index))
+        return true;
+    for (const bdb_asset *asset = bdb_assets; asset->name; asset++)
+        if (bdb_path_exists(bdb_arena_printf(&b->arena, "%s/%s", folder, asset->name)))
+            return bdb_fail(err, BDB_USAGE,
+                            "%s/%s is not from a report, and would be replaced; name another "
+                            "folder, such as %s/benchmarks",
+                            folder, asset->name, folder);
+    return true;
+}
+
+/* Keeps the repositories that were asked for, and checks all that can be before any is written. */
+static bool choose(const bdb_site_request *request, bdb_repo *repos, size_t *count, bdb_error *err)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < *count; i++)
+        if (!request->repo || bdb_same(repos[i].name, request->repo))
+            repos[kept++] = repos[i];
+    if (request->repo && !kept)
+        return bdb_fail(err, BDB_NO_EVIDENCE, "no results are stored for the repository '%s'",
+                        request->repo);
+    *count = kept;
+    for (size_t i = 0; i < request->branches.count; i++) {
+        bool is_known = false;
+
+        for (size_t r = 0; r < kept; r++)
+            is_known |= bdb_strings_has(&repos[r].branches, request->branches.items[i]);
+        if (!is_known)
+            return bdb_fail(err, BDB_NO_EVIDENCE,
+                            "no results for the branch '%s'; 'benchdb list runs' shows what is "
+                            "stored",
+                            request->branches.items[i]);
+    }
+    for (size_t i = 0; i < request->pairs.count; i++)
+        if (!strstr(request->pairs.items[i], ".."))
+            return bdb_fail(err, BDB_USAGE, "--compare: expected BASELINE..CANDIDATE, found '%s'",
+                            request->pairs.items[i]);
+    return true;
+}
+
+bool bdb_write_site(bdb_dashboard *dashboard, bdb_store *store, const bdb_site_request *request,
+                    bdb_site *site, bdb_error *err)
+{
+    builder b = { .dashboard = dashboard, .request = request, .site = site };
+    bdb_repo *repos = NULL;
+    size_t count = 0;
+
+    *site = (bdb_site){ 0 };
+    bool ok = check_folder(&b, err) && bdb_snapshot_take(store, &b.snapshot, err) &&
+              bdb_repos_of(dashboard, &b.snapshot, &b.arena, &repos, &count, err) &&
+              choose(request, repos, &count, err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = write_repo(&b, &repos[i], err);
+    ok = ok && write_hardware(&b, err) && write_page(&b, repos, count, err) &&
+         remove_old_views(&b, err);
+    ok = (!b.snapshot.store || bdb_store_commit(store, ok ? err : &(bdb_error){ 0 })) && ok;
+    bdb_buf_release(&b.text);
+    bdb_buf_release(&b.comparisons);
+    bdb_arena_release(&b.arena);
+    return ok;
+}

@@ -1,0 +1,255 @@
+/* The histories of the series whose ids start with `id`. */
+#include "dashboard/parts.h"
+#include "dashboard/views.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SHORTEST_PREFIX 2
+#define MOST_MACHINES 24
+#define LEAST_RESTLESS 8 /* changes of one key, if also at over a third of the commits */
+
+typedef struct {
+    size_t point;
+    const char *key, *before, *after;
+} difference;
+
+typedef struct {
+    bdb_visit *visit;
+    bdb_board *board;
+    const bdb_board_row *row;
+    const bdb_acceptances *accepted;
+    size_t *point_of; /* for each column that measured it */
+    size_t points;
+
+    difference *differences;
+    size_t difference_count;
+    bdb_map times; /* that each key changed */
+} history;
+
+/* Seven digits, since a count's band may be far narrower than five can show. */
+static void emit_level(bdb_buf *out, const char *key, double value)
+{
+    char digits[32];
+
+    snprintf(digits, sizeof digits, "%.7g", value);
+    bdb_emit_number(out, key, value == floor(value) ? value : strtod(digits, NULL));
+}
+
+/* Stretches of [first point, level, low, high]: a level holds until the next. */
+static bool emit_band(const history *h)
+{
+    const bdb_story *story = h->row->story;
+    bdb_buf *out = h->visit->out;
+    double last = NAN;
+    bdb_band band;
+
+    if (!bdb_story_band(story, h->visit->arena, &band))
+        return false;
+    bdb_emit_open(out, "band", '[');
+    for (size_t i = 0; i < story->evidence->width; i++) {
+        if (isnan(band.level[i]) || band.level[i] == last)
+            continue;
+        bdb_emit_open(out, NULL, '[');
+        bdb_emit_count(out, NULL, h->point_of[i]);
+        emit_level(out, NULL, last = band.level[i]);
+        emit_level(out, NULL, band.low[i]);
+        emit_level(out, NULL, band.high[i]);
+        bdb_emit_close(out, ']');
+    }
+    bdb_emit_close(out, ']');
+    bdb_emit_rough(out, "noise", band.noise);
+    return true;
+}
+
+static void emit_steps(const history *h)
+{
+    const bdb_story *story = h->row->story;
+    bdb_buf *out = h->visit->out;
+
+    bdb_emit_open(out, "steps", '[');
+    for (size_t e = 0; e < story->count; e++) {
+        const bdb_episode *episode = &story->episodes[e];
+
+        bdb_emit_open(out, NULL, '{');
+        bdb_emit_count(out, "from", h->point_of[episode->shift->previous]);
+        bdb_emit_count(out, "to", h->point_of[episode->shift->at]);
+        bdb_emit_bool(out, "drift", episode->cause->drift);
+        bdb_emit_number(out, "unmeasured", (double)episode->cause->unmeasured);
+        bdb_emit_count(out, "others", episode->cause->count - 1);
+        bdb_emit_episode(out, story, e, h->accepted, h->visit->arena);
+        bdb_emit_close(out, '}');
+    }
+    bdb_emit_close(out, ']');
+}
+
+static void add_difference(void *user, const char *key, const char *before, const char *after)
+{
+    history *h = user;
+    bdb_entry *times = bdb_map_put(&h->times, h->visit->arena, bdb_str_of(key));
+    difference *next =
+        times ? BDB_PUSH(h->visit->arena, h->differences, h->difference_count) : NULL;
+
+    if (next) {
+        times->number++;
+        *next = (difference){ h->points, key, before, after };
+    }
+}
+
+static bool emit_commits(history *h, bdb_error *err)
+{
+    const bdb_story *story = h->row->story;
+    const bdb_facts *before = NULL;
+    bdb_buf *out = h->visit->out;
+
+    bdb_emit_open(out, "commits", '[');
+    for (size_t i = 0; i < story->evidence->width; i++) {
+        const bdb_column *column = &story->evidence->columns[i];
+
+        if (isnan(story->line->history.values[i]))
+            continue;
+
+        const bdb_facts *now = bdb_board_environment(h->board, h->row, column->sha, err);
+        if (!now)
+            return false;
+        if (before)
+            bdb_facts_diff(before, now, add_difference, h);
+        before = now;
+        bdb_emit_commit(out, NULL, h->board, column->sha, column->time);
+        h->point_of[i] = h->points++;
+    }
+    bdb_emit_close(out, ']');
+    bdb_emit_open(out, "places", '[');
+    for (size_t i = 0; i < story->evidence->width; i++)
+        if (!isnan(story->line->history.values[i]))
+            bdb_emit_count(out, NULL, i);
+    bdb_emit_close(out, ']');
+    return true;
+}
+
+/* A key that changes all the time, as a nightly dependency does, would mark every commit. */
+static void emit_environment(const history *h)
+{
+    bdb_buf *out = h->visit->out;
+    bdb_strings restless = { 0 };
+
+    bdb_emit_open(out, "environment", '[');
+    for (size_t i = 0; i < h->difference_count; i++) {
+        const difference *d = &h->differences[i];
+        size_t times = (size_t)bdb_map_find(&h->times, bdb_str_of(d->key))->number;
+
+        if (times >= LEAST_RESTLESS && 3 * times > h->points) {
+            if (!bdb_strings_has(&restless, d->key))
+                bdb_strings_add(&restless, h->visit->arena, d->key);
+            continue;
+        }
+        bdb_emit_open(out, NULL, '{');
+        bdb_emit_count(out, "at", d->point);
+        bdb_emit_string(out, "key", d->key);
+        bdb_emit_string(out, "before", d->before);
+        bdb_emit_string(out, "after", d->after);
+        bdb_emit_close(out, '}');
+    }
+    bdb_emit_close(out, ']');
+    bdb_emit_texts(out, "restless", &restless);
+}
+
+static bool emit_story(history *h, bdb_error *err)
+{
+    const bdb_story *story = h->row->story;
+
+    if (!(h->point_of = BDB_NEW(h->visit->arena, size_t, story->evidence->width)))
+        return bdb_no_memory(err);
+    if (!emit_commits(h, err))
+        return false;
+    bdb_emit_open(h->visit->out, "values", '[');
+    for (size_t i = 0; i < story->evidence->width; i++)
+        if (!isnan(story->line->history.values[i]))
+            bdb_emit_number(h->visit->out, NULL, story->line->history.values[i]);
+    bdb_emit_close(h->visit->out, ']');
+    emit_steps(h);
+    emit_environment(h);
+    return emit_band(h) || bdb_no_memory(err);
+}
+
+/* The same case on other hardware. */
+static void emit_machines(const history *h)
+{
+    const bdb_series *own = h->row->series;
+    bdb_buf *out = h->visit->out;
+    size_t count = 0;
+
+    bdb_emit_open(out, "machines", '[');
+    for (size_t i = 0; i < h->board->count && count < MOST_MACHINES; i++) {
+        const bdb_series *other = h->board->rows[i].series;
+
+        if (other == own || other->what->hash != own->what->hash ||
+            !bdb_same(other->shape, own->shape))
+            continue;
+        bdb_emit_string(out, NULL, other->id);
+        count++;
+    }
+    bdb_emit_close(out, ']');
+}
+
+static bool emit_history(history *h, bdb_error *err)
+{
+    const bdb_board_row *row = h->row;
+    const bdb_series *series = row->series;
+    const bdb_story *story = row->story;
+    bdb_buf *out = h->visit->out;
+    double like = row->latest;
+
+    for (size_t i = story ? story->evidence->width : 0; story && isnan(like) && i--;)
+        like = story->line->history.values[i];
+    bdb_emit_open(out, NULL, '{');
+    bdb_emit_string(out, "id", series->id);
+    bdb_emit_string(out, "name", series->name);
+    bdb_emit_string(out, "hardware", series->hardware->label);
+    bdb_emit_string(out, "better", bdb_better_name(series->better));
+    bdb_emit_unit(out, bdb_series_unit(series), like);
+    bdb_emit_facts(out, "facts", &series->what->facts);
+    bdb_emit_latest(out, row, h->visit->arena);
+    bdb_emit_number(out, "value", row->latest);
+    bdb_emit_commit(out, "last", h->board, row->run->sha, row->run->time);
+    bdb_emit_count(out, "missed", story ? bdb_story_silence(story) : 0);
+    emit_machines(h);
+    if (story) {
+        bdb_emit_open(out, "history", '{');
+        if (!emit_story(h, err))
+            return false;
+        bdb_emit_close(out, '}');
+    }
+    bdb_emit_close(out, '}');
+    return true;
+}
+
+bool bdb_view_series(bdb_visit *visit, bdb_error *err)
+{
+    const char *id = bdb_param(visit, "id");
+    bdb_strings notes = { 0 };
+
+    if (strlen(id) < SHORTEST_PREFIX)
+        return bdb_fail(err, BDB_USAGE, "id: expected a series' id, or the start of one");
+
+    bdb_kept_board *kept = bdb_requested_board(visit, err);
+    if (!kept)
+        return false;
+
+    bdb_acceptances accepted = bdb_requested_acceptances(visit, &notes);
+    bdb_emit_open(visit->out, "series", '[');
+    for (size_t i = 0; i < kept->board.count; i++) {
+        history h = { .visit = visit,
+                      .board = &kept->board,
+                      .row = &kept->board.rows[i],
+                      .accepted = &accepted };
+
+        if (bdb_starts_with(h.row->series->id, id) && !emit_history(&h, err))
+            return false;
+    }
+    bdb_emit_close(visit->out, ']');
+    bdb_emit_texts(visit->out, "notes", &notes);
+    bdb_emit_forge(visit->out, &kept->forge, visit->arena);
+    return true;
+}

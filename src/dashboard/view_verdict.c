@@ -1,0 +1,160 @@
+/* Verdicts: of two commits, as `compare` reaches it, and of a node, as `fleet check` does. */
+#include "compare/means.h"
+#include "dashboard/parts.h"
+#include "dashboard/views.h"
+#include "query/acceptances.h"
+#include "query/comparison.h"
+#include "report/report.h"
+
+#include <math.h>
+
+#define MOST_HISTORIES 200 /* rows that come with their values, to be drawn */
+#define TRIALS_IN_A_SPARK 4
+
+static void emit_side(bdb_buf *out, const char *key, const bdb_side *side)
+{
+    bdb_emit_open(out, key, '{');
+    bdb_emit_string_or_null(out, "name", side->name);
+    bdb_emit_string_or_null(out, "sha", side->sha);
+    bdb_emit_string(out, "why", side->why);
+    bdb_emit_count(out, "runs", side->runs);
+    bdb_emit_count(out, "commits", side->commits);
+    bdb_emit_close(out, '}');
+}
+
+static void emit_head(bdb_buf *out, const bdb_verdict *verdict, bdb_arena *arena)
+{
+    bdb_emit_string(out, "verdict", bdb_outcome_name(verdict->outcome));
+    bdb_emit_bool(out, "rerun", verdict->rerun);
+    emit_side(out, "baseline", &verdict->comparison->baseline);
+    emit_side(out, "candidate", &verdict->comparison->candidate);
+    bdb_emit_string_or_null(out, "hardware", bdb_show_hardware(verdict->comparison, arena));
+    bdb_emit_texts(out, "gaps", &verdict->gaps);
+    bdb_emit_texts(out, "notes", &verdict->notes);
+}
+
+static void open_row(bdb_buf *out, const bdb_row *row, bdb_arena *arena)
+{
+    const bdb_series *series = row->line->series;
+    bdb_shown_move move = bdb_show_move(arena, row->baseline, row->candidate, row->change,
+                                        row->noise, bdb_series_unit(series));
+
+    bdb_emit_open(out, NULL, '{');
+    bdb_emit_string(out, "id", series->id);
+    bdb_emit_string(out, "name", series->name);
+    bdb_emit_string(out, "status", bdb_status_name(row->status));
+    bdb_emit_if_set(out, "gap", bdb_gap_name(row->gap));
+    bdb_emit_string(out, "before", move.baseline);
+    bdb_emit_string(out, "after", move.candidate);
+    bdb_emit_string(out, "moved", move.change);
+    bdb_emit_string(out, "usual", move.noise);
+    bdb_emit_rough(out, "change", row->change);
+    bdb_emit_rough(out, "noise", row->noise);
+    bdb_emit_string(out, "why", row->why);
+}
+
+/* As changes from the baseline, which is all that a drawing needs. */
+static void emit_runs(bdb_buf *out, const char *key, bdb_values runs, double baseline)
+{
+    bdb_emit_open(out, key, '[');
+    for (size_t i = 0; runs.values && i < runs.count; i++)
+        if (isfinite(bdb_change(baseline, runs.values[i])))
+            bdb_emit_rough(out, NULL, bdb_change(baseline, runs.values[i]));
+    bdb_emit_close(out, ']');
+}
+
+static void emit_means(bdb_buf *out, const bdb_verdict *verdict, bdb_arena *arena)
+{
+    size_t count;
+    const bdb_mean *means = bdb_means_of(verdict, arena, &count);
+
+    bdb_emit_open(out, "means", '[');
+    for (size_t i = 0; i < count; i++) {
+        bdb_emit_open(out, NULL, '{');
+        bdb_emit_string(out, "suite", means[i].suite);
+        bdb_emit_string(out, "metric", means[i].metric);
+        bdb_emit_number(out, "speedup", means[i].speedup);
+        bdb_emit_count(out, "count", means[i].count);
+        bdb_emit_count(out, "regressed", means[i].regressed);
+        bdb_emit_count(out, "improved", means[i].improved);
+        bdb_emit_close(out, '}');
+    }
+    bdb_emit_close(out, ']');
+}
+
+void bdb_emit_comparison(bdb_buf *out, const bdb_verdict *verdict, bdb_arena *arena)
+{
+    const bdb_evidence *evidence = &verdict->comparison->evidence;
+
+    emit_head(out, verdict, arena);
+    bdb_emit_bool(out, "reports", verdict->only_reports);
+    emit_means(out, verdict, arena);
+    bdb_emit_open(out, "rows", '[');
+    for (size_t i = 0; i < verdict->count; i++) {
+        const bdb_row *row = &verdict->rows[i];
+        bdb_values history = { row->line->history.values, evidence->width };
+        bdb_values trials = { row->line->candidate.values, evidence->trials };
+
+        open_row(out, row, arena);
+        bdb_emit_string(out, "suite", row->line->series->what->benchmark);
+        bdb_emit_spark(out, history, trials, TRIALS_IN_A_SPARK);
+        if (i < MOST_HISTORIES && isfinite(row->change)) {
+            emit_runs(out, "history", history, row->baseline);
+            emit_runs(out, "trials", trials, row->baseline);
+        }
+        bdb_emit_close(out, '}');
+    }
+    bdb_emit_close(out, ']');
+}
+
+static const char *or_null(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+bool bdb_view_compare(bdb_visit *visit, bdb_error *err)
+{
+    const bdb_dashboard_options *options = &visit->dashboard->options;
+    bdb_candidate_request candidate = { .name = or_null(bdb_param(visit, "candidate")) };
+    bdb_comparison comparison;
+    bdb_acceptances accepted;
+    bdb_verdict verdict;
+    bdb_forge forge;
+    bdb_shelf own; /* series take their names and units from the runs that were read */
+    bool ok =
+        bdb_shelf_open(&own, visit->dashboard, &visit->snapshot, bdb_param(visit, "repo"), err);
+
+    own.config.identity.any_hardware = bdb_same(bdb_param(visit, "hardware"), "any");
+    ok = ok &&
+         bdb_comparison_of_history(&own.catalog, &candidate, or_null(bdb_param(visit, "baseline")),
+                                   &(bdb_strings){ 0 }, &comparison, err) &&
+         bdb_acceptances_for(&comparison, options->accept_folder, options->use_git, &own.arena,
+                             &accepted, err) &&
+         bdb_judge(&comparison, &own.config, &accepted, &own.arena, &verdict, err) &&
+         bdb_forge_find(&own.catalog, &forge, err);
+    if (ok) {
+        verdict.only_reports = own.config.only_reports;
+        bdb_emit_comparison(visit->out, &verdict, visit->arena);
+        bdb_emit_forge(visit->out, &forge, visit->arena);
+    }
+    bdb_shelf_release(&own);
+    return ok;
+}
+
+void bdb_emit_node(bdb_buf *out, const bdb_fleet_node *node, const bdb_reference *peers,
+                   const bdb_verdict *verdict, bdb_arena *arena)
+{
+    emit_head(out, verdict, arena);
+    bdb_emit_number(out, "time", (double)node->time);
+    bdb_emit_bool(out, "accepted", node->accepted);
+    bdb_emit_facts(out, "inventory", &node->inventory);
+    bdb_emit_facts(out, "usual", &peers->inventory);
+    bdb_emit_string(out, "runners", node->runners);
+    bdb_emit_open(out, "rows", '[');
+    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+        open_row(out, row, arena);
+        bdb_emit_rough(out, "limit", bdb_change(row->baseline, row->limit));
+        bdb_emit_close(out, '}');
+    }
+    bdb_emit_close(out, ']');
+}

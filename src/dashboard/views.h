@@ -1,0 +1,49 @@
+/* dashboard/views.h: the JSON that the page asks for. web/views.d.ts gives each view's shape.
+ * Private to src/dashboard. */
+#ifndef BDB_DASHBOARD_VIEWS_H
+#define BDB_DASHBOARD_VIEWS_H
+#include "dashboard/cache.h"
+#include "schema/emit.h"
+
+typedef struct {
+    bdb_dashboard *dashboard;
+    bdb_snapshot snapshot;
+    const bdb_facts *query;
+    bdb_arena *arena; /* for this request alone */
+    bdb_buf *out;
+} bdb_visit;
+
+/* Each writes the members of an object. BDB_USAGE is a bad request, and BDB_NO_EVIDENCE something
+ * that is not there. */
+typedef bool bdb_view(bdb_visit *visit, bdb_error *err);
+bdb_view bdb_view_index, bdb_view_overview, bdb_view_series, bdb_view_commit, bdb_view_compare,
+    bdb_view_fleet, bdb_view_node, bdb_view_curves;
+
+/* Appends a view's object, inside a read transaction. */
+bool bdb_view_write(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, const char *name,
+                    const bdb_facts *query, bdb_buf *out, bdb_error *err);
+
+const char *bdb_param(const bdb_visit *visit, const char *name); /* "" if absent */
+
+/* The board that `repo` and `branch` name. NULL on failure. */
+bdb_kept_board *bdb_requested_board(bdb_visit *visit, bdb_error *err);
+
+/* A file that cannot be read is left out, and named in `notes`. */
+bdb_acceptances bdb_requested_acceptances(bdb_visit *visit, bdb_strings *notes);
+
+/* The members of the views "compare" and "node". */
+void bdb_emit_comparison(bdb_buf *out, const bdb_verdict *verdict, bdb_arena *arena);
+void bdb_emit_node(bdb_buf *out, const bdb_fleet_node *node, const bdb_reference *peers,
+                   const bdb_verdict *verdict, bdb_arena *arena);
+
+typedef struct {
+    const char *name;
+    bdb_strings branches; /* the default, and then the most recently measured first */
+} bdb_repo;
+
+/* The most recently measured first. */
+bool bdb_repos_of(const bdb_dashboard *dashboard, const bdb_snapshot *snapshot, bdb_arena *arena,
+                  bdb_repo **repos, size_t *count, bdb_error *err);
+void bdb_emit_repos(bdb_buf *out, const bdb_repo *repos, size_t count);
+
+#endif

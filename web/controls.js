@@ -1,0 +1,137 @@
+// Inputs that keep their state in the address, and lists that grow on request.
+import { branchesOf } from "./data.js";
+import { fill, h } from "./dom.js";
+import { amount } from "./format.js";
+import { currentRoute, go, href, param, remember } from "./route.js";
+
+/** @param {string} label @param {Child} input */
+export function labelled(label, input) {
+  return h("label", "field", h("span", {}, label), input);
+}
+
+/** @param {string} label @param {[value: string, text: string][]} options @param {string} chosen
+ * @param {(value: string) => void} choose */
+export function menu(label, options, chosen, choose) {
+  const known = options.some(([value]) => value === chosen);
+  const select = h(
+    "select",
+    { name: label.toLowerCase(), onchange: () => choose(select.value) },
+    (known ? options : [...options, [chosen, chosen]]).map(([value, text]) =>
+      h("option", { value, selected: value === chosen }, text),
+    ),
+  );
+  return labelled(label, select);
+}
+
+/** A menu for one parameter. @param {string} label @param {string} name
+ * @param {[value: string, text: string][]} options @param {() => void} redraw */
+export function paramMenu(label, name, options, redraw) {
+  return menu(label, options, param(name), (value) => {
+    remember({ [name]: value });
+    redraw();
+  });
+}
+
+/** @param {string[]} names @returns {[string, string][]} */
+export function named(names) {
+  return names.map((name) => [name, name || "(unnamed)"]);
+}
+
+/** @param {string} hint @param {() => void} redraw */
+export function searchBox(hint, redraw) {
+  const oninput = () => {
+    remember({ q: input.value });
+    redraw();
+  };
+  const input = h("input", {
+    type: "search",
+    name: "q",
+    value: param("q"),
+    placeholder: hint,
+    "aria-label": hint,
+    autocomplete: "off",
+    spellcheck: "false",
+    oninput,
+  });
+  return h("div", "search", input, h("kbd", { "aria-hidden": "true" }, "/"));
+}
+
+/** @param {IndexView} index @param {Scope} scope */
+export function repoMenu(index, scope) {
+  const names = index.repos.map(({ name }) => name);
+  return menu("Repository", named(names), scope.repo, (repo) =>
+    go(href(currentRoute().page, { repo })),
+  );
+}
+
+/** @param {IndexView} index @param {Scope} scope */
+export function branchMenu(index, scope) {
+  return menu("Branch", named(branchesOf(index, scope.repo)), scope.branch, (branch) => {
+    const { page, params } = currentRoute();
+    go(href(page, { repo: scope.repo, branch }, params));
+  });
+}
+
+/** One of a group that sets a parameter, or clears it when pressed again.
+ * @param {string} name @param {string} value @param {string} look @param {Child} content @param {() => void} redraw */
+export function toggle(name, value, look, content, redraw) {
+  const pressed = param(name) === value;
+  const id = `toggle-${name}-${value.replaceAll(" ", "-")}`;
+  const onclick = () => {
+    remember({ [name]: pressed ? "" : value });
+    redraw();
+    document.getElementById(id)?.focus();
+  };
+  return h("button", { id, class: look, "aria-pressed": String(pressed), onclick }, content);
+}
+
+/** Puts the first items in `parent`, and gives a button for more.
+ * @template T @param {HTMLElement} parent @param {T[]} items @param {(item: T) => Child} make @param {number} first */
+export function paged(parent, items, make, first) {
+  let shown = 0;
+  const button = h("button", {
+    class: "more",
+    onclick: () => extend(Math.max(4 * first, shown), true),
+  });
+  /** @param {number} more @param {boolean} focus */
+  function extend(more, focus) {
+    const added = fill(h("div"), items.slice(shown, (shown += more)).map(make));
+    const link = added.querySelector("a");
+    parent.append(...added.childNodes);
+    button.hidden = shown >= items.length;
+    button.textContent = `Show more (${amount(items.length - shown)} left)`;
+    if (focus) link?.focus({ preventScroll: true });
+  }
+  extend(first, false);
+  return button;
+}
+
+/** On a phone its rows become small grids, so each part says what it is for a screen reader.
+ * @template T @param {string} look
+ * @param {[heading: Child, look: string, cell: (item: T) => Child][]} columns
+ * @param {T[]} items @param {number} first */
+export function table(look, columns, items, first) {
+  const body = h("tbody");
+  const row = (/** @type {T} */ item) =>
+    h(
+      "tr",
+      { role: "row" },
+      columns.map(([, kind, cell]) => h("td", { class: kind, role: "cell" }, cell(item))),
+    );
+  const more = paged(body, items, row, first);
+  const headings = columns.map(([text, kind]) => h("th", { class: kind, scope: "col" }, text));
+  return [
+    h("table", { class: look, role: "table" }, h("thead", {}, h("tr", {}, headings)), body),
+    more,
+  ];
+}
+
+/** @param {string} text */
+export function unseen(text) {
+  return h("span", "unseen", text);
+}
+
+/** A command to be pasted. @param {string} text */
+export function command(text) {
+  return h("pre", { class: "command", tabindex: 0 }, text);
+}

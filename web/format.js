@@ -1,0 +1,85 @@
+// Numbers, times and JSON for people.
+
+const DAY = 86400;
+const plain = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const exact = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
+const days = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
+const shortDays = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
+const moments = new Intl.DateTimeFormat("en", {
+  dateStyle: "medium",
+  timeStyle: "short",
+  hourCycle: "h23",
+});
+
+/** @param {number | null | undefined} value @param {string} [unit] @param {boolean} [inFull] */
+export function amount(value, unit = "", inFull = false) {
+  if (typeof value !== "number" || !Number.isFinite(value)) return "–";
+  const size = Math.abs(value);
+  const style = inFull ? exact : size >= 1000 ? plain : precise;
+  const text =
+    size >= 1e15 || (size < 1e-5 && size > 0) ? value.toExponential(2) : style.format(value);
+  return unit === "%" ? `${text}%` : `${text} ${unit}`.trim();
+}
+
+/** @param {number | null} fraction */
+export function signedPercent(fraction) {
+  if (fraction === null) return "from zero";
+  const digits = Math.abs(fraction) >= 1 ? 0 : 1;
+  return `${fraction > 0 ? "+" : ""}${(100 * fraction).toFixed(digits)}%`;
+}
+
+/** @param {number} number @param {string} noun */
+export function count(number, noun) {
+  return `${plain.format(number)} ${noun}${number === 1 || noun.endsWith("s") ? "" : "s"}`;
+}
+
+/** Records may give any time at all. @param {Intl.DateTimeFormat} style @param {number} time */
+function dated(style, time) {
+  return Math.abs(time) < 8e12 ? style.format(time * 1000) : "no date";
+}
+
+export const day = (/** @type {number} */ time) => dated(days, time);
+export const shortDay = (/** @type {number} */ time) => dated(shortDays, time);
+export const moment = (/** @type {number} */ time) => dated(moments, time);
+
+/** @param {number} seconds */
+export function span(seconds) {
+  if (seconds >= 2 * DAY) return count(Math.floor(seconds / DAY), "day");
+  if (seconds >= 2 * 3600) return count(Math.floor(seconds / 3600), "hour");
+  return count(Math.max(1, Math.floor(seconds / 60)), "minute");
+}
+
+/** @param {string} sha */
+export function isSha(sha) {
+  return /^[0-9a-f]{7,64}$/.test(sha);
+}
+
+/** A run outside git has only its date. @param {Commit} commit */
+export function commitName([sha, time, isMadeUp]) {
+  return isMadeUp ? day(time) : isSha(sha) ? sha.slice(0, 7) : sha;
+}
+
+/** Does the text have every word of the search, and none that starts with "-"? @param {string} search */
+export function matcher(search) {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  return (/** @type {string} */ text) => {
+    const lower = words.length ? text.toLowerCase() : "";
+    return words.every((word) =>
+      /^-./.test(word) ? !lower.includes(word.slice(1)) : lower.includes(word),
+    );
+  };
+}
+
+/** Without parsing it, which would round long integers. @param {string} json */
+export function indent(json) {
+  let depth = 0;
+  const newLine = () => `\n${"  ".repeat(Math.max(depth, 0))}`;
+  const tokens = /"(?:[^"\\]|\\.)*"|\{\}|\[[^[\]{}"]*\]|[{}[\],:]/g;
+  return json.trim().replace(tokens, (token) => {
+    if (token === "{" || token === "[") depth++;
+    if (token === "}" || token === "]") depth--;
+    if (token.length > 1) return token[0] === "[" ? token.replaceAll(",", ", ") : token;
+    return token === ":" ? ": " : "}]".includes(token) ? newLine() + token : token + newLine();
+  });
+}

@@ -1,0 +1,385 @@
+// One series' history, or several overlaid.
+import { MOST_LINES, noCharts, swatch } from "../chart.js";
+import { command, menu, paged, table } from "../controls.js";
+import { Absent, canCompare, load, scopeOf } from "../data.js";
+import { card, fields, fill, fold, h, nothing, notices } from "../dom.js";
+import { amount, commitName, count, day, isSha, matcher, moment } from "../format.js";
+import { historyChart } from "../history.js";
+import {
+  afterword,
+  badge,
+  changeText,
+  commitLink,
+  diffLink,
+  levels,
+  seriesName,
+  whereItMoved,
+} from "../marks.js";
+import { currentRoute, go, href, hrefWith, param } from "../route.js";
+import { timelineOf, valueAt } from "../timeline.js";
+import { noResults } from "./empty.js";
+import { commitDetails } from "./record.js";
+
+/** @typedef {import("../timeline.js").Timeline} Timeline */
+/** @typedef {import("../timeline.js").Track} Track */
+/** @typedef {{ index: IndexView, scope: Scope, forge: Forge, timeline: Timeline, choose: (column: number) => void }} Context */
+
+const SUGGESTIONS = 8;
+
+/** @param {Context} context @param {number} column @param {Child} [text] */
+function showButton({ choose, timeline }, column, text = "Show") {
+  const label = `Show ${commitName(timeline.commits[column])}`;
+  return h(
+    "button",
+    { class: "link row-link", "aria-label": label, onclick: () => choose(column) },
+    text,
+  );
+}
+
+/** @param {Context} context @param {Track} track @param {Step} step @param {Child} which */
+function stepEntry(context, { past, at }, step, which) {
+  const { index, scope, forge } = context;
+  const stretch = { ...step, from: past.commits[step.from], to: past.commits[step.to] };
+  const [baseline, candidate] = [stretch.from[0], stretch.to[0]];
+  const canBisect =
+    step.status === "regressed" &&
+    !step.drift &&
+    step.unmeasured !== 0 &&
+    !stretch.to[2] &&
+    isSha(baseline) &&
+    isSha(candidate);
+  return h(
+    "li",
+    {},
+    h(
+      "p",
+      {},
+      which,
+      badge(step.status),
+      " ",
+      changeText(step),
+      " ",
+      h("span", "quiet", levels(step)),
+      afterword(step),
+    ),
+    h(
+      "p",
+      {},
+      whereItMoved(stretch, forge),
+      h(
+        "span",
+        "quiet",
+        ` · ${day(stretch.to[1])}${step.others ? ` · with ${count(step.others, "other series")}` : ""}`,
+      ),
+    ),
+    h(
+      "p",
+      "actions",
+      showButton(context, at[step.to]),
+      canCompare(index, scope.repo, baseline, candidate) &&
+        h("a", { href: href("compare", { ...scope, baseline, candidate }) }, "Compare"),
+      diffLink(stretch, forge),
+    ),
+    canBisect &&
+      fold("Find the commit", () =>
+        command(`benchdb bisect --good ${baseline} --bad ${candidate} -- COMMAND`),
+      ),
+  );
+}
+
+/** @param {Context} context @param {Track} track @param {number} point @param {Child} which */
+function environmentEntry(context, { past, at }, point, which) {
+  const changes = past.environment.filter((change) => change.at === point);
+  return h(
+    "li",
+    {},
+    h(
+      "p",
+      {},
+      which,
+      badge("environment"),
+      " at ",
+      commitLink(past.commits[point], context.forge),
+      h("span", "quiet", ` · ${day(past.commits[point][1])}`),
+    ),
+    fields(
+      changes.map(({ key, before, after }) => [
+        key,
+        `${before ?? "absent"} → ${after ?? "absent"}`,
+      ]),
+    ),
+    h("p", "actions", showButton(context, at[point])),
+  );
+}
+
+/** @param {Context} context */
+function eventCard(context) {
+  const { tracks } = context.timeline;
+  const events = tracks
+    .flatMap((track, line) => {
+      const which = () => tracks.length > 1 && swatch(line);
+      const points = new Set(track.past.environment.map(({ at }) => at));
+      return [
+        ...track.past.steps.map((step) => ({
+          column: track.at[step.to],
+          make: () => stepEntry(context, track, step, which()),
+        })),
+        ...[...points].map((point) => ({
+          column: track.at[point],
+          make: () => environmentEntry(context, track, point, which()),
+        })),
+      ];
+    })
+    .sort((a, b) => b.column - a.column);
+  const restless = [...new Set(tracks.flatMap(({ past }) => past.restless))];
+  const list = h("ol", "events");
+  return card(
+    "Steps and environment",
+    null,
+    events.length
+      ? [list, paged(list, events, ({ make }) => make(), 6)]
+      : nothing("No step, drift or change of environment."),
+    restless.length > 0 &&
+      nothing(`Not marked, since they change all the time: ${restless.join(", ")}.`),
+  );
+}
+
+/** @param {Context} context */
+function valueTable(context) {
+  const { commits, tracks } = context.timeline;
+  /** @type {[Child, string, (column: number) => Child][]} */
+  const values = tracks.map((track, line) => [
+    tracks.length > 1 ? [swatch(line), track.series.name] : "Value",
+    "number",
+    (column) => amount(valueAt(track, column), track.series.unit.name),
+  ]);
+  return h(
+    "div",
+    "scrolls",
+    table(
+      "plain",
+      [
+        ["Commit", "", (column) => showButton(context, column, commitName(commits[column]))],
+        ["Measured", "", (column) => moment(commits[column][1])],
+        ...values,
+      ],
+      [...commits.keys()].reverse(),
+      25,
+    ),
+  );
+}
+
+/** @param {Scope} scope @param {string[]} ids */
+function overlayPicker(scope, ids) {
+  const found = h("ul", "suggestions");
+  /** @type {Promise<OverviewView> | undefined} */
+  let overview;
+  async function oninput() {
+    const { series } = await (overview ??= load("overview", scope));
+    const matches = matcher(input.value);
+    const others = series.filter(
+      ({ id, name }) => input.value && !ids.includes(id) && matches(name),
+    );
+    fill(
+      found,
+      others
+        .slice(0, SUGGESTIONS)
+        .map(({ id, name }) =>
+          h(
+            "li",
+            {},
+            h("a", { class: "row-link", href: hrefWith({ id: [...ids, id] }) }, seriesName(name)),
+          ),
+        ),
+      input.value && !others.length && h("li", "quiet", "No other series matches."),
+    );
+  }
+  const hint = "Overlay another series";
+  const input = h("input", {
+    type: "search",
+    name: "overlay",
+    placeholder: hint,
+    "aria-label": hint,
+    autocomplete: "off",
+    oninput: () =>
+      oninput().catch((error) => {
+        overview = undefined;
+        fill(found, h("li", "quiet", error.message));
+      }),
+  });
+  return h("div", "picker", h("div", "search", input), found);
+}
+
+/** @param {Series} series */
+function summary({ latest, failure, history, better, hardware, missed }) {
+  const noise = typeof history?.noise === "number" && `noise ±${(100 * history.noise).toFixed(1)}%`;
+  const parts = [
+    `latest ${latest}`,
+    failure,
+    noise,
+    better ? `${better} is better` : "direction unknown",
+    hardware,
+  ];
+  return [
+    missed > 0 && [badge("stopped", `missed the last ${count(missed, "commit")}`), " "],
+    parts.filter(Boolean).join(" · "),
+  ];
+}
+
+/** @param {Scope} scope @param {Series[]} list */
+function legend(scope, list) {
+  const ids = list.map(({ id }) => id);
+  const machines = [...new Set(list.flatMap((series) => series.machines))].filter(
+    (id) => !ids.includes(id),
+  );
+  const leaveWith = (/** @type {string[]} */ id) => () => go(hrefWith({ id }));
+  return h(
+    "div",
+    "inset legend",
+    list.length > 1 &&
+      h(
+        "ul",
+        {},
+        list.map((series, line) =>
+          h(
+            "li",
+            {},
+            swatch(line),
+            h(
+              "span",
+              {},
+              h(
+                "a",
+                { href: href("series", { ...scope, id: series.id }) },
+                seriesName(series.name),
+              ),
+              h("span", "remark", summary(series)),
+            ),
+            h(
+              "button",
+              {
+                class: "round",
+                "aria-label": `Remove ${series.name}`,
+                onclick: leaveWith(ids.filter((id) => id !== series.id)),
+              },
+              "×",
+            ),
+          ),
+        ),
+      ),
+    list.length < MOST_LINES &&
+      h(
+        "div",
+        "adders",
+        overlayPicker(scope, ids),
+        machines.length > 0 &&
+          h(
+            "button",
+            { onclick: leaveWith([...ids, ...machines].slice(0, MOST_LINES)) },
+            `Overlay ${count(machines.length, "other machine")}`,
+          ),
+      ),
+  );
+}
+
+/** @param {Timeline} timeline @param {boolean} canBeLog */
+function scaleMenu({ isRelative, mustBeRelative }, canBeLog) {
+  /** @type {[string, string][]} */
+  const scales = [
+    ["fit", "Fitted"],
+    ["zero", "From zero"],
+    ["log", "Logarithmic"],
+    ["relative", "Change since the start"],
+  ];
+  const offered = scales.filter(
+    ([name]) =>
+      (name === "relative" || !mustBeRelative) && (name !== "log" || canBeLog || isRelative),
+  );
+  return menu("Scale", offered, isRelative ? "relative" : param("scale") || "fit", (scale) =>
+    go(hrefWith({ scale })),
+  );
+}
+
+/** @returns {Promise<Page>} */
+export async function seriesPage() {
+  const index = await load("index");
+  const scope = scopeOf(index);
+  if (!scope) return noResults();
+  const wanted = [...new Set(currentRoute().params.getAll("id"))];
+  const views = await Promise.all(
+    wanted.slice(0, MOST_LINES).map((id) => load("series", { ...scope, id })),
+  );
+  const list = views.flatMap((view, i) => view.series.filter(({ id }) => id === wanted[i]));
+  if (!list.length) throw new Absent(`The branch “${scope.branch}” has no such series.`);
+
+  const [{ forge, notes }] = views;
+  const timeline = timelineOf(list, param("scale"));
+  const details = h("section", { class: "card", id: "commit" });
+  let turn = 0;
+  const chart = historyChart(timeline, async (column) => {
+    const own = ++turn;
+    const content = await commitDetails(scope, list, timeline.commits[column], forge).catch(
+      (error) => nothing(error.message),
+    );
+    if (own === turn) fill(details, content);
+  });
+  const context = { index, scope, forge, timeline, choose: chart.choose };
+  const [first] = list;
+  const title = list.length > 1 ? count(list.length, "series") : first.name;
+
+  return {
+    title,
+    shown: chart.draw,
+    content: [
+      h(
+        "div",
+        "heading",
+        h(
+          "p",
+          "crumbs",
+          h(
+            "a",
+            { href: href("", scope) },
+            [scope.repo, scope.branch].filter(Boolean).join(" · ") || "Overview",
+          ),
+        ),
+        h("h1", {}, seriesName(title)),
+        list.length === 1 && h("p", "quiet", summary(first)),
+      ),
+      notices(notes),
+      list.length < wanted.length &&
+        notices([
+          `Showing ${list.length} of ${wanted.length}: a chart has room for ${MOST_LINES}, and each must be on this branch.`,
+        ]),
+      h(
+        "section",
+        "card",
+        window.uPlot
+          ? [
+              h(
+                "header",
+                {},
+                chart.readout,
+                h("span", "actions", scaleMenu(timeline, chart.canBeLog), chart.buttons),
+              ),
+              chart.frame,
+              h(
+                "p",
+                "inset hint",
+                "Drag to zoom, and click a point for its record. The band is the level ± twice the noise.",
+              ),
+            ]
+          : h("div", "inset", noCharts()),
+        legend(scope, list),
+      ),
+      h("div", "pair", details, eventCard(context)),
+      h(
+        "section",
+        "card inset",
+        fold("Table of values", () => valueTable(context), !window.uPlot),
+        list.length === 1 &&
+          fold("What makes it this series", () => fields([...first.facts, ["id", first.id]])),
+      ),
+    ],
+  };
+}

@@ -1,0 +1,70 @@
+// What a comparison and a node's report share: the outcome, and rows to search and filter.
+import { searchBox, toggle } from "../controls.js";
+import { fields, fill, h, nothing } from "../dom.js";
+import { amount, matcher } from "../format.js";
+import { badge, icon, toneOf } from "../marks.js";
+import { param } from "../route.js";
+
+/** As the command line has it. @param {Row} row */
+export function labelOf({ status, gap }) {
+  if (gap && gap !== "absent") return gap;
+  return status === "missing" && !gap ? "not run" : status;
+}
+
+/** @param {Verdict} view @param {string} headline @param {[string, Child][]} facts */
+export function outcomeCard(view, headline, facts) {
+  /** @type {(label: string, texts: string[]) => [string, Child][]} */
+  const each = (label, texts) => texts.map((text) => [label, text]);
+  return h(
+    "section",
+    `card outcome ${toneOf(view.verdict)}`,
+    h("h2", {}, icon(view.verdict), headline, view.rerun && ", but run it again"),
+    fields([
+      ...facts,
+      ...each(
+        "Lacking",
+        view.gaps.filter((gap) => gap !== view.baseline.why),
+      ),
+      ...each("Note", view.notes),
+    ]),
+  );
+}
+
+/** @param {string} title @param {Row[]} rows @param {(rows: Row[]) => Child} list */
+export function rowCard(title, rows, list) {
+  const chips = h("div", "inset chips");
+  const body = h("div");
+  function redraw() {
+    const matches = matcher(param("q"));
+    const [suite, status] = [param("suite"), param("status")];
+    const found = rows.filter((row) => (!suite || row.suite === suite) && matches(row.name));
+    const shown = found.filter((row) => !status || labelOf(row) === status);
+    /** @type {Map<string, number>} */
+    const counts = new Map(status ? [[status, 0]] : []);
+    const labels = found.map(labelOf);
+    for (const label of labels) counts.set(label, (counts.get(label) ?? 0) + 1);
+    fill(
+      chips,
+      [...new Set([...labels, ...counts.keys()])].map((label) =>
+        toggle(
+          "status",
+          label,
+          "chip",
+          badge(label, `${amount(counts.get(label))} ${label}`),
+          redraw,
+        ),
+      ),
+      suite && toggle("suite", suite, "chip", h("span", "badge calm", `in ${suite} ×`), redraw),
+    );
+    fill(body, shown.length ? list(shown) : nothing("No row matches."));
+  }
+  redraw();
+  const content = h(
+    "section",
+    "card",
+    h("header", {}, h("h2", {}, title), searchBox(`Search ${title.toLowerCase()}`, redraw)),
+    chips,
+    body,
+  );
+  return { content: rows.length > 0 && content, redraw };
+}

@@ -1,0 +1,76 @@
+// Several series' histories on one run of commits, in one unit.
+
+/** A series as it is drawn: `at` gives each of its points' column, and `scaled` its values' height.
+ * @typedef {{ series: Series, past: Past, at: number[], scaled: (value: number | null) => number | null }} Track */
+/** @typedef {{ commits: Commit[], tracks: Track[], unit: string, isRelative: boolean, mustBeRelative: boolean }} Timeline */
+
+const FAR_APART = 20; // sizes that would flatten each other on one axis
+
+/** One that was measured once has only that. @param {Series} series @returns {Past} */
+function pastOf(series) {
+  return (
+    series.history ?? {
+      commits: [series.last],
+      places: [Infinity],
+      values: [series.value],
+      steps: [],
+      environment: [],
+      restless: [],
+      band: [],
+      noise: null,
+    }
+  );
+}
+
+/** @param {Past} past */
+function firstLevel(past) {
+  return past.band[0]?.[1] ?? past.values[0] ?? 0;
+}
+
+/** @param {Series[]} list @param {string} scale as the address has it @returns {Timeline} */
+export function timelineOf(list, scale) {
+  const pasts = list.map(pastOf);
+  const placed = pasts.flatMap(({ commits, places }) =>
+    commits.map((commit, i) => ({ commit, place: places[i] })),
+  );
+  placed.sort((a, b) => a.place - b.place || a.commit[1] - b.commit[1]);
+  const commits = [...new Map(placed.map(({ commit }) => [commit[0], commit])).values()];
+  const columns = new Map(commits.map(([sha], column) => [sha, column]));
+
+  const { unit } = list[0];
+  const sizes = list.map((series, i) => Math.abs(firstLevel(pasts[i])) * series.unit.scale);
+  const mustBeRelative = list.some((series) => series.unit.base !== unit.base);
+  const isRelative =
+    mustBeRelative ||
+    scale === "relative" ||
+    (!scale && Math.max(...sizes) > FAR_APART * Math.min(...sizes) && Math.min(...sizes) > 0);
+
+  const tracks = list.map((series, i) => {
+    const past = pasts[i];
+    const first = firstLevel(past);
+    const scaled = (/** @type {number | null} */ value) => {
+      if (value === null) return null;
+      if (isRelative) return first ? (100 * (value - first)) / Math.abs(first) : null;
+      return value * (series.unit.scale / unit.scale) * unit.factor;
+    };
+    return { series, past, at: past.commits.map(([sha]) => columns.get(sha) ?? 0), scaled };
+  });
+  return { commits, tracks, unit: isRelative ? "%" : unit.name, isRelative, mustBeRelative };
+}
+
+/** Its value at a column, in its own unit; null where it was not measured.
+ * @param {Track} track @param {number} column */
+export function valueAt({ series, past, at }, column) {
+  const value = past.values[at.indexOf(column)] ?? null;
+  return value === null ? null : value * series.unit.factor;
+}
+
+/** The column of a sha, or of the start of one; -1 if there is none.
+ * @param {Timeline} timeline @param {string} sha */
+export function columnOf({ commits }, sha) {
+  const exact = commits.findIndex(([own]) => own === sha);
+  if (!sha || exact >= 0) return sha ? exact : -1;
+  return sha.length < 7
+    ? -1
+    : commits.findIndex(([own]) => own.length >= 7 && (own.startsWith(sha) || sha.startsWith(own)));
+}

@@ -1,0 +1,264 @@
+// The JSON of src/dashboard's views. Numbers for people come as text, so that they read as the
+// command line's do. A change is a signed fraction.
+
+type Status =
+  "regressed" | "missing" | "unsure" | "accepted" | "changed" | "improved" | "new" | "same";
+type Outcome = "pass" | "fail" | "incomplete";
+type Better = "lower" | "higher" | null;
+type Fact = [key: string, value: string];
+type Commit = [sha: string, time: number, isMadeUp?: true];
+type Forge = { commit: string; range: string } | null;
+type Facet = "benchmark" | "model" | "dtype" | "hardware";
+
+/** A value times `factor` is in the unit `name`, and times `scale` in `base`. */
+interface Unit {
+  name: string;
+  factor: number;
+  base: string;
+  scale: number;
+}
+
+interface Move {
+  status: Status;
+  before: string;
+  after: string;
+  moved: string;
+  change: number | null;
+}
+
+interface Episode extends Move {
+  reason?: string;
+  undone?: true;
+}
+
+interface IndexView {
+  repos: { name: string; branches: string[] }[];
+  /** Only in a static report. */
+  comparisons?: [repo: string, baseline: string, candidate: string][];
+}
+
+interface Listed {
+  id: string;
+  name: string;
+  facets: number[];
+  latest: string;
+  failure?: string;
+  spark: string;
+  missed?: number;
+  last?: Commit;
+}
+
+interface Shift extends Episode {
+  row: number;
+  spark: string;
+}
+
+interface Stretch {
+  from: Commit;
+  to: Commit;
+  drift: boolean;
+  /** -1 if it is not known. */
+  unmeasured: number;
+}
+
+interface Cause extends Stretch {
+  environment: string[];
+  shifts: Shift[];
+}
+
+interface OverviewView {
+  series: Listed[];
+  facets: Record<Facet, string[]>;
+  causes: Cause[];
+  older: number;
+  recent: Commit[];
+  commits: number;
+  newest: number;
+  overdue: number;
+  notes: string[];
+  forge: Forge;
+}
+
+interface Step extends Episode {
+  from: number;
+  to: number;
+  drift: boolean;
+  unmeasured: number;
+  others: number;
+}
+
+/** `from`, `to`, `at` and `first` count its points; `places` are theirs on the branch. */
+interface Past {
+  commits: Commit[];
+  places: number[];
+  values: (number | null)[];
+  steps: Step[];
+  environment: { at: number; key: string; before: string | null; after: string | null }[];
+  restless: string[];
+  band: [first: number, level: number | null, low: number | null, high: number | null][];
+  noise: number | null;
+}
+
+interface Series {
+  id: string;
+  name: string;
+  hardware: string;
+  better: Better;
+  unit: Unit;
+  facts: Fact[];
+  latest: string;
+  failure?: string;
+  value: number | null;
+  last: Commit;
+  missed: number;
+  machines: string[];
+  history?: Past;
+}
+
+interface SeriesView {
+  series: Series[];
+  notes: string[];
+  forge: Forge;
+}
+
+interface Stored {
+  id: string;
+  value: number | null;
+  samples: (number | null)[];
+  text: string;
+}
+
+interface Run {
+  name: string;
+  hardware: string;
+  node?: string;
+  time: number;
+  attempt: number;
+  dirty: boolean;
+  links: { text: string; url: string }[];
+  records: Stored[];
+}
+
+interface CommitView {
+  sha: string;
+  complete: boolean;
+  runs: Run[];
+}
+
+interface Side {
+  name: string | null;
+  sha: string | null;
+  why: string;
+  runs: number;
+  commits: number;
+}
+
+interface Row extends Move {
+  id: string;
+  name: string;
+  gap?: "absent" | "failed" | "suspect";
+  usual: string;
+  noise: number | null;
+  why: string;
+  /** Of a comparison. */
+  suite?: string;
+  spark?: string;
+  history?: number[];
+  trials?: number[];
+  /** Of a node. */
+  limit?: number | null;
+}
+
+interface Verdict {
+  verdict: Outcome;
+  rerun: boolean;
+  baseline: Side;
+  candidate: Side;
+  hardware: string | null;
+  gaps: string[];
+  notes: string[];
+  rows: Row[];
+}
+
+interface Mean {
+  suite: string;
+  metric: string | null;
+  speedup: number | null;
+  count: number;
+  regressed: number;
+  improved: number;
+}
+
+interface CompareView extends Verdict {
+  reports: boolean;
+  means: Mean[];
+  forge?: Forge;
+}
+
+interface NodeView extends Verdict {
+  time: number;
+  accepted: boolean;
+  inventory: Fact[];
+  usual: Fact[];
+  runners: string;
+}
+
+interface Standing {
+  name: string;
+  time: number;
+  accepted: boolean;
+  verdict: Outcome | null;
+  peers: number;
+  faults: number;
+  worst: string | null;
+}
+
+interface Spread {
+  name: string;
+  median: string;
+  nodes: number;
+  dots: (number | null)[];
+  outside: number;
+  outliers: { node: string; status: Status; change: number | null }[];
+}
+
+interface FleetView {
+  class: string;
+  classes: string[];
+  since: number;
+  nodes: Standing[];
+  checks: Spread[];
+}
+
+interface Curves {
+  title: string;
+  axis: string;
+  better: Better;
+  unit: Unit;
+  curves: { label: string; points: [x: number, own: number | null, median: number | null][] }[];
+}
+
+interface Views {
+  index: IndexView;
+  overview: OverviewView;
+  series: SeriesView;
+  commit: CommitView;
+  compare: CompareView;
+  fleet: FleetView;
+  node: NodeView;
+  curves: { charts: Curves[] };
+}
+
+// What the modules share.
+
+type Child = Node | string | false | null | undefined | 0 | Child[];
+type Params = Record<string, string | string[] | undefined>;
+type Scope = { repo: string; branch: string };
+
+/** `shown` runs once the content is in the document. */
+type Page = { title: string; content: Child; shown?: () => void };
+
+interface Window {
+  uPlot?: typeof import("uplot");
+  benchdbView?: (view: unknown) => void;
+}
