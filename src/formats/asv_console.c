@@ -3,6 +3,7 @@
 
 #define MOST_COLUMNS 64
 #define MARGIN 80
+#define RESULT_DEPTH 3
 
 typedef struct {
     bdb_harvest *h;
@@ -151,7 +152,7 @@ static bool is_cut(const console *c, const char *line)
            (!strstr(line, "[100") || bdb_characters_in(bdb_str_of(line)) < MARGIN);
 }
 
-static size_t read_line(console *c, size_t index, const char *text)
+static size_t read_line(console *c, size_t index, const char *text, size_t depth)
 {
     bdb_harvest *h = c->h;
     bdb_parts p;
@@ -164,8 +165,10 @@ static size_t read_line(console *c, size_t index, const char *text)
         bdb_next_run(h);
     } else if (c->name && bdb_starts_with(text, "==")) {
         return read_table(c, index);
+    } else if (depth > RESULT_DEPTH) {
+        return index; /* what the benchmark printed */
     } else if (bdb_match(text, "%w ok", &p) || bdb_match(text, "%w %d/%d failed", &p) ||
-               bdb_match(text, "Running %w ok", &p)) {
+               bdb_match(text, "Running %w ok", &p) || bdb_match(text, "%w", &p)) {
         c->name = bdb_keep(h, p.part[0]);
     } else if ((bdb_match(text, "Running %w %w", &p) || bdb_match(text, "%w %w", &p)) &&
                (bdb_is_digit(p.part[1].ptr[*p.part[1].ptr == '-']) ||
@@ -191,6 +194,6 @@ bool bdb_asv_read_console(bdb_harvest *h, bdb_reader_input *in)
         if (bdb_match(line, "[%_%n%%] %w %s", &p) &&
             (bdb_starts_with(p.part[1].ptr, "·") || strchr("?-", *p.part[1].ptr) ||
              *p.part[1].ptr == '\xB7'))
-            i = read_line(&c, i, p.part[2].ptr);
+            i = read_line(&c, i, p.part[2].ptr, bdb_characters_in(p.part[1]));
     return c.any;
 }

@@ -9,18 +9,22 @@ typedef struct {
     const char *failure;
 } run;
 
+/* The sum is checked on its own, and only Dot makes it. */
+static bool is_valid(bdb_harvest *h, const run *r)
+{
+    if (!r->failure || (strstr(r->failure, "on sum") && !bdb_is_like(h->model, "Dot")))
+        return true;
+    bdb_case_failed(h, r->failure);
+    return false;
+}
+
 static bool begin(bdb_harvest *h, const run *r, const char *kernel)
 {
     bdb_begin(h, SUITE, kernel);
     bdb_setting(h, "implementation", r->implementation);
     bdb_setting(h, "precision", r->precision);
     bdb_setting(h, "array_size", r->array_size);
-    /* The sum is checked on its own, and only Dot makes it. */
-    if (r->failure && (!strstr(r->failure, "on sum") || bdb_is_like(kernel, "Dot"))) {
-        bdb_case_failed(h, r->failure);
-        return false;
-    }
-    return true;
+    return is_valid(h, r);
 }
 
 static bool read_row(bdb_harvest *h, const run *r, const char *line)
@@ -56,7 +60,15 @@ static void read_device(bdb_harvest *h, const char *api, const char *name)
         h->origin.gpu = name;
 }
 
-static void read_csv_row(bdb_harvest *h, const cJSON *row)
+/* A script that gathers many runs adds columns of its own. */
+static bool is_setting(const char *column)
+{
+    return !strcasestr(column, "_per_sec") && !strcasestr(column, "_runtime") &&
+           !bdb_is_like_one_of(column, "function num_times n_elements sizeof runtime run rep "
+                                       "repeat repetition trial iteration date timestamp");
+}
+
+static void read_csv_row(bdb_harvest *h, const run *r, const cJSON *row)
 {
     static const struct {
         const char *column, *unit;
@@ -67,16 +79,54 @@ static void read_csv_row(bdb_harvest *h, const cJSON *row)
         { "max_gbytes_per_sec", "GB/s" }, { "max_gibytes_per_sec", "GiB/s" },
         { "gbytes_per_sec", "GB/s" },     { "gibytes_per_sec", "GiB/s" },
     };
+    const cJSON *cell;
     bool any = false;
 
     bdb_begin(h, SUITE, bdb_text_at(h, row, "function"));
     bdb_setting(h, "n_elements", bdb_text_at(h, row, "n_elements"));
     bdb_setting(h, "sizeof", bdb_text_at(h, row, "sizeof"));
+    cJSON_ArrayForEach(cell, row)
+        if (is_setting(cell->string))
+            bdb_setting(h, cell->string, bdb_json_text(cell, &h->arena));
+    if (!is_valid(h, r))
+        return;
     for (size_t i = 0; i < BDB_COUNT(rates); i++)
         any |= bdb_add_at(h, BDB_HIGHER("bandwidth", rates[i].unit), row, rates[i].column);
     if (!any)
         bdb_bad(h, "%.200s: no column gives its bandwidth", h->model);
     bdb_add_at(h, BDB_UNGATED("avg_time", "s"), row, "avg_runtime");
+}
+
+static bool is_failure(const char *line)
+{
+    return bdb_match(line, "Validation failed on %s", NULL) ||
+           bdb_match(line, "FAILED validation of %s", NULL);
+}
+
+/* A run says that it failed before it prints its table. */
+static bool read_csv(bdb_harvest *h, const bdb_log *log)
+{
+    bdb_heading heading = { 0 };
+    const char *line, *failure = NULL;
+    run r = { 0 };
+    cJSON *row;
+
+    for (size_t i = 0; (line = bdb_line_at(h, log, i)); i++) {
+        if (is_failure(line)) {
+            failure = failure ? failure : line;
+        } else if (bdb_match(line, "Function %w Min (sec)%s", NULL)) {
+            failure = NULL;
+        } else if (bdb_heading_read(h, line, "function num_times sizeof n_elements", &heading)) {
+            bdb_next_run(h);
+            h->origin = (bdb_provenance){ 0 };
+            r.failure = failure;
+            failure = NULL;
+        } else if ((row = bdb_heading_row(h, &heading, &log->lines[i]))) {
+            read_csv_row(h, &r, row);
+            cJSON_Delete(row);
+        }
+    }
+    return heading.separator != '\0';
 }
 
 static bool read_text(bdb_harvest *h, bdb_reader_input *in)
@@ -102,13 +152,13 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
             r.implementation = bdb_keep(h, p.part[0]);
         } else if (bdb_match(line, "Precision: %w", &p)) {
             r.precision = bdb_keep(h, p.part[0]);
-        } else if (bdb_match(line, "Array size: %s(%s", &p)) {
+        } else if (bdb_match(line, "Array size: %s(%s", &p) ||
+                   bdb_match(line, "Array size: %s", &p)) {
             r.array_size = bdb_keep(h, p.part[0]);
         } else if (bdb_match(line, "Using %w device%s", &p) && p.part[1].len > 1) {
             p.part[1] = (bdb_str){ p.part[1].ptr + 1, p.part[1].len - 1 };
             read_device(h, bdb_keep(h, p.part[0]), bdb_keep(h, p.part[1]));
-        } else if (bdb_match(line, "Validation failed on %s", NULL) ||
-                   bdb_match(line, "FAILED validation of %s", NULL)) {
+        } else if (is_failure(line)) {
             r.failure = r.failure ? r.failure : line;
         } else if (bdb_match(line, "Function %w Min (sec)%s", &p)) {
             bdb_next_run(h);
@@ -126,8 +176,7 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
             is_ours = true;
         }
     }
-    return bdb_each_row(h, &in->log, "function num_times sizeof n_elements", read_csv_row) ||
-           is_ours;
+    return read_csv(h, &in->log) || is_ours;
 }
 
 const bdb_harness bdb_harness_babelstream = {

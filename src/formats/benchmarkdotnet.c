@@ -1,16 +1,20 @@
 /* BenchmarkDotNet: its JSON exports, and its summary as CSV, as Markdown or in its log. */
 #include "formats/harness.h"
 
+#include <ctype.h>
+
 #define SUITE "benchmarkdotnet"
 #define MADE_UP_ID 10 /* the length of "Job-ABCDEF" */
 
-/* Newer versions end the name with the clock rate of the moment. */
+/* Newer versions end the name with the clock rate of the moment, or with the highest so far. */
 static const char *processor(bdb_harvest *h, const char *name)
 {
     bdb_parts p;
 
     if (!name || bdb_same(name, "Unknown processor"))
         return NULL;
+    if (bdb_match(name, "%s (Max: %w)%s", &p))
+        name = bdb_arena_printf(&h->arena, "%s%s", bdb_keep(h, p.part[0]), p.part[2].ptr);
     return bdb_match(name, "%s %nGHz", &p) && !strstr(name, " CPU ") ? bdb_keep(h, p.part[0])
                                                                      : name;
 }
@@ -115,11 +119,11 @@ static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
     return true;
 }
 
-/* Less Markdown's bold, and the quotes around a name with spaces. */
+/* Less Markdown's bold and escapes, and the quotes around a name with spaces. */
 static const char *plain_cell(bdb_harvest *h, const cJSON *cell)
 {
-    static const char *const wrappers[] = { "**%s**", "'%s'", "&#39;%s&#39;" };
-    const char *text = bdb_json_text(cell, &h->arena);
+    static const char *const wrappers[] = { "**%s**", "'%s'" };
+    const char *text = bdb_without_entities(&h->arena, bdb_str_of(bdb_json_text(cell, &h->arena)));
     bdb_parts p;
 
     for (size_t i = 0; i < BDB_COUNT(wrappers); i++)
@@ -127,32 +131,44 @@ static const char *plain_cell(bdb_harvest *h, const cJSON *cell)
     return text;
 }
 
-/* Numbers have a full stop, unless the user set a culture whose mark some cell shows. */
-static char decimal_mark(bdb_harvest *h, const cJSON *mean)
+typedef struct {
+    bdb_heading heading;
+    const char *central;               /* the first versions have a median and no mean */
+    const char *time_unit, *size_unit; /* if the header has them */
+    char point;
+    bool has_failures;
+    size_t last_line; /* of its header or its latest row */
+} table;
+
+/* Numbers have a full stop, unless the user set a culture. "12,345 ms" does not show which, so any
+ * cell that does speaks for its whole table. */
+static void find_point(bdb_harvest *h, table *t, const cJSON *row)
 {
+    const cJSON *cell;
     const char *unit;
     double value;
 
-    for (const cJSON *cell = mean; cell; cell = cell->next)
-        if (!bdb_amount_read(plain_cell(h, cell), '.', &value, &unit) &&
+    cJSON_ArrayForEach(cell, row)
+        if (bdb_is_like_one_of(cell->string, "mean median error stddev stderr ratio allocated") &&
+            !bdb_amount_read(plain_cell(h, cell), '.', &value, &unit) &&
             bdb_amount_read(plain_cell(h, cell), ',', &value, &unit))
-            return ',';
-    return '.';
+            t->point = ',';
 }
 
-static void read_allocated(bdb_harvest *h, const char *text, char point)
+static void read_allocated(bdb_harvest *h, const table *t, const char *text)
 {
-    const char *unit;
-    double value;
+    const char *unit = "B";
+    double value = 0;
 
-    if (bdb_same(text, "-"))
-        bdb_add(h, BDB_LOWER("memory", "B"), 0);
-    else if (bdb_amount_read(text, point, &value, &unit) && bdb_is_one_of(unit, "B KB MB GB"))
-        bdb_add(h, BDB_LOWER("memory", "B"),
-                value * (*unit == 'K'   ? 0x1p10
-                         : *unit == 'M' ? 0x1p20
-                         : *unit == 'G' ? 0x1p30
-                                        : 1));
+    if (!bdb_same(text, "-") && !bdb_amount_read(text, t->point, &value, &unit))
+        return;
+    unit = *unit ? unit : t->size_unit;
+    if (!bdb_is_like_one_of(unit, "b kb mb gb tb"))
+        return;
+    /* Each is 1024 of the one before. */
+    for (const char *step = "BKMGT"; *step != toupper((unsigned char)*unit); step++)
+        value *= 1024;
+    bdb_add(h, BDB_LOWER("memory", "B"), value);
 }
 
 /* The columns before Mean are the case. The CSV lists every property of its job there, too. */
@@ -175,35 +191,93 @@ static void note_settings(bdb_harvest *h, const cJSON *row, const cJSON *mean)
     }
 }
 
-static bool read_row(bdb_harvest *h, const cJSON *row, const char *type)
+static bool read_row(bdb_harvest *h, table *t, const cJSON *row, const char *type)
 {
-    const cJSON *mean = bdb_at(row, "Mean");
-    const char *text = plain_cell(h, mean), *unit = "";
-    char point = decimal_mark(h, mean);
+    const cJSON *central = bdb_at(row, t->central);
+    const char *text = plain_cell(h, central), *unit = "";
+    bool has_failed = bdb_same(text, "NA"), follows = h->line <= t->last_line + 2;
     double value = 0;
 
-    if (!bdb_same(text, "NA") &&
-        !(bdb_amount_read(text, point, &value, &unit) && bdb_is_time_unit(unit)))
+    find_point(h, t, row);
+    t->last_line = follows ? h->line : t->last_line;
+    if (!has_failed && !(bdb_amount_read(text, t->point, &value, &unit) &&
+                         bdb_is_time_unit(unit = *unit ? unit : t->time_unit))) {
+        if (follows && bdb_is_digit(*text) && (bdb_at(row, "Error") || bdb_at(row, "StdDev")))
+            bdb_bad(h, "%s: expected a time and its unit, found '%.40s'", t->central, text);
         return false;
+    }
     bdb_begin(h, bdb_at(row, "Type") ? plain_cell(h, bdb_at(row, "Type")) : type,
               plain_cell(h, bdb_at(row, "Method")));
-    note_settings(h, row, mean);
+    note_settings(h, row, central);
     bdb_set_apart(h);
-    if (!*unit) {
+    if (has_failed) {
+        t->has_failures |= bdb_same(plain_cell(h, bdb_at(row, "Error")), "NA");
         bdb_case_failed(h, "it has no statistics");
         return false;
     }
-    read_allocated(h, plain_cell(h, bdb_at(row, "Allocated")), point);
-    bdb_summarised(h, BDB_AS_MEAN);
+    read_allocated(h, t, plain_cell(h, bdb_at(row, "Allocated")));
+    bdb_summarised(h, bdb_same(t->central, "Mean") ? BDB_AS_MEAN : BDB_AS_MEDIAN);
     bdb_add(h, BDB_LOWER("time", unit), value);
     return true;
+}
+
+/* A style may put the units in the header: "Mean [ms]". */
+static const char *take_units(bdb_harvest *h, const char *line, table *t)
+{
+    bdb_buf rest = { 0 };
+    bdb_parts p;
+
+    if (bdb_match(line, "%sMean [%w]%s", &p) || bdb_match(line, "%sMedian [%w]%s", &p))
+        t->time_unit = bdb_keep(h, p.part[1]);
+    if (bdb_match(line, "%sAllocated [%w]%s", &p))
+        t->size_unit = bdb_keep(h, p.part[1]);
+    for (const char *open, *close; (open = strstr(line, " [")) && (close = strchr(open, ']'));
+         line = close + 1)
+        bdb_buf_add(&rest, line, (size_t)(open - line));
+    bdb_buf_puts(&rest, line);
+    return bdb_arena_take(&h->arena, &rest);
+}
+
+static bool read_header(bdb_harvest *h, const char *line, bool is_report, table *out)
+{
+    table t = { .central = "Mean", .time_unit = "", .point = '.', .last_line = h->line };
+
+    if (!strcasestr(line, "Method"))
+        return false;
+
+    bool is_likely = is_report || strchr(line, '|') || strcasestr(line, "AnalyzeLaunchVariance");
+    line = is_likely ? take_units(h, line, &t) : line;
+    if (!bdb_heading_read(h, line, "method mean", &t.heading)) {
+        if (!is_likely || !bdb_heading_read(h, line, "method median", &t.heading))
+            return false;
+        t.central = "Median";
+    }
+    /* Without these it is more likely a table of the user's own. */
+    if (!is_likely && !strcasestr(line, "StdDev"))
+        t.heading.separator = '\0';
+    t.heading.keeps_commas = true;
+    *out = t;
+    return true;
+}
+
+static void look_ahead(bdb_harvest *h, table *t, const bdb_log *log, size_t index, bool is_report)
+{
+    while (t->heading.separator && ++index < log->count &&
+           log->lines[index].number != log->open_line &&
+           strchr(log->lines[index].text, t->heading.separator) &&
+           !read_header(h, log->lines[index].text, is_report, &(table){ 0 })) {
+        cJSON *row = bdb_heading_row(h, &t->heading, &log->lines[index]);
+
+        find_point(h, t, row);
+        cJSON_Delete(row);
+    }
 }
 
 static bool read_text(bdb_harvest *h, bdb_reader_input *in)
 {
     const char *line, *type = SUITE;
-    bdb_heading heading = { 0 };
     bool is_ours = false;
+    table t = { 0 };
     bdb_parts p;
 
     if (bdb_match(bdb_file_stem(h, in), "%s-report%s", &p))
@@ -213,22 +287,24 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
     for (size_t i = 0; (line = bdb_line_at(h, &in->log, i)); i++) {
         cJSON *row;
 
-        if (bdb_match(line, "// Benchmark: %s.%w: %s", &p)) {
+        if (bdb_match(line, "// Benchmark: %s.%w: %s", &p) ||
+            bdb_match(line, "// Benchmark: %s.'%s': %s", &p)) {
             type = bdb_keep(h, p.part[0]);
         } else if (bdb_match(line, "%s, %d CPU, %d logical %s", &p)) {
             h->origin.cpu = processor(h, bdb_keep(h, p.part[0]));
             bdb_parse_u64(p.part[2], &h->origin.cpu_count);
-        } else if (bdb_heading_read(h, line, "method mean", &heading)) {
-            /* Without these it is more likely a table of the user's own. */
-            if (!is_report && !strcasestr(line, "StdDev") && heading.separator != '|')
-                heading.separator = '\0';
+        } else if (bdb_match(line, "Processor=%s, ProcessorCount=%d", &p)) {
+            h->origin.cpu = *p.part[0].ptr == '?' ? NULL : bdb_keep(h, p.part[0]);
+            bdb_parse_u64(p.part[1], &h->origin.cpu_count);
+        } else if (read_header(h, line, is_report, &t)) {
             bdb_next_run(h);
-        } else if ((row = bdb_heading_row(h, &heading, &in->log.lines[i]))) {
-            is_ours |= read_row(h, row, type);
+            look_ahead(h, &t, &in->log, i, is_report);
+        } else if ((row = bdb_heading_row(h, &t.heading, &in->log.lines[i]))) {
+            is_ours |= read_row(h, &t, row, type);
             cJSON_Delete(row);
         }
     }
-    return is_ours || (is_report && heading.separator);
+    return is_ours || t.has_failures;
 }
 
 const bdb_harness bdb_harness_benchmarkdotnet = {

@@ -6,21 +6,10 @@
 
 static const char *attribute(bdb_harvest *h, const char *tag, const char *key)
 {
-    static const char *const entities[][2] = {
-        { "&lt;", "<" }, { "&gt;", ">" }, { "&amp;", "&" }, { "&quot;", "\"" }, { "&apos;", "'" },
-    };
     const char *start = bdb_arena_printf(&h->arena, " %s=\"", key), *at = strstr(tag, start);
-    bdb_buf text = { 0 };
 
-    for (at = at ? at + strlen(start) : ""; *at && *at != '"';) {
-        size_t i = 0;
-
-        while (i < BDB_COUNT(entities) && !bdb_starts_with(at, entities[i][0]))
-            i++;
-        bdb_buf_char(&text, *(i < BDB_COUNT(entities) ? entities[i][1] : at));
-        at += i < BDB_COUNT(entities) ? strlen(entities[i][0]) : 1;
-    }
-    return bdb_arena_take(&h->arena, &text);
+    at = at ? at + strlen(start) : "";
+    return bdb_without_entities(&h->arena, (bdb_str){ at, strcspn(at, "\"") });
 }
 
 /* The reporter writes one tag to a line. */

@@ -193,7 +193,8 @@ bool bdb_google_benchmark_read_text(bdb_harvest *h, bdb_reader_input *in)
             start(&c);
         } else if ((row = bdb_heading_row(h, &c.csv, &in->log.lines[i]))) {
             append(&c, c.rows, row);
-        } else if (c.in_table) {
+        } else if (c.in_table || bdb_match(line, "BM_%s %n %w %n %w %d%s", NULL)) {
+            start(&c); /* rows that were picked out with grep have no header */
             read_row(&c, line);
         }
     }

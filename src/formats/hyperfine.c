@@ -1,11 +1,23 @@
 /* hyperfine: --export-json, --export-csv, and what it prints. */
-#include "formats/harness.h"
+#include "formats/hyperfine.h"
 
 #include <math.h>
 
 #define SUITE "hyperfine"
 
-/* With --ignore-failure, a run that failed has a time too, which says nothing. False if all did. */
+void bdb_hyperfine_all_failed(bdb_harvest *h, const cJSON *code)
+{
+    bdb_case_failed(h, isnan(bdb_json_double(code))
+                           ? "a signal ended it"
+                           : bdb_arena_printf(&h->arena, "exit status %g", bdb_json_double(code)));
+}
+
+void bdb_hyperfine_some_failed(bdb_harvest *h, size_t failed, size_t runs)
+{
+    bdb_remark(h, "%.200s: %zu of its %zu runs failed, and are left out", h->model, failed, runs);
+}
+
+/* False if all runs failed. */
 static bool read_times(bdb_harvest *h, const cJSON *item)
 {
     const cJSON *times = bdb_at(item, "times"), *codes = bdb_at(item, "exit_codes"), *code;
@@ -21,36 +33,41 @@ static bool read_times(bdb_harvest *h, const cJSON *item)
         return true;
     }
     if (failed == runs || !time) {
-        code = codes->child;
-        bdb_case_failed(h,
-                        isnan(bdb_json_double(code))
-                            ? "a signal ended it"
-                            : bdb_arena_printf(&h->arena, "exit status %g", bdb_json_double(code)));
+        bdb_hyperfine_all_failed(h, codes->child);
         return false;
     }
-    bdb_remark(h, "%.200s: %zu of its %zu runs failed, and are left out", h->model, failed, runs);
+    bdb_hyperfine_some_failed(h, failed, runs);
     for (code = codes->child; code && time; code = code->next, time = time->next)
         if (bdb_json_double(code) == 0)
             bdb_add_json(h, BDB_LOWER("time", "s"), time, "times");
     return true;
 }
 
-static void read_result(bdb_harvest *h, const cJSON *item)
+bool bdb_hyperfine_begin(bdb_harvest *h, const cJSON *item)
 {
-    const char *command = bdb_name_at(h, item, "command");
-    const cJSON *member;
+    const char *command = bdb_name_at(h, item, bdb_json_string(item, "name") ? "name" : "command");
+    const cJSON *parameters = bdb_at(item, "parameters"), *member;
 
     if (!command)
-        return;
+        return false;
     bdb_begin(h, SUITE, command);
-    bdb_settings_from(h, bdb_at(item, "parameters"));
+    cJSON_ArrayForEach(member, parameters)
+        if (member->string)
+            bdb_setting(h, bdb_key_of(h, member),
+                        bdb_json_text(cJSON_IsObject(member) ? bdb_at(member, "value") : member,
+                                      &h->arena));
     bdb_setting(h, "parameter", bdb_text_at(h, item, "parameter"));
     cJSON_ArrayForEach(member, item)
         if (member->string && bdb_match(member->string, "parameter_%s", NULL))
             bdb_setting(h, bdb_key_of(h, member) + strlen("parameter_"),
                         bdb_json_text(member, &h->arena));
     bdb_set_apart(h);
-    if (!read_times(h, item))
+    return true;
+}
+
+static void read_result(bdb_harvest *h, const cJSON *item)
+{
+    if (!bdb_hyperfine_begin(h, item) || !read_times(h, item))
         return;
     /* The kernel's split of the time is coarse, and the peak is that of any command so far. */
     bdb_add_at(h, BDB_UNGATED("peak_memory", "B"), item, "memory_usage_byte");
@@ -68,39 +85,72 @@ static bool read_json(bdb_harvest *h, const cJSON *root, bdb_reader_input *in)
     cJSON_ArrayForEach(item, results)
         is_ours |= bdb_at(item, "command") && (bdb_at(item, "mean") || bdb_at(item, "times"));
     if (!is_ours)
-        return false;
+        return bdb_hyperfine_2_read_json(h, root);
     cJSON_ArrayForEach(item, results)
         read_result(h, item);
     return true;
 }
 
+static void read_time(bdb_harvest *h, const char *text)
+{
+    bdb_parts p;
+
+    bdb_summarised(h, BDB_AS_MEAN);
+    if (bdb_match(text, "%n %w %s[User: %n %w, System: %n %w]", &p)) {
+        bdb_add_printed(h, BDB_LOWER("time", bdb_keep(h, p.part[1])), p.part[0]);
+        bdb_add_printed(h, BDB_UNGATED("user_time", bdb_keep(h, p.part[4])), p.part[3]);
+        bdb_add_printed(h, BDB_UNGATED("system_time", bdb_keep(h, p.part[6])), p.part[5]);
+    } else if (h->line != h->open_line && bdb_match(text, "%n %w%s", &p) &&
+               bdb_is_time_unit(bdb_keep(h, p.part[1]))) {
+        bdb_add_printed(h, BDB_LOWER("time", bdb_keep(h, p.part[1])), p.part[0]);
+    } else {
+        bdb_bad(h, "%.200s: expected a time and its unit", h->model);
+    }
+}
+
+/* Version 2 puts the number of runs after the name, and a table under it. */
+static const char *name_above_table(bdb_harvest *h, const char *name, const bdb_log *log,
+                                    size_t index)
+{
+    const char *count = strrchr(name, '('),
+               *next = index + 1 < log->count ? log->lines[index + 1].text : "";
+
+    if (!count || !bdb_match(count, "(%d run%s)", NULL) ||
+        (!bdb_match(next, "mean %s", NULL) && !bdb_match(next, "Value", NULL)))
+        return NULL;
+    return bdb_keep(h, (bdb_str){ name, (size_t)(count - name) });
+}
+
 static bool read_text(bdb_harvest *h, bdb_reader_input *in)
 {
     bool is_ours = false, is_begun = false, has_time = false;
-    size_t before = 0;
+    size_t before = 0, next_row = SIZE_MAX;
     const char *line;
     bdb_parts p;
 
     for (size_t i = 0; (line = bdb_line_at(h, &in->log, i)); i++) {
         if (bdb_match(line, "Benchmark %d: %s", &p) || bdb_match(line, "Benchmark #%d: %s", &p)) {
+            const char *name = name_above_table(h, p.part[1].ptr, &in->log, i);
+
             if (bdb_str_equal(p.part[0], BDB_STR("1")))
                 bdb_next_run(h);
-            bdb_begin(h, SUITE, p.part[1].ptr);
+            bdb_begin(h, SUITE, name ? name : p.part[1].ptr);
+            next_row = name ? i + 2 : SIZE_MAX;
             bdb_set_apart(h);
             before = h->count;
             is_begun = true;
             has_time = false;
         } else if (is_begun && !has_time && bdb_match(line, "Time (%s): %s", &p)) {
             is_ours = has_time = true;
-            bdb_summarised(h, BDB_AS_MEAN);
-            if (!bdb_match(p.part[1].ptr, "%n %w %s[User: %n %w, System: %n %w]", &p)) {
-                bdb_bad(h, "%.200s: expected its time, and then its user and system time",
-                        h->model);
-                continue;
-            }
-            bdb_add_printed(h, BDB_LOWER("time", bdb_keep(h, p.part[1])), p.part[0]);
-            bdb_add_printed(h, BDB_UNGATED("user_time", bdb_keep(h, p.part[4])), p.part[3]);
-            bdb_add_printed(h, BDB_UNGATED("system_time", bdb_keep(h, p.part[6])), p.part[5]);
+            read_time(h, p.part[1].ptr);
+        } else if (i == next_row && bdb_hyperfine_2_read_printed(h, line)) {
+            is_ours = true;
+            next_row++;
+        } else if (bdb_match(line, "Error: Command '%s' terminated %s--ignore-failure%s", &p)) {
+            bdb_begin(h, SUITE, bdb_keep(h, p.part[0]));
+            bdb_case_failed(h, "its exit status was not 0");
+            is_ours = true;
+            is_begun = false;
         } else if (is_begun && (bdb_match(line, "Warning: Ignoring non-zero exit code%s", NULL) ||
                                 bdb_match(line, "Error: Command terminated %s", NULL))) {
             bdb_retract(h, before);
@@ -109,7 +159,8 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
             is_begun = false;
         }
     }
-    return bdb_each_row(h, &in->log, "command mean stddev user system", read_result) || is_ours;
+    return bdb_each_row(h, &in->log, "command mean stddev user system", read_result) ||
+           bdb_hyperfine_2_read_csv(h, in) || is_ours;
 }
 
 const bdb_harness bdb_harness_hyperfine = {
@@ -117,5 +168,5 @@ const bdb_harness bdb_harness_hyperfine = {
     .summary = "what hyperfine writes with --export-json or --export-csv, or prints",
     .read_json = read_json,
     .read_text = read_text,
-    .telltales = "\"exit_codes\"|\"stddev\"",
+    .telltales = "\"exit_codes\"|\"stddev\"|\"time_wall_clock\"|\"hyperfine_version\"",
 };

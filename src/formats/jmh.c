@@ -132,11 +132,14 @@ static void read_csv_row(bdb_harvest *h, const cJSON *row)
     if (!bdb_is_one_of(mode, MODES))
         bdb_bad(h, "%.200s: Mode: expected one of " MODES, name);
     else
-        add_score(h, label, mode, bdb_text_at(h, row, "Unit"), bdb_number_at(row, "Score"));
+        add_score(h, label, mode, bdb_text_at(h, row, "Unit"),
+                  bdb_number_at(row, bdb_at(row, "Mean") ? "Mean" : "Score"));
 }
 
 typedef struct {
-    const char *header; /* NULL unless the summary is open */
+    const char *header;  /* NULL unless the summary is open */
+    bool is_interrupted; /* by a line of something else, which may also have been its end */
+    bool has_threads;    /* the first versions have a column of them */
     bdb_strings params;
     bdb_map full_names; /* by what the summary shortens them to */
     const char *running, *jdk;
@@ -203,7 +206,9 @@ static bool read_row(bdb_harvest *h, const console *c, const char *line)
 
     while (mode && !bdb_is_one_of(words.items[mode - 1], MODES))
         mode--;
-    if (mode-- < 2)
+    if (mode-- < 2 ||
+        (c->is_interrupted && (mode + 2 > last || !bdb_numeral_length(words.items[mode + 1]) ||
+                               !strchr(words.items[last], '/'))))
         return false;
 
     const char *name = words.items[0], *label = split_label(h, &name);
@@ -213,6 +218,7 @@ static bool read_row(bdb_harvest *h, const console *c, const char *line)
     bool is_tiny = at > mode + 1 && bdb_is_one_of(words.items[at - 1], "≈ ~");
 
     begin(h, full && !bdb_is_empty(full->pointer) ? full->pointer : name, words.items[mode]);
+    note_threads(h, c->has_threads && mode < last ? words.items[mode + 1] : NULL);
     bdb_setting(h, "jdk", c->jdk);
     note_parameters(h, c, line, &words, mode - 1);
     if (at <= mode || bdb_is_digit(*unit) || (!label && !bdb_match(unit, "%w/%w", NULL)) ||
@@ -232,6 +238,8 @@ static bool read_row(bdb_harvest *h, const console *c, const char *line)
 static void read_header(bdb_harvest *h, console *c, const char *line)
 {
     c->header = line;
+    c->is_interrupted = false;
+    c->has_threads = bdb_match(line, "%sMode Thr %s", NULL);
     c->params = (bdb_strings){ 0 };
     for (const char *open = line; (open = strchr(open, '(')) && c->params.count < 64; open++)
         bdb_strings_add(&c->params, &h->arena,
@@ -249,8 +257,9 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
     for (size_t i = 0; (line = bdb_line_at(h, &in->log, i)); i++) {
         if (c.header && read_row(h, &c, line))
             continue;
-        c.header = NULL;
+        c.is_interrupted = true;
         if (bdb_match(line, "# Benchmark: %w", &p)) {
+            c.header = NULL;
             note_running(h, &c, bdb_keep(h, p.part[0]));
         } else if (bdb_match(line, "# VM version: JDK %s", &p)) {
             c.jdk = jdk_of(h, p.part[0].ptr);
@@ -259,7 +268,7 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
             bdb_case_failed(h, i + 1 < in->log.count ? in->log.lines[i + 1].text : NULL);
             is_ours = true;
         } else if ((bdb_match(line, "Benchmark %sMode %w Score %s Units", NULL) ||
-                    bdb_match(line, "Benchmark %sMode Samples Mean %s Units", NULL)) &&
+                    bdb_match(line, "Benchmark %sMode %s Mean %s Units", NULL)) &&
                    !strchr(line, '\t') && strlen(line) < BDB_MAX_NAME) {
             read_header(h, &c, line);
             c.running = NULL;
@@ -269,6 +278,7 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
     if (c.running && !is_ours)
         bdb_cut_off(h, "a JMH run, before its summary");
     return bdb_each_row(h, &in->log, "benchmark mode score unit threads samples", read_csv_row) ||
+           bdb_each_row(h, &in->log, "benchmark mode mean unit threads samples", read_csv_row) ||
            is_ours || c.running;
 }
 

@@ -105,8 +105,8 @@ static bool read_sum(bdb_harvest *h, console *c, const char *line)
 
     const char *test = bdb_keep(h, p.part[0]);
     bdb_str value = p.part[1];
-    if (!c->open.unit &&
-        (strstr(test, "_memcpy_") || bdb_ends_with(test, "_ce") || bdb_ends_with(test, "_sm")))
+    if (!c->open.unit && (strstr(test, "_memcpy_") || bdb_ends_with(test, "_ce") ||
+                          bdb_ends_with(test, "_sm") || bdb_same(test, "device_local_copy")))
         c->open.unit = strstr(test, "latency") ? "ns" : "GB/s";
     if (!c->open.unit)
         return false;
@@ -135,7 +135,7 @@ static size_t read_line(bdb_harvest *h, console *c, const bdb_log *log, size_t i
     } else if (bdb_match(line, "Running %w.", &p) && memchr(p.part[0].ptr, '_', p.part[0].len)) {
         bdb_begin(h, SUITE, c->test = bdb_keep(h, p.part[0]));
         c->awaits_result = true;
-    } else if (strstr(line, "(row)") && (c->open.unit = unit_of(line))) {
+    } else if (strstr(line, "(column)") && (c->open.unit = unit_of(line))) {
         c->is_ours = true;
         c->awaits_result = false;
         return read_matrix(h, log, index, &c->open);

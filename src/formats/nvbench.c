@@ -1,5 +1,5 @@
-/* NVBench's --json. Before version 1 of that layout, states and summaries were objects keyed by
- * their names, and summaries had no tags. */
+/* NVBench's --json. Before version 1 of that layout, summaries had names and no tags,
+ * and for a while they and the states were objects keyed by those. */
 #include "formats/harness.h"
 
 #include "base/file.h"
@@ -142,7 +142,10 @@ bool bdb_nvbench_is_samples(const char *path)
 static void read_summary(reader *r, const cJSON *state, const cJSON *summary)
 {
     bdb_harvest *h = r->h;
-    const char *tag = summary->string ? summary->string : bdb_json_string(summary, "tag");
+    const char *own_tag = bdb_json_string(summary, "tag");
+    const char *tag = summary->string ? summary->string
+                      : own_tag       ? own_tag
+                                      : bdb_json_string(summary, "name");
     const cJSON *value = datum_of(summary, "value");
     const char *unit = NULL;
 
@@ -157,7 +160,7 @@ static void read_summary(reader *r, const cJSON *state, const cJSON *summary)
             return;
         }
     }
-    if (!tag || summary->string || bdb_starts_with(tag, "nv/") || bdb_at(summary, "hide") ||
+    if (!own_tag || summary->string || bdb_starts_with(tag, "nv/") || bdb_at(summary, "hide") ||
         !bdb_is_numeric(value))
         return;
     for (size_t i = 0; i < BDB_COUNT(hints); i++)

@@ -129,7 +129,7 @@ static void read_header(bdb_harvest *h, bdb_str unit, const char *titles, table 
     bdb_next_run(h);
 }
 
-static void read_row(bdb_harvest *h, const char *line, const table *t)
+static void read_row(bdb_harvest *h, const char *line, const table *t, bool has_new_run)
 {
     bdb_str columns[16], name;
     bdb_parts p;
@@ -140,11 +140,12 @@ static void read_row(bdb_harvest *h, const char *line, const table *t)
         return;
     }
 
-    /* With --benchmark-compare, earlier runs have rows too: "test_sort (0001_abcdef1)". */
+    /* With --benchmark-compare, earlier runs have rows too: "test_sort (0001_abcdef1)". Those are
+     * all that 'pytest-benchmark compare' has. */
     const char *own = bdb_keep(h, name);
     if (bdb_match(own, "%s (NOW)", &p))
         own = bdb_keep(h, p.part[0]);
-    else if (bdb_match(own, "%s (%d%s)", &p) && p.part[1].len == 4)
+    else if (has_new_run && bdb_match(own, "%s (%d%s)", &p) && p.part[1].len == 4)
         return;
     begin(h, own);
     bdb_setting(h, "group", t->group);
@@ -166,13 +167,14 @@ static void read_csv_row(bdb_harvest *h, const cJSON *row)
 
 static bool read_text(bdb_harvest *h, bdb_reader_input *in)
 {
-    bool is_ours = false;
+    bool is_ours = false, has_new_run = strstr(in->stripped, "(NOW)") != NULL;
     const char *line;
     table t = { 0 };
     bdb_parts p;
 
     for (size_t i = 0; (line = bdb_line_at(h, &in->log, i)); i++) {
-        if (bdb_match(line, "-%s benchmark '%s': %d tests -%s", &p)) {
+        if (bdb_match(line, "-%s benchmark '%s': %d tests -%s", &p) ||
+            bdb_match(line, "-%s benchmark \"%s\": %d tests -%s", &p)) {
             t = (table){ .group = bdb_keep(h, p.part[1]) };
         } else if (bdb_match(line, "-%s benchmark: %d tests -%s", NULL)) {
             t = (table){ 0 };
@@ -182,7 +184,7 @@ static bool read_text(bdb_harvest *h, bdb_reader_input *in)
         } else if (t.unit && bdb_is_rule(line, '-', 1)) {
             t.unit = ++t.rules < 2 ? t.unit : NULL;
         } else if (t.unit) {
-            read_row(h, line, &t);
+            read_row(h, line, &t, has_new_run);
         }
     }
     return bdb_each_row(h, &in->log, "name min max mean stddev median rounds iqr", read_csv_row) ||

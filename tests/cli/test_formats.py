@@ -130,6 +130,17 @@ EXPECTED = {
         "hyperfine/sleep 0.02/time": (0.021945999, "s", LOWER),
         "hyperfine/sleep 0.02/system_time": (0, "s", None)}),
     "hyperfine/1.20.txt": (6, 2, {"hyperfine/sleep 0.02/time": (21.9, "ms", LOWER)}),
+    "hyperfine/2.0.csv": (2, 0, {
+        "hyperfine/pack small/time": (41.25, "ms", LOWER),
+        "hyperfine/pack small/instructions": (2500.5e6, "count", LOWER)}),
+    "hyperfine/2.0.json": (4, 1, {
+        "hyperfine/pack small/time": (0.05, "s", LOWER),
+        "hyperfine/pack small/peak_memory": (4096000, "B", None)}),
+    "hyperfine/2.0.txt": (5, 2, {
+        "hyperfine/pack small (level = 3)/time": (41.5, "ms", LOWER),
+        "hyperfine/pack small (level = 3)/instructions": (2.5e9, "count", LOWER),
+        "hyperfine/pack small (level = 3)/cache_misses": (640, "count", None),
+        "hyperfine/pack large/time": (2.125, "s", LOWER)}),
     "jmh/0.9.txt": (2, 0, {"o.e.k/Ring.push/time": (12.5, "ns/op", LOWER)}),
     "jmh/1.37.csv": (3, 0, {"org.example.kit/Ring.drain/throughput": (1234.5, "ops/s", HIGHER)}),
     "jmh/1.37.json": (4, 0, {

@@ -170,6 +170,38 @@ def test_tables_are_picked_out_of_a_log_and_prose_is_no_row(project, stamp):
     assert "job.log:7: fold" in done.stderr
 
 
-def test_a_log_whose_table_names_no_result_is_no_results_file(project):
-    project.write("job.log", "one\ntwo\nthree\nfour\nfive\nsix\nuser,id\nroot,0\ndone\n")
+def in_log(text):
+    return "one\ntwo\nthree\nfour\nfive\nsix\n" + text + "done\n"
+
+
+@pytest.mark.parametrize(
+    "text, names, message",
+    [
+        ("name,time_ms\n" + "loading\n" * 9 + "lex,1.5\n", ["lex"], ""),
+        ("name,latency\nlex,1.5\nsort 10,250\n", ["lex", "sort 10"], ""),
+        ("+ echo name,time_ms\nname,time_ms\n+ echo lex,1.5\nlex,1.5\n", ["lex"], ""),
+        ("name,time_ms\nlex,1.5\nnoise\nfold,timeout\n", ["lex"], "job.log:10: fold"),
+        ("name,time_ms\nlex,1.5\nnoise\nBytes sent 4,096\n", ["lex"], "job.log:10: 1 line"),
+        ("name,time_ms\nlex,1.5\nfold, 2.5\n", ["lex"], "job.log:9: 1 line"),
+        ("name,time_ms\nlex,1.5\n" + "noise\n" * 30 + "fold,2.5\n", ["lex"], "job.log:39: 1 line"),
+    ],
+)
+def test_a_row_in_a_log_is_read_or_reported(project, text, names, message):
+    project.write("job.log", in_log(text))
+    done = project.run("stamp", "--strict", "--mode", "partial", "job.log")
+    assert [json.loads(line)["model"]["name"] for line in done.stdout.splitlines()] == names
+    assert message in done.stderr if message else not done.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "user,id\nroot,0\n",
+        "key,value\nretries,3\n",
+        "name, memory.total [MiB]\nModel A, 8192 MiB\n",
+        "Linking kit, which took a long time in ms\nLinking tests, 12\n",
+    ],
+)
+def test_a_log_whose_table_names_no_result_is_no_results_file(project, text):
+    project.write("job.log", in_log(text))
     assert "not a results file" in project.run("ingest", "job.log", code=2).stderr

@@ -79,7 +79,8 @@ bool bdb_heading_read(bdb_harvest *h, const char *line, const char *columns, bdb
         bdb_strings names = cells_of(line, *separator, &scratch);
 
         if (has_columns(&names, &wanted)) {
-            *heading = (bdb_heading){ *separator, cells_of(line, *separator, &h->arena) };
+            *heading = (bdb_heading){ .separator = *separator,
+                                      .names = cells_of(line, *separator, &h->arena) };
             break;
         }
     }
@@ -88,12 +89,15 @@ bool bdb_heading_read(bdb_harvest *h, const char *line, const char *columns, bdb
     return *separator != '\0';
 }
 
-/* Commas in a number can only be decimal ones here: no harness groups digits in a bare cell. */
-static cJSON *cell_value(const char *text)
+/* Commas in a result can only be decimal ones here: no harness groups digits in a bare cell. But a
+ * parameter is the user's text, unless a spreadsheet that writes such commas has saved it. */
+static cJSON *cell_value(const bdb_heading *heading, const char *column, const char *text)
 {
     double value;
 
-    if (strchr(text, ',') && bdb_number_parse_grouped(bdb_str_of(text), ',', &value))
+    if (strchr(text, ',') && !heading->keeps_commas &&
+        (heading->separator == ';' || !bdb_match(column, "param%s", NULL)) &&
+        bdb_number_parse_grouped(bdb_str_of(text), ',', &value))
         return cJSON_CreateString(bdb_number_text(value).text);
     return cJSON_CreateString(text);
 }
@@ -117,8 +121,9 @@ cJSON *bdb_heading_row(bdb_harvest *h, const bdb_heading *heading, const bdb_log
         bdb_cut_off(h, "a row of results");
     for (size_t i = 0; row && i < cells.count; i++)
         if (*cells.items[i] && *heading->names.items[i])
-            h->arena.failed |=
-                !cJSON_AddItemToObjectCS(row, heading->names.items[i], cell_value(cells.items[i]));
+            h->arena.failed |= !cJSON_AddItemToObjectCS(
+                row, heading->names.items[i],
+                cell_value(heading, heading->names.items[i], cells.items[i]));
     bdb_arena_release(&scratch);
     if (row && !row->child) {
         cJSON_Delete(row);
@@ -126,6 +131,39 @@ cJSON *bdb_heading_row(bdb_harvest *h, const bdb_heading *heading, const bdb_log
     }
     if (row)
         row->valueint = line->number < INT_MAX ? (int)line->number : 0;
+    return row;
+}
+
+static bool has_odd_quotes(const char *text)
+{
+    bool is_odd = false;
+
+    for (; *text; text++)
+        is_odd ^= *text == '"';
+    return is_odd;
+}
+
+/* A row whose first cell, a command, runs over several lines. Moves `*index` to the last of them.
+ */
+static cJSON *joined_row(bdb_harvest *h, const bdb_heading *heading, const bdb_log *log,
+                         size_t *index)
+{
+    bdb_log_line whole = log->lines[*index];
+    size_t last = *index + 1;
+    bdb_buf text = { 0 };
+
+    if (!heading->separator || *whole.text != '"' || !has_odd_quotes(whole.text))
+        return NULL;
+    while (last < log->count && !has_odd_quotes(log->lines[last].text))
+        last++;
+    if (last == log->count)
+        return NULL;
+    for (size_t i = *index; i <= last; i++)
+        bdb_buf_printf(&text, "%s%s", i > *index ? "\n" : "", log->lines[i].text);
+    whole.text = bdb_arena_take(&h->arena, &text);
+
+    cJSON *row = bdb_heading_row(h, heading, &whole);
+    *index = row ? last : *index;
     return row;
 }
 
@@ -141,7 +179,8 @@ bool bdb_each_row(bdb_harvest *h, const bdb_log *log, const char *columns,
         if (bdb_heading_read(h, line->text, columns, &heading)) {
             bdb_next_run(h);
             h->origin = (bdb_provenance){ 0 };
-        } else if ((row = bdb_heading_row(h, &heading, line))) {
+        } else if ((row = joined_row(h, &heading, log, &i)) ||
+                   (row = bdb_heading_row(h, &heading, line))) {
             read_row(h, row);
             cJSON_Delete(row);
         }

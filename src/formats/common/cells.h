@@ -18,6 +18,7 @@ bdb_strings bdb_cells_next(bdb_cell_reader *reader, bdb_arena *arena);
 typedef struct {
     char separator;
     bdb_strings names;
+    bool keeps_commas; /* for the reader to set; or else one in a number is made a full stop */
 } bdb_heading;
 
 /* Is the line a header with all of the space-separated, lower-case `columns`? Commas, semicolons,

@@ -147,9 +147,14 @@ size_t bdb_log_stamp(const char *line)
     return (size_t)(at - line);
 }
 
-/* Open MPI's rank, a Docker build's step, sbt's and Maven's level. */
+/* Open MPI's rank, a Docker build's step, sbt's and Maven's level, Ant's task. */
 static size_t tag(const char *at)
 {
+    size_t indent = strspn(at, " "), task = FITS(at + indent, "[java] ", "[exec] ");
+
+    if (task)
+        return indent + task;
+
     size_t length = FITS(at, "[#,#]<stdout>:", "[#,#]<stderr>:", "[info] ", "[INFO] ");
 
     return length || *at != '#' || !(length = fits(at + 1, "# #.# ")) ? length : length + 1;

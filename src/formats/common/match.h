@@ -32,6 +32,9 @@ bool bdb_is_like_one_of(const char *word, const char *list);
 /* Of its ASCII letters. NULL gives "". */
 const char *bdb_lower_case(bdb_arena *arena, const char *text);
 
+/* A copy in which XML's entities, and numbered ones of up to two bytes in UTF-8, are characters. */
+const char *bdb_without_entities(bdb_arena *arena, bdb_str text);
+
 /* A line of at least `least` of one character, and nothing else. */
 bool bdb_is_rule(const char *text, char c, size_t least);
 

@@ -377,6 +377,13 @@ static bool read_buried(bdb_harvest *h, const bdb_reader_input *in)
         bdb_end_samples(h);
         bdb_sheet_find_points(h, &sheet, told_point(in));
         read_rows(h, &sheet);
+        h->line = sheet.first_doubt;
+        if (sheet.doubts)
+            bdb_remark(h,
+                       "%zu line%s from here on may belong to the table of line %zu, but %s left "
+                       "out; write the table to a file of its own",
+                       sheet.doubts, sheet.doubts == 1 ? "" : "s", sheet.header.line,
+                       sheet.doubts == 1 ? "is" : "are");
         found = true;
     }
     return found;

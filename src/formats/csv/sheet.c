@@ -112,7 +112,9 @@ bool bdb_sheet_has_usual_title(bdb_harvest *h, const bdb_sheet_row *row)
                bdb_is_like_one_of(row->cells.items[0], "name benchmark model");
     for (size_t i = 1; i < row->cells.count && i < MOST_COLUMNS; i++)
         if (bdb_sheet_metric(h, row->cells.items[i]).unit ||
-            bdb_is_like_one_of(row->cells.items[i], "value time score result mean"))
+            bdb_is_like_one_of(row->cells.items[i],
+                               "value time score result mean median latency throughput bandwidth "
+                               "duration elapsed runtime"))
             return true;
     return false;
 }

@@ -50,7 +50,8 @@ typedef struct {
     bdb_sheet_row header, units;
     bdb_sheet_row *rows; /* under the header, less blank ones and comments */
     size_t count;
-    size_t unclosed; /* the line of a quote that is never closed, or 0 */
+    size_t unclosed;            /* the line of a quote that is never closed, or 0 */
+    size_t doubts, first_doubt; /* in a log, lines that may be rows but are left out; a line */
 
     bdb_sheet_column *columns;     /* as many as the header has cells */
     size_t where[BDB_HOLDS_KINDS]; /* a column's index; SIZE_MAX if there is none */
