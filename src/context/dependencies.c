@@ -65,10 +65,11 @@ static const char *assigned(const char *source, const char *name, bdb_arena *are
 static const char *toolkit_version(bdb_arena *arena)
 {
     const char *home = bdb_env("CUDA_HOME") ? bdb_env("CUDA_HOME") : "/usr/local/cuda";
-    bdb_error ignored;
-    cJSON *root = bdb_json_parse_file(bdb_arena_printf(arena, "%s/version.json", home), &ignored);
+    bdb_error why;
+    cJSON *root = bdb_json_parse_file(bdb_arena_printf(arena, "%s/version.json", home), &why);
     const char *version = bdb_json_text(bdb_json_get(root, "cuda.version"), arena);
 
+    arena->failed |= !root && why.code == BDB_SYSTEM;
     cJSON_Delete(root);
     return version;
 }

@@ -145,6 +145,7 @@ const char *bdb_git_changes(bdb_arena *arena)
     /* A tree that cannot be shown to be clean must stay out of baselines. */
     if (!bdb_process_run(&git, &out, &ended, &ignored) || ended.status != 0)
         hash = bdb_unique() | 1;
+    arena->failed |= out.failed;
     bdb_buf_release(&out);
     return hash ? bdb_arena_printf(arena, "%016" PRIx64, hash) : "";
 }

@@ -101,6 +101,8 @@ bool bdb_github_read(bdb_job *job, bdb_arena *arena, const bdb_notes *notes, bdb
         return false;
 
     cJSON *event = path ? bdb_json_parse_file(path, &why) : NULL;
+    if (path && !event && why.code == BDB_SYSTEM)
+        return bdb_fail(err, why.code, "%s", why.message);
     if (path && !event)
         bdb_note(notes, "GITHUB_EVENT_PATH: %s; going by the variables alone", why.message);
     read_event(event, job, arena);
