@@ -1,9 +1,11 @@
 #include "compare/changes.h"
 
-#include "stats/steps.h"
+#include "stats/causes.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+#define NEAR_ENOUGH 0.25 /* of a step, for a series to be back where it was */
 
 static int by_cause(const bdb_step *left, const bdb_step *right)
 {
@@ -65,6 +67,26 @@ static bdb_cause *add_cause(bdb_changes *changes, const bdb_step *step, bdb_aren
     return cause;
 }
 
+/* Goes through the causes from the newest, keeping each line's next shift. */
+static void find_recoveries(bdb_changes *changes, bdb_arena *arena)
+{
+    const bdb_evidence *evidence = changes->evidence;
+    const bdb_shift **next = BDB_NEW(arena, const bdb_shift *, evidence->count);
+
+    for (size_t c = changes->count; next && c--;) {
+        bdb_cause *cause = &changes->causes[c];
+
+        for (bdb_shift *shift = cause->shifts; shift < cause->shifts + cause->count; shift++) {
+            const bdb_shift **later = &next[shift->line - evidence->lines];
+
+            if (*later &&
+                ((*later)->after - shift->before) / (shift->after - shift->before) < NEAR_ENOUGH)
+                shift->undone_at = (*later)->at;
+            *later = shift;
+        }
+    }
+}
+
 bool bdb_changes_find(const bdb_evidence *evidence, const bdb_config *config, bdb_arena *arena,
                       bdb_changes *changes, bdb_error *err)
 {
@@ -80,6 +102,7 @@ bool bdb_changes_find(const bdb_evidence *evidence, const bdb_config *config, bd
         !bdb_gate_view_of(evidence, rules, BDB_VIEW_HISTORY, 0, evidence->width, arena, &view) ||
         (view.input.count && !bdb_steps_find(&view.input, &steps, &count)))
         return bdb_no_memory(err);
+    arena->failed |= !bdb_steps_align(&view.input, steps, count);
     bdb_sort(steps, count, sizeof *steps, by_cause_and_size);
     for (size_t i = 0; i < count; i++) {
         size_t line = view.line_of[steps[i].series];
@@ -95,5 +118,6 @@ bool bdb_changes_find(const bdb_evidence *evidence, const bdb_config *config, bd
             *shift = shift_of(&steps[i], &evidence->lines[line]);
     }
     free(steps);
+    find_recoveries(changes, arena);
     return bdb_arena_check(arena, err);
 }

@@ -6,6 +6,7 @@
 typedef struct {
     const bdb_line *line;
     size_t at, previous; /* columns: the first at the new level, and the last measured before it */
+    size_t undone_at;    /* where the series' next shift took it back; 0 if that did not */
     double before, after, change;
     bdb_status status; /* REGRESSED, IMPROVED or CHANGED */
 } bdb_shift;

@@ -127,7 +127,7 @@ static bool find_noisy_steps(search *s, size_t index, const double *row)
             .previous = s->indices[c->from],
             .before = bdb_axis_value(&axis, c->before),
             .after = bdb_axis_value(&axis, c->after),
-            .drift = c->drift,
+            .drift = c->drift && c->to > c->from + 1, /* between neighbours it is a step */
         };
         if (!add_if_large(s, step, bdb_series_min_effect(series)))
             return false;

@@ -91,3 +91,23 @@ def test_calibrate_says_what_the_gate_then_does(project):
 def test_calibrate_needs_two_commits(project):
     project.ingest(history(1, LEVELS))
     assert "nothing to replay" in project.run("calibrate", code=3).stderr
+
+
+def test_one_cause_is_one_entry_though_noise_blurs_where(project):
+    def at(i):
+        moved = {f"m{k}": 108 if k < 40 and i >= 30 else 100 for k in range(120)}
+        return moved | {"own": 200 if i >= 31 else 100}
+
+    project.ingest(r for i in range(60) for r in noisy_run(i, at(i), noise=0.025))
+    changes = found(project.json("changes"))
+    assert [commit for name, _, commit, _ in changes if name == "own"] == [sha(31)]
+    assert sum(commit == sha(30) for _, _, commit, _ in changes) >= 39
+
+
+def test_a_bimodal_series_is_called_so(project):
+    project.ingest(
+        r for i in range(60) for r in noisy_run(i, LEVELS | {"a": 100 + 30 * (i * i % 7 < 2)})
+    )
+    text = project.run("changes").stdout
+    assert "No changes" in text and text.count("keeps flipping") == 1
+    assert "suite/a/latency_ms keeps flipping between" in text

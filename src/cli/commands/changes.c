@@ -1,6 +1,55 @@
 #include "cli/workspace.h"
 #include "query/timeline.h"
 #include "report/report.h"
+#include "stats/causes.h"
+
+#define BIMODAL_SHOWN 5
+
+/* Their flips are no changes, and would otherwise go unmentioned. */
+static void name_bimodal(bdb_cli *cli, const bdb_evidence *evidence)
+{
+    bdb_arena *arena = &cli->arena;
+    size_t count = 0, most = bdb_cli_flag(cli, "all") ? SIZE_MAX : BIMODAL_SHOWN;
+    double low, high;
+
+    for (const bdb_line *line = evidence->lines; line < evidence->lines + evidence->count; line++) {
+        const bdb_unit *unit = bdb_series_unit(line->series);
+
+        if (!bdb_is_bimodal(line->history.values, evidence->width, &low, &high) ||
+            (line->series->what->is_timed && !bdb_worse_way(line->series)) ||
+            bdb_config_rule_for(cli->config, line->series).mute == BDB_YES || count++ >= most)
+            continue;
+        if (count == 1)
+            bdb_page_gap(&cli->page);
+        bdb_page_field(&cli->page, "bimodal",
+                       bdb_arena_printf(arena, "%s keeps flipping between %s and %s",
+                                        line->series->name, bdb_show_value(arena, low, low, unit),
+                                        bdb_show_value(arena, high, low, unit)));
+    }
+    if (count > most)
+        bdb_page_field(&cli->page, "bimodal",
+                       bdb_arena_printf(arena, "%zu more (--all lists them)", count - most));
+}
+
+/* For the latest regression that still stands, and has no one commit to blame yet. */
+static void suggest_bisect(bdb_cli *cli, const bdb_changes *changes)
+{
+    for (size_t c = changes->count; c--;) {
+        const bdb_cause *cause = &changes->causes[c];
+
+        for (size_t i = 0; cause->unmeasured > 0 && i < cause->count; i++) {
+            if (cause->shifts[i].status != BDB_REGRESSED || cause->shifts[i].undone_at)
+                continue;
+            bdb_page_gap(&cli->page);
+            bdb_page_field(
+                &cli->page, "next",
+                bdb_arena_printf(&cli->arena,
+                                 "benchdb bisect %s --build CMD -- CMD... finds the commit",
+                                 cause->id));
+            return;
+        }
+    }
+}
 
 static bool run(bdb_cli *cli, bdb_error *err)
 {
@@ -23,6 +72,11 @@ static bool run(bdb_cli *cli, bdb_error *err)
     if (!bdb_timeline_annotate(&catalog, &timeline, &changes, err))
         return false;
     bdb_report_changes(&cli->page, &changes, timeline.branch, bdb_cli_flag(cli, "all"));
+    if (cli->page.style <= BDB_MARKDOWN) {
+        name_bimodal(cli, &timeline.evidence);
+        if (!bdb_cli_flag(cli, "quiet"))
+            suggest_bisect(cli, &changes);
+    }
     return true;
 }
 
