@@ -9,6 +9,21 @@
 #define TIME_LIMIT 600
 #define BUILD_TIME_LIMIT 3600
 
+bool bdb_cli_check_command(const bdb_cli *cli, const bdb_strings *command, bdb_error *err)
+{
+    return command->count ||
+           bdb_fail(err, BDB_USAGE, "give the command to measure after '--', as in: %s",
+                    cli->command->example);
+}
+
+const char *bdb_cli_shell_advice(const bdb_cli *cli, const bdb_strings *command)
+{
+    return command->count == 1 && !bdb_cli_flag(cli, "shell") &&
+                   strpbrk(command->items[0], " |&;<>$*")
+               ? "No shell reads the command: leave out the quotes, or add --shell"
+               : "";
+}
+
 static void show_build(void *user, const bdb_specimen *specimen)
 {
     bdb_experiment *work = user;
@@ -33,10 +48,8 @@ static bool read_recipe(bdb_cli *cli, const bdb_strings *command, bdb_recipe *re
         .time_limit = TIME_LIMIT,
         .build_time_limit = BUILD_TIME_LIMIT,
     };
-    if (!command->count)
-        return bdb_fail(err, BDB_USAGE, "give the command to measure after '--', as in: %s",
-                        cli->command->example);
-    return (!recipe->format || bdb_format_check_name(recipe->format, err)) &&
+    return bdb_cli_check_command(cli, command, err) &&
+           (!recipe->format || bdb_format_check_name(recipe->format, err)) &&
            bdb_cli_count(cli, "warmup", &recipe->warmup, err) &&
            bdb_cli_seconds(cli, "timeout", &recipe->time_limit, err) &&
            bdb_cli_seconds(cli, "timeout", &recipe->build_time_limit, err) &&
@@ -64,8 +77,8 @@ bool bdb_experiment_start(bdb_experiment *work, bdb_cli *cli, const bdb_strings 
                         "see 'benchdb compare OLD NEW'",
                         cli->command->name);
     if (least && !(bdb_fraction_parse(least, &work->min_effect) && work->min_effect > 0))
-        return bdb_fail(err, BDB_USAGE, "--min-effect: expected a change such as 1%%, found '%s'",
-                        least);
+        return bdb_fail(err, BDB_USAGE,
+                        "--min-effect: expected a percentage such as 1%%, found '%s'", least);
     return read_recipe(cli, command, &work->lab.recipe, err) &&
            bdb_cli_seconds(cli, "budget", &work->lab.budget, err) &&
            bdb_starter_open(&work->lab.starter, err);
@@ -130,15 +143,12 @@ bool bdb_experiment_resolve(bdb_experiment *work, const char *option, const char
 const char *bdb_experiment_explain_fault(bdb_experiment *work, const bdb_specimen *specimen)
 {
     bdb_lab *lab = &work->lab;
-    bool is_one_line = lab->recipe.command.count == 1 && !lab->recipe.shell &&
-                       strpbrk(lab->recipe.command.items[0], " |&;<>$*") && specimen->is_unbuilt;
-    const char *advice =
-        is_one_line && !bdb_starts_with(specimen->fault, "the build")
-            ? "No shell reads the command: leave out the quotes, or add --shell"
-        : specimen->lacks_nothing || !specimen->tree.top
-            ? ""
-            : bdb_borrow_advice(&lab->borrower, &specimen->tree, lab->recipe.build != NULL);
+    const char *advice = specimen->is_unbuilt && !bdb_starts_with(specimen->fault, "the build")
+                             ? bdb_cli_shell_advice(work->cli, &lab->recipe.command)
+                             : "";
 
+    if (!*advice && !specimen->lacks_nothing && specimen->tree.top)
+        advice = bdb_borrow_advice(&lab->borrower, &specimen->tree, lab->recipe.build != NULL);
     bdb_progress_clear(&work->progress);
     for (size_t i = 0; i < specimen->output.count; i++)
         bdb_cli_warn("  %s", specimen->output.items[i]);

@@ -4,6 +4,10 @@
 #include "cli/progress.h"
 #include "lab/duel.h"
 
+/* These two serve `time` too. The advice is for a command that could not start, and may be "". */
+bool bdb_cli_check_command(const bdb_cli *cli, const bdb_strings *command, bdb_error *err);
+const char *bdb_cli_shell_advice(const bdb_cli *cli, const bdb_strings *command);
+
 typedef struct {
     bdb_cli *cli;
     bdb_lab lab;
@@ -35,11 +39,11 @@ const char *bdb_experiment_explain_fault(bdb_experiment *work, const bdb_specime
     { "pin", "FILE", "give every worktree your checkout's file or folder; may be repeated", 0 },       \
     { "prepare", "CMD", "a shell command to run before each run, untimed", 'p' },                      \
     { "warmup", "N", "runs of each build to make first, and not count (default: 0)", 'w' },            \
-    { "filter", "SERIES", "judge only these: a glob, a piece of a name or an id; may be repeated", 0 }, \
+    { "filter", "SERIES", "compare only these: a glob, a piece of a name or an id; may be repeated", 0 }, \
     { "min-effect", "PERCENT", "the smallest change that counts, where no rule says", 0 },             \
     { "budget", "SECONDS", "stop measuring after this long; builds do not count", 0 },                 \
-    { "timeout", "SECONDS", "end a command that takes this long (default: 600; a build 3600)", 0 },    \
-    { "build-timeout", "SECONDS", "the same for builds alone", 0 },                                    \
+    { "timeout", "SECONDS", "end a command that takes this long (default: 600)", 0 },                  \
+    { "build-timeout", "SECONDS", "the same for a build (default: --timeout, or 3600)", 0 },           \
     { "name", "NAME", "what to store a timed command as (default: the command)", 'n' },                \
     { "shell", NULL, "give the command to /bin/sh", 0 },                                               \
     { "show-output", NULL, "show what the commands print, on stderr", 0 },                             \

@@ -267,6 +267,7 @@ bool bdb_hunt_measure_ends(bdb_hunt *hunt, bdb_bisection *found, bdb_error *err)
         .filters = bdb_cli_flag(cli, "filter") ? bdb_cli_values(cli, "filter") : hunt->likely,
         .may_ignore_filters = !bdb_cli_flag(cli, "filter"),
         .min_effect = hunt->work.min_effect > 0 ? hunt->work.min_effect : least,
+        .spares_counts = hunt->work.min_effect == 0,
     };
     long chosen = -1;
 

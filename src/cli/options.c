@@ -78,7 +78,9 @@ static const bdb_option *find_option(bdb_cli *cli, const char *word, bdb_error *
             least = distance < least ? distance : least;
         }
     }
-    if (nearest && strlen(name) > 2)
+    if (strstr(cli->command->operands, "-- CMD") && cli->operands.count && name != flag + 2)
+        bdb_fail(err, BDB_USAGE, "unknown option '%s'; put '--' before the command", flag);
+    else if (nearest && strlen(name) > 2)
         bdb_fail(err, BDB_USAGE, "unknown option '%s'; did you mean --%s?", flag, nearest);
     else
         bdb_fail(err, BDB_USAGE, "unknown option '%s'; see 'benchdb %s --help'", flag,

@@ -71,7 +71,7 @@ static const char *why_paired(const bdb_line *line, bdb_arena *arena)
                : paired->finding == BDB_FOUND_SAME ? "an exact count, unchanged"
                                                    : "a count that does not vary from run to run";
     if (paired->finding == BDB_FOUND_UNSURE)
-        return bdb_arena_printf(arena, "%s; more would settle it", seen);
+        return bdb_arena_printf(arena, "%s; about %zu more would settle it", seen, paired->wanted);
     return paired->finding == BDB_FOUND_SAME && paired->is_small
                ? bdb_arena_printf(arena, "%s; under the minimum effect", seen)
                : seen;

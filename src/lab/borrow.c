@@ -78,7 +78,7 @@ static void add_build(bdb_borrower *b, const char *build)
 
 static void check_search_paths(bdb_yard *yard)
 {
-    static const char *const names[] = { "PYTHONPATH", "LD_LIBRARY_PATH", "NODE_PATH",
+    static const char *const names[] = { "PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "NODE_PATH",
                                          "CLASSPATH" };
 
     for (size_t i = 0; i < BDB_COUNT(names); i++) {

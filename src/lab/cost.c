@@ -26,7 +26,7 @@ void bdb_costs_write(const char *name, const bdb_facts *settings, const bdb_cost
     out->failed |= !values;
     for (bdb_cost_kind kind = 0; values && kind < BDB_COST_COUNT; kind++) {
         bdb_result result = {
-            .benchmark = "time",
+            .benchmark = BDB_TIMED_BENCHMARK,
             .settings = *settings,
             .model = name,
             .model_type = BDB_TIMED_TYPE,

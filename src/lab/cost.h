@@ -3,6 +3,8 @@
 #define BDB_LAB_COST_H
 #include "schema/result.h"
 
+#define BDB_TIMED_BENCHMARK "time"
+
 /* Only those with a direction gate. The kernel splits a process's time by sampling, and a change in
  * a counter is a clue, not a harm. */
 #define BDB_COSTS(ROW)                                 \

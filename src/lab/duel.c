@@ -71,8 +71,9 @@ static bool admit_new_series(bdb_duel *duel, bdb_error *err)
     bdb_arena *scratch = &duel->scratch;
     size_t count = harvest->series_count;
 
-    for (size_t added; (added = duel->count) < count; duel->count++) {
-        bdb_line *line = BDB_PUSH(scratch, duel->lines, added);
+    /* The three arrays share one count. */
+    for (; duel->count < count; duel->count++) {
+        bdb_line *line = BDB_PUSH(scratch, duel->lines, (size_t){ duel->count });
 
         if (!line || !BDB_PUSH(scratch, duel->series, (size_t){ duel->count }) ||
             !BDB_PUSH(scratch, duel->results, (size_t){ duel->count }))
@@ -107,12 +108,11 @@ static bool take_observations(bdb_duel *duel, size_t side, bdb_error *err)
         double value = usable(seen);
 
         ((double *)track->values)[duel->rounds] = value;
-        /* A failure is not undone by the next round's success. */
-        if (!track->last || !track->last->failure) {
+        /* One failure tells against the candidate, and one success speaks for the baseline. */
+        if (!(side && track->last && track->last->failure) &&
+            (!isnan(value) || !track->count || (side && seen->what->failure))) {
             track->last = seen->what;
-            track->last_value = isnan(value) && track->count && !seen->what->failure
-                                    ? track->last_value
-                                    : seen->value;
+            track->last_value = seen->value;
         }
         track->count += isnan(value) ? 0U : 1U;
     }
@@ -128,13 +128,14 @@ static void look(bdb_duel *duel)
         bool countable = bdb_is_countable(line->series, line->history.values, duel->rounds) &&
                          bdb_is_countable(line->series, line->candidate.values, duel->rounds);
 
+        if (isnan(least) && duel->min_effect > 0 && !(countable && duel->spares_counts))
+            least = duel->min_effect;
         duel->series[i] = (bdb_paired_series){
             .baseline = line->history.values,
             .candidate = line->candidate.values,
             .worse = rule.mute == BDB_YES ? 0 : bdb_worse_way(line->series),
             .countable = countable,
-            .min_effect =
-                isnan(least) && !countable && duel->min_effect > 0 ? duel->min_effect : least,
+            .min_effect = least,
             .is_left_out = !duel->is_chosen[i],
         };
     }

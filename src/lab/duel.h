@@ -13,6 +13,7 @@ typedef struct {
     bdb_strings filters;
     bool may_ignore_filters; /* if they match nothing */
     double min_effect;       /* in place of the general default; 0 to keep that */
+    bool spares_counts;      /* from that, so that any change in an exact one is seen */
 
     size_t rounds, count;
     bdb_line *lines; /* by series index, as are the next two */

@@ -129,6 +129,7 @@ static bool execute_in_time(bdb_lab *lab, bdb_specimen *specimen, bdb_start star
     double left = lab->budget > 0 ? lab->budget - lab->measuring : INFINITY;
     double started = bdb_monotonic();
 
+    *ending = (bdb_ending){ 0 };
     start.time_limit = fmin(lab->recipe.time_limit, left);
     if (left > 0 && !execute(lab, specimen, start, what, ending, err))
         return false;

@@ -49,10 +49,10 @@ bool bdb_search_judge(const bdb_search *search, size_t commit, bdb_step_taken *s
 /* The ends are held to this in place of the general minimum effect: the user has seen a change. */
 #define BDB_SEARCH_MIN_EFFECT 0.01
 
-/* After a look at the two ends: the series to follow, or -1 while there is none. Sets `*enough`
- * once more rounds would not help. `*since` is 0 at first, and is kept between looks. */
+/* After `taken` rounds of the two ends: the series to follow, or -1 while there is none. Sets
+ * `*enough` once more rounds would not help. `*since` is 0 at first, and is kept between looks. */
 long bdb_search_choose(const bdb_paired_series *series, bdb_paired_result *results, size_t count,
-                       size_t rounds, const bdb_paired_progress *progress, size_t *since,
+                       size_t taken, const bdb_paired_progress *progress, size_t *since,
                        bool *enough);
 
 #endif

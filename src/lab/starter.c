@@ -45,9 +45,11 @@ static bool receive(int channel, void *bytes, size_t count)
     return true;
 }
 
-/* Under a git hook, variables would send the command's own git to the user's index. */
+/* Variables would send the command's own git to the user's index, as under a hook, and its own
+ * benchdb to the user's history. */
 static bool enter(const char *folder)
 {
+    unsetenv("BENCHDB_DB");
     for (const char *const *name = bdb_git_place_variables; *name; name++)
         unsetenv(*name);
     return chdir(folder) == 0 && setenv("PWD", folder, 1) == 0;

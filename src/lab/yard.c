@@ -69,10 +69,17 @@ void bdb_yard_remark(bdb_yard *yard, const char *text)
 
 static void remove_folder(const bdb_yard *yard, const char *folder)
 {
+    /* Some builds leave their folders read-only. */
+    bdb_process unlock = { .argv = (const char *const[]){ "chmod", "-R", "u+rwx", folder, NULL },
+                           .time_limit = TIME_LIMIT };
+    bdb_buf out = { 0 };
+    bdb_exit ended;
     bdb_error why;
 
-    if (!bdb_folder_remove(folder, &why))
+    if (!bdb_folder_remove(folder, &why) &&
+        !(bdb_process_run(&unlock, &out, &ended, &why) && bdb_folder_remove(folder, &why)))
         bdb_note(yard->notes, "%s", why.message);
+    bdb_buf_release(&out);
 }
 
 /* `git worktree prune` would also forget the user's own, on a disk that is not mounted. */
@@ -241,10 +248,11 @@ bool bdb_yard_add(bdb_yard *yard, const char *sha, bool with_changes, bdb_tree *
     tree->top = bdb_arena_printf(arena, "%s%s", tree->prefix, yard->root);
     tree->here = bdb_arena_printf(arena, "%s%s", tree->prefix, yard->here);
 
+    const char *trusted = bdb_arena_printf(arena, "safe.directory=%s", tree->top);
     /* Only the second step may be cut short, since git then knows of the tree. */
     git_call add = { .argv = GIT(yard->root, "worktree", "add", "--quiet", "--detach",
                                  "--no-checkout", tree->top, sha) };
-    git_call check_out = { .argv = GIT(tree->top, "read-tree", "--reset", "-u",
+    git_call check_out = { .argv = GIT(tree->top, "-c", trusted, "read-tree", "--reset", "-u",
                                        "--no-recurse-submodules", "HEAD"),
                            .may_stop = true };
     return (git(yard, add, NULL, err) && git(yard, check_out, NULL, err) &&

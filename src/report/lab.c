@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-const char *bdb_timing_label(const bdb_timing *timing, bdb_arena *arena)
+static const char *with_settings(const char *name, const bdb_timing *timing, bdb_arena *arena)
 {
     const bdb_facts *settings = &timing->settings;
     const char *text = "";
@@ -14,7 +14,12 @@ const char *bdb_timing_label(const bdb_timing *timing, bdb_arena *arena)
     for (size_t i = 0; i < settings->count; i++)
         text = bdb_arena_printf(arena, "%s%s%s=%s", text, i ? ", " : "", settings->items[i].key,
                                 settings->items[i].value);
-    return *text ? bdb_arena_printf(arena, "%s [%s]", timing->name, text) : timing->name;
+    return *text ? bdb_arena_printf(arena, "%s [%s]", name, text) : name;
+}
+
+const char *bdb_timing_label(const bdb_timing *timing, bdb_arena *arena)
+{
+    return with_settings(timing->name, timing, arena);
 }
 
 static void write_data(bdb_page *page, const bdb_timing *timings, size_t count)
@@ -25,13 +30,16 @@ static void write_data(bdb_page *page, const bdb_timing *timings, size_t count)
     for (const bdb_timing *timing = timings; timing < timings + count; timing++) {
         for (bdb_cost_kind kind = 0; kind < BDB_COST_COUNT; kind++) {
             const bdb_spread *spread = &timing->spreads[kind];
+            const bdb_cost_name *cost = &bdb_cost_names[kind];
+            const char *name = bdb_arena_printf(page->arena, BDB_TIMED_BENCHMARK "/%s/%s",
+                                                timing->name, cost->name);
 
             if (!spread->count)
                 continue;
             bdb_row_open(&rows);
-            bdb_row_text(&rows, "name", bdb_timing_label(timing, page->arena));
-            bdb_row_text(&rows, "metric", bdb_cost_names[kind].name);
-            bdb_row_text(&rows, "unit", bdb_cost_names[kind].unit);
+            bdb_row_text(&rows, "name", with_settings(name, timing, page->arena));
+            bdb_row_text(&rows, "unit", cost->unit);
+            bdb_row_text(&rows, "better", bdb_same(cost->better, "none") ? NULL : cost->better);
             bdb_row_number(&rows, "value", spread->median);
             bdb_row_number(&rows, "noise", spread->deviation / spread->median);
             bdb_row_number(&rows, "min", spread->least);
@@ -180,7 +188,7 @@ void bdb_report_bisection(bdb_page *page, const bdb_bisection *found)
     if (found->sha)
         bdb_page_field(page, "against",
                        bdb_arena_printf(arena, "%s %.7s, interleaved",
-                                        *untested ? "the last good commit" : "its parent",
+                                        found->is_parent ? "its parent" : "the last good commit",
                                         found->previous_sha));
     if (found->series) {
         bdb_page_field(page, "series", found->series->name);

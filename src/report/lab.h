@@ -13,10 +13,11 @@ void bdb_report_timings(bdb_page *page, const bdb_timing *timings, size_t count)
 
 typedef struct {
     const char *sha, *subject, *previous_sha; /* NULL if no commit was found */
-    bdb_strings untested;                     /* between the two; any may be the real one */
-    const bdb_series *series;                 /* may be NULL */
-    bdb_paired_result result;                 /* of the two, or else of the ends */
-    const char *why;                          /* no commit was found */
+    bool is_parent;
+    bdb_strings untested;     /* between the two; any may be the real one */
+    const bdb_series *series; /* may be NULL */
+    bdb_paired_result result; /* of the two, or else of the ends */
+    const char *why;          /* no commit was found */
     bdb_strings notes;
 } bdb_bisection;
 

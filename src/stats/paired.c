@@ -9,9 +9,11 @@
 #define MISSES 0.025       /* for each series; also each tail of its interval */
 #define SOUGHT_BEYOND 0.03 /* the minimum effect */
 #define LEAST_SOUGHT 0.005
+#define FEWEST_PAIRS 6 /* that usually settle a clear case */
 #define EXACT_PAIRS 3
-#define PATIENCE 3 /* rounds, for a series that is seldom on both sides */
-#define MAD_TO_DEVIATION 1.4826
+#define EXACT_PAIRS_IF_MOVED 5 /* a count that flickers may keep still for three */
+#define PATIENCE 3             /* rounds, for a series that is seldom on both sides */
+#define INNER_DEVIATION 0.6616 /* of the four fifths of a normal that are nearest its mean */
 
 typedef struct {
     double values[BDB_MOST_ROUNDS], work[BDB_MOST_ROUNDS];
@@ -123,7 +125,8 @@ static void judge(const bdb_paired_series *series, size_t rounds, double chance,
     if (!result->pairs)
         result->finding = BDB_FOUND_UNSURE;
     result->pairs = p.sample.count;
-    result->is_exact = series->countable && p.is_constant && result->pairs >= EXACT_PAIRS;
+    result->is_exact = series->countable && p.is_constant &&
+                       result->pairs >= (p.centre == 0 ? EXACT_PAIRS : EXACT_PAIRS_IF_MOVED);
     result->baseline = bdb_median_of(series->baseline, rounds, p.work);
     result->candidate = result->pairs && p.is_positive && !p.is_constant
                             ? result->baseline * exp(p.centre)
@@ -131,6 +134,8 @@ static void judge(const bdb_paired_series *series, size_t rounds, double chance,
     result->noise = result->low = result->high = NAN;
     if (result->is_exact)
         judge_exact(series, result);
+    else if (series->countable && p.is_constant)
+        result->finding = BDB_FOUND_UNSURE;
     else if (result->pairs)
         judge_noisy(series, &p, chance, result);
 }
@@ -167,17 +172,29 @@ void bdb_paired_look(const bdb_paired_series *series, size_t count, size_t round
                          (worse && rounds >= PATIENCE * progress->worse_at);
 }
 
+/* From the nearest four fifths: a median of so few would often be far too small. */
+static double deviation_of(pairs *p)
+{
+    size_t count = p->sample.count, kept = count - count / 5;
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        p->work[i] = pow(p->values[i] - p->centre, 2);
+    bdb_select(p->work, count, kept - 1);
+    for (size_t i = 0; i < kept; i++)
+        sum += p->work[i];
+    return sqrt(sum / (double)kept) / (kept < count ? INNER_DEVIATION : 1);
+}
+
 void bdb_paired_describe(const bdb_paired_series *series, size_t rounds, bdb_paired_result *result)
 {
     pairs p;
 
     pair_up(series, rounds, &p);
+    result->wanted = result->pairs < FEWEST_PAIRS ? FEWEST_PAIRS - result->pairs : result->pairs;
     if (!p.is_positive || p.sample.count < 2)
         return;
-    for (size_t i = 0; i < p.sample.count; i++)
-        p.work[i] = fabs(p.values[i] - p.centre);
-    result->noise =
-        p.is_constant ? 0 : MAD_TO_DEVIATION * bdb_median(p.work, p.sample.count) / sqrt(2);
+    result->noise = p.is_constant ? 0 : deviation_of(&p) / sqrt(2);
 
     double low = bdb_evalue_bound(p.sample, p.centre, -1, MISSES);
     double high = bdb_evalue_bound(p.sample, p.centre, 1, MISSES);
@@ -186,6 +203,11 @@ void bdb_paired_describe(const bdb_paired_series *series, size_t rounds, bdb_pai
     } else if (isfinite(low) && isfinite(high)) {
         result->low = expm1(low);
         result->high = expm1(high);
+
+        /* The interval narrows as the root of the pairs, until it clears one end of the zone. */
+        double room = fmax(fabs(p.centre), log1p(result->sought) - fabs(p.centre));
+        double times = bdb_clamp(pow((high - low) / 2 / room, 2), 1.5, 1e4);
+        result->wanted = (size_t)ceil((times - 1) * (double)result->pairs);
     }
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     /* From bdb_paired_describe. Fractions of the baseline; NaN where there is none. */
     double noise;     /* of one process */
     double low, high; /* a 95 % interval for the change */
+    size_t wanted;    /* UNSURE: about how many more pairs would settle it */
 } bdb_paired_result;
 
 typedef struct {

@@ -206,7 +206,10 @@ static bool read_job(session *s, bdb_error *err)
     bdb_origin origin = { .arena = &cli->arena, .notes = &cli->notes };
     bdb_base_rules base = { 0 };
 
-    if (!bdb_cli_ci_job(cli, &s->comparison.ci, err))
+    /* A broken accept file should not wait until all has been measured. */
+    if (!bdb_acceptances_read(bdb_cli_accept_folder(cli), &cli->arena, &(bdb_acceptances){ 0 },
+                              err) ||
+        !bdb_cli_ci_job(cli, &s->comparison.ci, err))
         return false;
     if (s->comparison.ci && s->comparison.ci->proposal)
         bdb_base_rules_hold(&workspace, s->comparison.ci, &origin, cli->config, &base);
@@ -275,6 +278,6 @@ const bdb_command bdb_command_ab = {
     .example = "benchdb ab --baseline main --build 'make -j4' -- ./bench.sh '{out}'",
     .most_operands = SIZE_MAX,
     .options = options,
-    .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT),
+    .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT) | BDB_STYLE(BDB_HTML),
     .run = run,
 };

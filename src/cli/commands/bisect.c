@@ -84,6 +84,7 @@ static void add_notes(bdb_hunt *hunt, const bdb_culprit *culprit, bdb_bisection 
     bdb_strings parents = bdb_git_parents(lab->arena, after->sha);
     double share = log(culprit->result.candidate / culprit->result.baseline) / hunt->search.step;
 
+    found->is_parent = bdb_strings_has(&parents, before->sha);
     if (share < MOST_OF_IT)
         bdb_strings_add(&found->notes, lab->arena,
                         bdb_arena_printf(lab->arena,

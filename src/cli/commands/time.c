@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "cli/experiment.h"
 #include "cli/interrupt.h"
 #include "cli/keeper.h"
 #include "cli/progress.h"
@@ -81,15 +82,12 @@ static bool keep(session *s, const bdb_timing *timing, bdb_error *err)
 static void complain(session *s, const bdb_timing *timing)
 {
     bdb_cli *cli = s->cli;
-    bool is_one_line = cli->operands.count == 1 && strpbrk(cli->operands.items[0], " |&;<>$*");
+    const char *advice = timing->could_not_start ? bdb_cli_shell_advice(cli, &cli->operands) : "";
 
     for (size_t i = 0; i < timing->output.count; i++)
         bdb_cli_warn("  %s", timing->output.items[i]);
-    bdb_cli_warn("%s: %s%s%s", bdb_timing_label(timing, &cli->arena), timing->fault,
-                 timing->count ? "" : "; no time was stored",
-                 timing->could_not_start && is_one_line
-                     ? ". No shell reads the command: leave out the quotes, or add --shell"
-                     : "");
+    bdb_cli_warn("%s: %s%s%s%s", bdb_timing_label(timing, &cli->arena), timing->fault,
+                 timing->count ? "" : "; no time was stored", *advice ? ". " : "", advice);
     if (cli->status != BDB_EXIT_TROUBLE)
         cli->status =
             timing->could_not_start || timing->count ? BDB_EXIT_TROUBLE : BDB_EXIT_NO_EVIDENCE;
@@ -154,7 +152,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
     bdb_strings scans = bdb_cli_values(cli, "scan");
     bdb_facts *cases;
     size_t count;
-    bool ok = read_plan(cli, &s.plan, err) &&
+    bool ok = bdb_cli_check_command(cli, &cli->operands, err) && read_plan(cli, &s.plan, err) &&
               bdb_scan_expand(&scans, &cli->arena, &cases, &count, err) &&
               check_scans(cli, cases, err) && time_all(&s, cases, count, err);
 
@@ -192,7 +190,6 @@ const bdb_command bdb_command_time = {
         "compare'\n"
         "then says whether it got slower. A command that fails stores no time, and gives exit 3.",
     .example = "benchdb time --name parse -- ./build/parse big.json",
-    .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = options,
     .shared_options = bdb_context_options,
