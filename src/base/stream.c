@@ -2,6 +2,7 @@
 #include "base/stream.h"
 
 #include "base/file.h"
+#include "base/input_limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +21,7 @@ struct bdb_stream {
     int64_t modified;
     gzFile file; /* reads plain files too; NULL for text in memory */
     bdb_str text;
-    size_t offset; /* into `text` */
+    size_t offset; /* of the next byte, unpacked */
     bool started, is_utf16;
     iconv_t from_utf16;
     bdb_buf undecoded;
@@ -31,6 +32,7 @@ struct bdb_stream {
 static int copy_to_scratch(int from, const char *name, bdb_error *err)
 {
     char chunk[CHUNK];
+    size_t since_brace = 0;
     int to = bdb_scratch_file(err);
 
     while (to >= 0) {
@@ -41,6 +43,15 @@ static int copy_to_scratch(int from, const char *name, bdb_error *err)
         if (got < 0 ? errno != EINTR : got == 0 || !bdb_write_all(to, chunk, (size_t)got)) {
             bdb_fail(err, BDB_INPUT, "%s: cannot copy to a temporary file: %s", name,
                      strerror(errno));
+            close(to);
+            break;
+        }
+        /* No reader would take this, and it may never end. */
+        if (got > 0)
+            since_brace = memchr(chunk, '}', (size_t)got) ? 0 : since_brace + (size_t)got;
+        if (since_brace > BDB_MAX_WHOLE_FILE) {
+            bdb_fail(err, BDB_INPUT, "%s: no record ends within the limit of %d MiB; split it up",
+                     name, BDB_MAX_WHOLE_FILE_MIB);
             close(to);
             break;
         }
@@ -151,6 +162,13 @@ static bool read_bytes(bdb_stream *stream, bdb_buf *out, size_t want, bdb_error 
         return bdb_fail(err, BDB_INPUT, "%s: cannot read: %s", stream->name, strerror(errno));
     if (code == Z_MEM_ERROR)
         return bdb_no_memory(err);
+    stream->offset += got > 0 ? (size_t)got : 0;
+    if (stream->offset > bdb_most_inflated(0) &&
+        stream->offset > bdb_most_inflated((size_t)gzoffset(stream->file)))
+        return bdb_fail(err, BDB_INPUT,
+                        "%s: unpacks to more than the limit of %d times its size; if that is "
+                        "meant, unpack it first",
+                        stream->name, BDB_MAX_INFLATION);
     return code == Z_OK ||
            bdb_fail(err, BDB_INPUT, "%s: the gzip data is %s; fetch or write the file again",
                     stream->name, code == Z_BUF_ERROR ? "cut off" : "damaged");
@@ -212,7 +230,7 @@ static bool read_first(bdb_stream *stream, bdb_buf *out, size_t want, bdb_error 
                             stream->name, order);
         bdb_buf_add(&stream->undecoded, head, out->len - start);
         bdb_buf_cut(out, start);
-        if (!read_utf16(stream, out, want, err))
+        if (!bdb_buf_check(&stream->undecoded, err) || !read_utf16(stream, out, want, err))
             return false;
     }
     if (out->len >= start + 3 && memcmp(out->data + start, "\xEF\xBB\xBF", 3) == 0) {

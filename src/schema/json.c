@@ -1,6 +1,7 @@
 #include "schema/json.h"
 
 #include "base/file.h"
+#include "base/input_limits.h"
 #include "schema/number.h"
 #include "schema/scan.h"
 
@@ -67,7 +68,7 @@ static bool check(const bdb_buf *text, const char *name, bdb_error *err)
                                         : "there is more after the first value");
 }
 
-cJSON *bdb_json_parse(bdb_str text, const char *name, bdb_error *err)
+static cJSON *parse(bdb_str text, const char *name, bdb_error *err)
 {
     bdb_buf copy = { 0 }, safe = { 0 };
     cJSON *root = NULL;
@@ -83,6 +84,30 @@ cJSON *bdb_json_parse(bdb_str text, const char *name, bdb_error *err)
     bdb_buf_release(&copy);
     bdb_buf_release(&safe);
     return root;
+}
+
+bool bdb_json_count(bdb_str text, const char *name, size_t *values, bdb_error *err)
+{
+    bool quoted = false;
+
+    ++*values;
+    for (size_t i = 0; i < text.len && *values <= BDB_MAX_JSON_VALUES; i++) {
+        char c = text.ptr[i];
+
+        quoted ^= c == '"';
+        i += quoted && c == '\\';
+        *values += !quoted && (c == ',' || c == ']' || c == '}');
+    }
+    return *values <= BDB_MAX_JSON_VALUES ||
+           bdb_fail(err, BDB_INPUT, "%s: more than the limit of %d JSON values; split it up", name,
+                    BDB_MAX_JSON_VALUES);
+}
+
+cJSON *bdb_json_parse(bdb_str text, const char *name, bdb_error *err)
+{
+    return text.len < BDB_MAX_JSON_VALUES || bdb_json_count(text, name, &(size_t){ 0 }, err)
+               ? parse(text, name, err)
+               : NULL;
 }
 
 /* Might make_safe change anything? Text in a string can only make this err towards yes. */
@@ -105,7 +130,7 @@ cJSON *bdb_json_parse_again(bdb_str text, bdb_error *err)
 {
     cJSON *root = has_trap(text) ? NULL : cJSON_ParseWithLength(text.ptr, text.len);
 
-    return root ? root : bdb_json_parse(text, "a stored record", err);
+    return root ? root : parse(text, "a stored record", err);
 }
 
 cJSON *bdb_json_parse_file(const char *path, bdb_error *err)

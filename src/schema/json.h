@@ -9,7 +9,10 @@
  * double arrive as strings, and \u0000 as U+2400. Errors begin with `name` and the line. */
 cJSON *bdb_json_parse(bdb_str text, const char *name, bdb_error *err);
 
-/* The same for text that the scanner has passed before. */
+/* Adds the values in `text` to a count, and fails once that is past the limit. */
+bool bdb_json_count(bdb_str text, const char *name, size_t *values, bdb_error *err);
+
+/* As bdb_json_parse, for text that the scanner has passed before. */
 cJSON *bdb_json_parse_again(bdb_str text, bdb_error *err);
 
 cJSON *bdb_json_parse_file(const char *path, bdb_error *err);

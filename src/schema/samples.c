@@ -48,7 +48,8 @@ static double take_literal(bdb_scan *scan, unsigned *seen)
         value = strtod(start, NULL);
     else if (*start == '-')
         value = -value;
-    if (digits > (end == point ? 15U : 17U) || (digits && !isnormal(value)))
+    /* SQLite does not keep the sign of a zero. */
+    if (digits > (end == point ? 15U : 17U) || ((digits || signbit(value)) && !isnormal(value)))
         *seen |= SAW_OTHER;
     else if (value == floor(value))
         *seen |= end == point ? SAW_BARE : SAW_POINT;

@@ -240,7 +240,6 @@ static void add_other_metadata(bdb_buf *out, const char *metadata, bdb_str case_
     }
 }
 
-/* Without the memory for this, the record stays as it came. */
 static void change_case(bdb_stamper *stamper, bdb_record *record)
 {
     bdb_str text = record->case_text;
@@ -319,6 +318,7 @@ bdb_filled bdb_stamp(bdb_stamper *stamper, bdb_record *record)
         fill_the_rest(stamper, record, &filled);
     if ((our_job || like_pytorch) && (context->metadata || context->benchmark_name))
         change_case(stamper, record);
+    filled.lacked_memory = stamper->case_text.failed;
     filled.job = our_job || our_commit;
     if (filled.job)
         fill_with(record, BDB_FIELD_EXTRAS, bdb_buf_view(&stamper->extras[kind]));

@@ -40,6 +40,7 @@ typedef struct {
     bool time; /* with the present time, which says nothing about when it was measured */
     bool job;  /* with our ids or flags, so only its file can tell whether it was seen before */
     bool commit, machine;
+    bool lacked_memory; /* to apply `metadata` or `benchmark_name` */
 } bdb_filled;
 
 typedef struct bdb_stamper bdb_stamper;

@@ -53,6 +53,8 @@ static bool store_record(reading *r, bdb_record *record, bool *added, bdb_error 
                         : filled.time                           ? BDB_ADD_UNDATED
                                                                 : BDB_ADD_DATED;
 
+    if (filled.lacked_memory)
+        return bdb_no_memory(err);
     if (!bdb_writer_add(r->ingest->writer, record, kind, added, err))
         return false;
     if (*added) {

@@ -196,7 +196,7 @@ def test_endless_input_is_refused_at_a_limit(project, start, filler):
     member = gzip.compress(filler * (1 << 20))
     project.write("in.gz", gzip.compress(start) + member * 2000)
     stderr = project.run("ingest", "in.gz", code=2).stderr
-    assert "limit of 16 MiB" in stderr or "gave up after" in stderr
+    assert "the limit of" in stderr or "gave up after" in stderr
 
 
 def test_large_but_real_input_is_taken(project):
