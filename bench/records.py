@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from pathlib import Path
 
+REPO = "example/project"
 SERIES_IN_A_JOB = 500
 METRICS = ("latency_ms", "throughput(tokens/sec)", "peak_memory_mb", "speedup", "compile_time_s")
 BACKENDS = ("eager", "inductor", "aot_inductor", "cudagraphs")
@@ -68,14 +69,14 @@ def job_text(branch: str, commit: int, job: int, rng: random.Random) -> str:
     fields = {
         "schema_version": "v3",
         "name": f"nightly shard {job}",
-        "repo": "example/project",
+        "repo": REPO,
         "head_branch": branch,
         "head_sha": sha,
         "workflow_id": 10_000_000_000 + commit,
         "run_attempt": 1,
         "job_id": 30_000_000_000 + 100 * commit + job,
         "runners": [runner],
-        "dependencies": {"project": {"repo": "example/project", "sha": sha}},
+        "dependencies": {"project": {"repo": REPO, "sha": sha}},
     }
     return json.dumps(fields)[1:-1]
 

@@ -209,7 +209,7 @@ def growth(b: Bench) -> None:
 
     def overview(database: Path) -> timing.Cost:
         server = b.command(database, "serve", "--listen=127.0.0.1", "--port=0", "--timeout=600")
-        return timing.request(server, "/view/overview")
+        return timing.request(server, f"/view/overview?repo={records.REPO}&branch=main")
 
     works = (
         ("append one commit", append, 1.5),

@@ -260,12 +260,6 @@ void bdb_reading_emit(const bdb_reading *reading, bdb_buf *out)
     for (size_t i = 0; i < reading->format_count; i++)
         bdb_emit_count(out, reading->formats[i].name, reading->formats[i].records);
     bdb_emit_close(out, '}');
-    bdb_emit_open(out, "skipped_files", '[');
-    for (size_t i = 0; i < reading->passed_over.count; i++)
-        bdb_emit_string(out, NULL, reading->passed_over.items[i]);
-    bdb_emit_close(out, ']');
-    bdb_emit_open(out, "problems", '[');
-    for (size_t i = 0; i < reading->messages.count; i++)
-        bdb_emit_string(out, NULL, reading->messages.items[i]);
-    bdb_emit_close(out, ']');
+    bdb_emit_strings(out, "skipped_files", &reading->passed_over);
+    bdb_emit_strings(out, "problems", &reading->messages);
 }

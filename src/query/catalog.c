@@ -83,7 +83,8 @@ const char *bdb_catalog_branches(bdb_catalog *catalog)
     const char *text = "";
 
     for (size_t i = 0; i < catalog->run_count && branches.count <= BRANCHES_SHOWN; i++)
-        if (*catalog->runs[i].branch && !bdb_strings_has(&branches, catalog->runs[i].branch))
+        if (*catalog->runs[i].branch && !(catalog->runs[i].flags & BDB_RUN_LAB) &&
+            !bdb_strings_has(&branches, catalog->runs[i].branch))
             bdb_strings_add(&branches, catalog->arena, catalog->runs[i].branch);
     for (size_t i = 0; i < branches.count; i++)
         text = bdb_arena_printf(catalog->arena, "%s%s%s", text, i ? ", " : "",

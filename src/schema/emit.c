@@ -70,6 +70,14 @@ void bdb_emit_string_or_null(bdb_buf *out, const char *key, const char *text)
     bdb_emit_string(out, key, bdb_is_empty(text) ? NULL : text);
 }
 
+void bdb_emit_strings(bdb_buf *out, const char *key, const bdb_strings *list)
+{
+    bdb_emit_open(out, key, '[');
+    for (size_t i = 0; i < list->count; i++)
+        bdb_emit_string(out, NULL, list->items[i]);
+    bdb_emit_close(out, ']');
+}
+
 void bdb_emit_number(bdb_buf *out, const char *key, double value)
 {
     bdb_numeral numeral = isfinite(value) ? bdb_number_text(value) : (bdb_numeral){ "null" };

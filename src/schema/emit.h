@@ -4,7 +4,7 @@
  * value, which must start the buffer or a line. */
 #ifndef BDB_SCHEMA_EMIT_H
 #define BDB_SCHEMA_EMIT_H
-#include "base/buf.h"
+#include "base/arena.h"
 
 void bdb_emit_open(bdb_buf *out, const char *key, char bracket);
 void bdb_emit_close(bdb_buf *out, char bracket);
@@ -13,6 +13,8 @@ void bdb_emit_close(bdb_buf *out, char bracket);
 void bdb_emit_string(bdb_buf *out, const char *key, const char *text);
 void bdb_emit_if_set(bdb_buf *out, const char *key, const char *text); /* skips NULL and "" */
 void bdb_emit_string_or_null(bdb_buf *out, const char *key, const char *text); /* "" gives null */
+
+void bdb_emit_strings(bdb_buf *out, const char *key, const bdb_strings *list); /* an array */
 
 void bdb_emit_number(bdb_buf *out, const char *key, double value); /* null unless finite */
 void bdb_emit_count(bdb_buf *out, const char *key, uint64_t value);
