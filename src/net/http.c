@@ -38,7 +38,11 @@ bdb_http *bdb_http_open(const bdb_http_options *options, bdb_error *err)
 {
     bdb_http *http = calloc(1, sizeof *http);
 
-    if (http && curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK) {
+    if (!http) {
+        bdb_no_memory(err);
+        return NULL;
+    }
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK) {
         http->options = *options;
         if ((http->curl = curl_easy_init()))
             return http;

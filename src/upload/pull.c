@@ -176,7 +176,7 @@ static bool store_records(puller *p, const bdb_item *item, const char *name, tal
         return store_text(p, name, rest, t, err);
     bdb_buf_cut(&p->text, 0);
     while (rest.len) {
-        if (!bdb_gunzip(&rest, BDB_LARGEST_PULLED, &p->text, err))
+        if (!bdb_gunzip(&rest, bdb_most_pulled(item->bytes.len), &p->text, err))
             return bdb_wrap(err, "%s", name);
         /* Equal records of one file are repeats, but those of two are the same record. */
         if (rest.len && item->kind != BDB_ITEM_BUNDLE)

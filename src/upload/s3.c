@@ -316,7 +316,7 @@ static bool fetch(bdb_link *link, bdb_item *items, size_t count, size_t *done, b
     for (size_t size = 0; *done < count && *done < OBJECTS_AT_ONCE && size < BYTES_AT_ONCE;) {
         bdb_item *item = &items[*done];
         bdb_reply reply;
-        bool ok = get(link, url_of(link, item->key, &link->arena), BDB_LARGEST_PULLED, &reply, err);
+        bool ok = get(link, url_of(link, item->key, &link->arena), BDB_MAX_PULLED, &reply, err);
 
         item->bytes = reply.body;
         /* It was deleted since the listing, or has gone to an archive. */

@@ -2,11 +2,10 @@
  * is one file here and one row in registry.c. */
 #ifndef BDB_UPLOAD_TARGET_H
 #define BDB_UPLOAD_TARGET_H
+#include "base/input_limits.h"
 #include "net/http.h"
 #include "schema/job.h"
 #include "store/store.h"
-
-#define BDB_LARGEST_PULLED ((size_t)512 << 20) /* one item, as it comes and unzipped */
 
 typedef struct bdb_target bdb_target;
 

@@ -61,7 +61,7 @@ static bool post(bdb_link *link, const char *query, bdb_str body, bdb_buf *answe
         .method = "POST",
         .url = bdb_arena_printf(&arena, "%s?wait_end_of_query=1%s", link->to->url, query),
         .body = body,
-        .reply_limit = BDB_LARGEST_PULLED,
+        .reply_limit = BDB_MAX_PULLED,
         .once = true,
     };
     bdb_reply reply = { 0 };

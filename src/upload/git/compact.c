@@ -27,7 +27,7 @@ static bool is_sound(const bdb_item *item)
     if (item->kind == BDB_ITEM_ANCESTRY)
         return rest.len && strspn(rest.ptr, "0123456789abcdef\n") == rest.len;
 
-    bool sound = bdb_gunzip(&rest, BDB_LARGEST_PULLED, &text, &ignored) && !rest.len;
+    bool sound = bdb_gunzip(&rest, BDB_MAX_PULLED, &text, &ignored) && !rest.len;
     bdb_buf_release(&text);
     return sound;
 }

@@ -42,7 +42,7 @@ static bool unzip(bdb_buf *body, bdb_error *err)
     if (!bdb_is_gzip(zipped))
         return true;
 
-    bool ok = bdb_gunzip(&zipped, BDB_LARGEST_PULLED, &text, err);
+    bool ok = bdb_gunzip(&zipped, BDB_MAX_PULLED, &text, err);
     bdb_buf_release(body);
     *body = text;
     return ok || bdb_wrap(err, "the server's reply");
@@ -58,7 +58,7 @@ bool bdb_server_ask(bdb_link *link, const char *route, bdb_request request, bdb_
     token = token || request.body.ptr ? token : bdb_env("BENCHDB_READ_TOKEN");
     request.method = request.body.ptr ? "POST" : "GET";
     request.url = bdb_arena_printf(arena, "%s" BDB_SERVER_API "%s", link->to->url, route);
-    request.reply_limit = BDB_LARGEST_PULLED;
+    request.reply_limit = BDB_MAX_PULLED;
     bdb_strings_add(&request.headers, arena, "Accept-Encoding: gzip");
     if (token) {
         bdb_strings_add(&request.headers, arena,

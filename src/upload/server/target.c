@@ -175,7 +175,7 @@ static bool fetch_lines(bdb_link *link, const char *runs, bdb_buf *lines, bdb_er
              ((reply.body.len ? *reply.body.data == '{' : !next) || bdb_server_is_foreign(err));
         bdb_buf_str(lines, bdb_buf_view(&reply.body));
         bdb_buf_release(&reply.body);
-    } while (ok && next && lines->len <= BDB_LARGEST_PULLED && !lines->failed);
+    } while (ok && next && lines->len <= BDB_MAX_PULLED && !lines->failed);
     return ok && bdb_buf_check(lines, err);
 }
 
@@ -207,7 +207,7 @@ static bool fetch(bdb_link *link, bdb_item *items, size_t count, size_t *done, b
     const char *runs = bdb_arena_take(&link->arena, &ids);
     if (!fetch_lines(link, runs, &items->bytes, err))
         return false;
-    if (items->bytes.len > BDB_LARGEST_PULLED) {
+    if (items->bytes.len > BDB_MAX_PULLED) {
         bdb_buf_release(&items->bytes);
         if (some > 1)
             return fetch(link, items, some / 2, done, err);
