@@ -157,7 +157,8 @@ static void read_everything(survey *s, bdb_str raw)
     if (!lines)
         return;
     bdb_documents_find(h, lines, s->stripped.len, is_a_harness_document, &s->documents);
-    bdb_log_split(lines, 1, &h->arena, &s->in.log);
+    if (!h->failure.code)
+        bdb_log_split(lines, 1, &h->arena, &s->in.log);
     free(lines);
     read_documents(s);
     for (const bdb_harness *const *row = bdb_harnesses; *row; row++) {
@@ -264,6 +265,9 @@ static const bdb_format *conclude(const survey *s, bdb_detection *detection, bdb
         return NULL;
     if (s->in.passed_over) {
         detection->passed_over = s->in.passed_over;
+    } else if (s->documents.values > BDB_MAX_JSON_VALUES && !s->is_log &&
+               strstr(s->in.plain, "\"metric\"") && is_meant_as_v3(s, h->file)) {
+        return &bdb_format_v3; /* which is not read whole */
     } else if (h->failure.code) {
         *err = h->failure;
     } else if (s->found.count) {

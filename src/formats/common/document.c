@@ -75,6 +75,9 @@ static size_t lines_between(const char *from, const char *to)
 
 static void add_document(bdb_harvest *h, bdb_str text, size_t line, bdb_documents *found)
 {
+    if (!bdb_json_count(text, h->file, &found->values, &h->failure))
+        return;
+
     bdb_error why;
     cJSON *root = bdb_json_parse(text, h->file, &why);
     bdb_document *document = root ? BDB_PUSH(&h->arena, found->items, found->count) : NULL;

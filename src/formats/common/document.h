@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     bdb_document *items;
-    size_t count;
+    size_t count, values;
     bdb_error fault; /* why the text, if it opens with a bracket, does not open with valid JSON */
     bool is_cut_off;
 } bdb_documents;
