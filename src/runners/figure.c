@@ -47,6 +47,18 @@ void bdb_set_rates(bdb_result *result, double work, double *seconds, size_t coun
         seconds[i] = work / seconds[i];
 }
 
+bool bdb_report_scalar(bdb_harness *harness, bdb_result result, bdb_scalar scalar)
+{
+    result.metric = scalar.metric;
+    result.unit = scalar.unit;
+    result.better = scalar.better;
+    result.samples = &scalar.value;
+    result.sample_count = 1;
+    if (scalar.is_detail)
+        bdb_result_observe(&result, &harness->arena, BDB_DETAIL, "true");
+    return bdb_harness_report(harness, &result);
+}
+
 void bdb_observe_spread(bdb_harness *harness, bdb_result *result)
 {
     bdb_figures figures = bdb_figures_of(result->samples, result->sample_count, &harness->arena);

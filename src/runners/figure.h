@@ -14,6 +14,16 @@ bdb_figures bdb_figures_of(const double *values, size_t count, bdb_arena *arena)
 /* Turns times into rates, in place, and makes them the result's samples. */
 void bdb_set_rates(bdb_result *result, double work, double *seconds, size_t count);
 
+/* A metric of one sample. */
+typedef struct {
+    const char *metric, *unit, *better;
+    double value;
+    bool is_detail;
+} bdb_scalar;
+
+/* As bdb_harness_report, for the case that `result` describes. */
+bool bdb_report_scalar(bdb_harness *harness, bdb_result result, bdb_scalar scalar);
+
 /* Observes the mean and the standard deviation, if there are two samples. */
 void bdb_observe_spread(bdb_harness *harness, bdb_result *result);
 

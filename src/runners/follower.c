@@ -1,6 +1,6 @@
 #include "runners/follower.h"
 
-#include "runners/harness.h"
+#include "runners/facts.h"
 #include "schema/emit.h"
 #include "schema/scan.h"
 #include "schema/v3.h"
@@ -88,6 +88,7 @@ static bool take_result(bdb_follower *f, const bdb_record *record, const cJSON *
     if (bdb_same(bdb_json_string(info, "status"), "running")) {
         bdb_json_u64(bdb_json_get(info, "observed.cases"), &cases);
         f->running = bdb_arena_copy(f->arena, line);
+        f->running_case = record->case_hash;
         if (!bdb_json_get(info, "observed." BDB_SAME_CASE))
             f->listener->begun(f->listener->user, report.name, ++f->announced, cases);
         return true;
@@ -155,6 +156,9 @@ bool bdb_follower_fail(bdb_follower *follower, const char *reason, bdb_error *er
         report_suite(follower, BDB_CASE_FAILED, reason);
         return true;
     }
+
+    follower->starts_over = follower->running_case == follower->fatal_case;
+    follower->fatal_case = follower->running_case;
 
     const char *after = status.ptr + status.len, *brace = info.ptr + info.len - 1;
     bdb_buf_printf(&line, "%.*s\"failed\"%.*s", (int)(status.ptr - running), running,

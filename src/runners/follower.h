@@ -44,8 +44,10 @@ typedef struct {
     bdb_identifier identifier;
     bdb_identity_rules no_rules;
     size_t announced;
-    const char *running; /* the last announcement, until that case has reported */
+    const char *running;               /* the last announcement, until that case has reported */
+    uint64_t running_case, fatal_case; /* hashes: of that one, and of the last that it died in */
     bool any_failed;
+    bool starts_over; /* it died twice running in one case, so it passes over none */
 } bdb_follower;
 
 bool bdb_follower_take(void *follower, bdb_str line, bdb_error *err);

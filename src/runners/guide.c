@@ -51,6 +51,15 @@ static bool add_assignment(const bdb_suite *suite, const char *setting, const ch
             bdb_setting_parse(bdb_setting_find(suite->settings, own), own, arena, &items, err));
 }
 
+/* "7b" is in Llama-2-7B, but neither in Llama-4-Scout-17B nor in Mixtral-8x7B. */
+static bool has_size(const char *name, const char *size)
+{
+    for (const char *at = name; (at = strcasestr(at, size)); at++)
+        if (at > name && strchr("-_ ", at[-1]))
+            return true;
+    return false;
+}
+
 /* "meta-llama/Llama-3.1-8B" has the shape of Llama-3-8B. NULL for one that there is none for. */
 static const char *shape_for(const char *name)
 {
@@ -62,7 +71,7 @@ static const char *shape_for(const char *name)
     };
 
     for (size_t i = 0; i < BDB_COUNT(shapes); i++)
-        if (strcasestr(name, shapes[i][0]) && strcasestr(name, shapes[i][1]))
+        if (strcasestr(name, shapes[i][0]) && has_size(name, shapes[i][1]))
             return shapes[i][2];
     return NULL;
 }

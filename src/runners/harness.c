@@ -127,6 +127,14 @@ uint64_t bdb_harness_setting(bdb_harness *harness, const char *name, uint64_t ot
     return given ? bdb_harness_number(given) : otherwise;
 }
 
+const char *bdb_harness_pick(const bdb_strings *list, size_t *number)
+{
+    const char *item = list->items[*number % list->count];
+
+    *number /= list->count;
+    return item;
+}
+
 bool bdb_harness_wants_device(bdb_harness *harness, size_t index)
 {
     bdb_strings wanted = bdb_harness_list(harness, "devices", NULL);
@@ -147,43 +155,6 @@ void bdb_harness_log(const bdb_harness *harness, const char *format, ...)
     fprintf(harness->log, "%s: ", harness->suite->name);
     vfprintf(harness->log, format, args);
     fputc('\n', harness->log);
-    va_end(args);
-}
-
-/* Into a new array, since copies of a result share the old one. */
-static void add_fact(bdb_facts *facts, bdb_arena *arena, const char *key, const char *format,
-                     va_list args)
-{
-    bdb_fact *items = BDB_NEW(arena, bdb_fact, facts->count + 1);
-    size_t count = 0;
-    char value[1024];
-
-    if (!items)
-        return;
-    for (size_t i = 0; i < facts->count; i++)
-        if (!bdb_same(facts->items[i].key, key))
-            items[count++] = facts->items[i];
-    vsnprintf(value, sizeof value, format, args);
-    items[count++] = (bdb_fact){ key, bdb_arena_dup(arena, value) };
-    *facts = (bdb_facts){ items, count };
-}
-
-void bdb_result_set(bdb_result *result, bdb_arena *arena, const char *key, const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    add_fact(&result->settings, arena, key, format, args);
-    va_end(args);
-}
-
-void bdb_result_observe(bdb_result *result, bdb_arena *arena, const char *key, const char *format,
-                        ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    add_fact(&result->observed, arena, key, format, args);
     va_end(args);
 }
 

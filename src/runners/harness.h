@@ -9,10 +9,10 @@
  * is called once just to count them, and again in a new process after one that crashed. */
 #ifndef BDB_RUNNERS_HARNESS_H
 #define BDB_RUNNERS_HARNESS_H
+#include "runners/facts.h"
 #include "runners/random.h"
 #include "runners/suite.h"
 #include "runners/trial.h"
-#include "schema/result.h"
 
 #include <stdio.h>
 
@@ -44,6 +44,10 @@ const char *bdb_harness_word(bdb_harness *harness, const char *name, const char 
 bdb_strings bdb_harness_list(bdb_harness *harness, const char *name, const char *otherwise);
 uint64_t bdb_harness_number(const char *item); /* of a list of numbers */
 
+/* For going through every combination of several lists by one number: the item for the next digit
+ * of `*number`, in a base that is the list's length. */
+const char *bdb_harness_pick(const bdb_strings *list, size_t *number);
+
 /* Is this index among `devices`, or is that not set? */
 bool bdb_harness_wants_device(bdb_harness *harness, size_t index);
 
@@ -60,19 +64,5 @@ void bdb_harness_turn_to(bdb_harness *harness, const bdb_result *result);
 /* Prints one result at once: with its values if the trial is OK, which it gives, and else with the
  * reason. So check first. A case may report many. */
 bool bdb_harness_report(bdb_harness *harness, const bdb_result *result);
-
-/* A setting tells series apart. An observation is only kept. Neither changes an earlier copy of
- * `result`. */
-void bdb_result_set(bdb_result *result, bdb_arena *arena, const char *key, const char *format, ...)
-    BDB_PRINTF(4, 5);
-void bdb_result_observe(bdb_result *result, bdb_arena *arena, const char *key, const char *format,
-                        ...) BDB_PRINTF(4, 5);
-
-/* Observations that the final table understands. */
-#define BDB_LABEL "label"         /* follows the name: what tells this case from its neighbours */
-#define BDB_SHARE "share_of_peak" /* a fraction */
-#define BDB_SAME_CASE "same_case" /* of an announcement that starts none */
-#define BDB_REMARK "remark"
-#define BDB_DETAIL "detail" /* if it is there, the row is shown only on request */
 
 #endif

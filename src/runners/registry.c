@@ -2,7 +2,8 @@
 
 #include "base/file.h"
 
-#include <glob.h>
+#include <dirent.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -20,25 +21,30 @@ static void add_suite(bdb_suites *suites, bdb_arena *arena, const bdb_suite *sui
         *slot = *suite;
 }
 
-static void add_programs(bdb_suites *suites, bdb_arena *arena, bdb_str folder)
+static int is_named_as_suite(const struct dirent *entry)
 {
-    glob_t found;
+    return bdb_starts_with(entry->d_name, BDB_SUITE_PREFIX) &&
+           entry->d_name[strlen(BDB_SUITE_PREFIX)];
+}
 
-    if (glob(bdb_arena_printf(arena, "%.*s/" BDB_SUITE_PREFIX "?*", (int)folder.len, folder.ptr), 0,
-             NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *path = bdb_arena_dup(arena, found.gl_pathv[i]);
+static void add_programs(bdb_suites *suites, bdb_arena *arena, const char *folder)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_named_as_suite, alphasort);
 
-        if (access(path, X_OK) == 0)
+    for (int i = 0; i < count; i++) {
+        const char *path = bdb_arena_printf(arena, "%s/%s", folder, entries[i]->d_name);
+
+        if (access(path, X_OK) == 0 && !bdb_path_is_folder(path))
             add_suite(suites, arena,
                       &(bdb_suite){ .name = bdb_path_name(path) + strlen(BDB_SUITE_PREFIX),
                                     .summary = path,
                                     .takes_options = true,
                                     .time_limit = OUTSIDE_TIME_LIMIT,
                                     .program = path });
+        free(entries[i]);
     }
-    globfree(&found);
+    free(entries);
 }
 
 bdb_suites bdb_suites_list(bdb_arena *arena)
@@ -49,7 +55,7 @@ bdb_suites bdb_suites_list(bdb_arena *arena)
     for (size_t i = 0; i < BDB_COUNT(built_in); i++)
         add_suite(&suites, arena, built_in[i]);
     for (; path && *(path += strspn(path, ":")); path += strcspn(path, ":"))
-        add_programs(&suites, arena, (bdb_str){ path, strcspn(path, ":") });
+        add_programs(&suites, arena, bdb_arena_copy(arena, (bdb_str){ path, strcspn(path, ":") }));
     return suites;
 }
 

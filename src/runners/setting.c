@@ -60,20 +60,34 @@ static bool add_word(const bdb_setting *setting, const char *word, bdb_arena *ar
                              setting->several ? " all" : "", word);
 }
 
-static bool add_item(const bdb_setting *setting, const char *item, bdb_arena *arena,
-                     bdb_strings *items, bdb_error *err)
+static bool add_number(const bdb_setting *setting, const char *item, bdb_arena *arena,
+                       bdb_strings *items, bdb_error *err)
 {
     uint64_t value;
 
+    if (!bdb_size_parse(bdb_str_of(item), &value) || value < setting->least ||
+        value > setting->most)
+        return bdb_fail(err, BDB_USAGE, "expected a whole number from %s to %s, found '%s'",
+                        bdb_size_text(setting->least, arena), bdb_size_text(setting->most, arena),
+                        item);
+    if (setting->multiple_of && value % setting->multiple_of)
+        return bdb_fail(err, BDB_USAGE, "expected a multiple of %s, found '%s'",
+                        bdb_size_text(setting->multiple_of, arena), item);
+    add_once(items, arena, bdb_arena_printf(arena, "%llu", (unsigned long long)value));
+    return true;
+}
+
+static bool add_item(const bdb_setting *setting, const char *item, bdb_arena *arena,
+                     bdb_strings *items, bdb_error *err)
+{
     if (setting->choices)
         return add_word(setting, item, arena, items, err);
-    if (setting->most && !(bdb_size_parse(bdb_str_of(item), &value) && value >= setting->least &&
-                           value <= setting->most))
-        return bdb_fail(err, BDB_USAGE, "expected a whole number from %llu to %s, found '%s'",
-                        (unsigned long long)setting->least, bdb_size_text(setting->most, arena),
-                        item);
-    add_once(items, arena, item);
-    return !setting->check || setting->check(item, err);
+    if (!setting->most)
+        add_once(items, arena, item);
+    else if (!add_number(setting, item, arena, items, err))
+        return false;
+    return setting->check ? setting->check(item, err)
+                          : *item || bdb_fail(err, BDB_USAGE, "expected a value after the '='");
 }
 
 bool bdb_setting_parse(const bdb_setting *setting, const char *assignment, bdb_arena *arena,

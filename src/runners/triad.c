@@ -20,7 +20,7 @@ double bdb_kernel_bytes(bdb_kernel kernel, size_t elements)
            (double)elements;
 }
 
-static bdb_element final_element(const bdb_stream_check *check, size_t index)
+static bdb_element final_element(const bdb_triad_check *check, size_t index)
 {
     bdb_element e = bdb_element_start(check->patterned, index);
 
@@ -51,7 +51,7 @@ static inline bool check_value(char name, size_t index, double got, double expec
                     expected);
 }
 
-bool bdb_stream_check_part(bdb_stream_check *check, const bdb_arrays *part, bdb_error *err)
+bool bdb_triad_check_part(bdb_triad_check *check, const bdb_arrays *part, bdb_error *err)
 {
     bdb_element e = final_element(check, 0);
     double dot = 0;
@@ -71,7 +71,7 @@ bool bdb_stream_check_part(bdb_stream_check *check, const bdb_arrays *part, bdb_
     return true;
 }
 
-bool bdb_stream_check_dot(const bdb_stream_check *check, double dot, bdb_error *err)
+bool bdb_triad_check_dot(const bdb_triad_check *check, double dot, bdb_error *err)
 {
     return bdb_is_close(dot, check->dot, DOT_TOLERANCE) ||
            bdb_fail(err, BDB_SYSTEM, "wrong result: the dot product is %.17g, not %.17g", dot,

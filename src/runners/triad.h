@@ -29,6 +29,8 @@ typedef struct {
     double a, b, c;
 } bdb_element;
 
+#define BDB_ELEMENT_BYTES sizeof(bdb_element)
+
 /* The uniform start is for timing. Equal elements would hide a wrong index, so the patterned start
  * gives each its own value, and NaN to b and c. */
 BDB_ANYWHERE bdb_element bdb_element_start(bool patterned, size_t index)
@@ -48,9 +50,9 @@ typedef struct {
     size_t iterations;
     size_t checked;
     double dot;
-} bdb_stream_check;
+} bdb_triad_check;
 
-bool bdb_stream_check_part(bdb_stream_check *check, const bdb_arrays *part, bdb_error *err);
-bool bdb_stream_check_dot(const bdb_stream_check *check, double dot, bdb_error *err);
+bool bdb_triad_check_part(bdb_triad_check *check, const bdb_arrays *part, bdb_error *err);
+bool bdb_triad_check_dot(const bdb_triad_check *check, double dot, bdb_error *err);
 
 #endif

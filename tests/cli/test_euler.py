@@ -215,6 +215,7 @@ def test_the_profile_under_slurm(project, solve):
         ("--global-ny 3", 2, "each needs at least 2"),
         ("--theta 3", 2, "--theta: expected a number from 1 to 2"),
         ("-nx", 2, "-nx needs a value"),
+        ("--steps 5 --end-time 1", 2, "give either --end-time or --steps"),
         ("--no-output -nx 1000000 -ny 1000000", 3, "which is not free"),
         ("--no-output --backend hip", 3, "hip"),
         pytest.param("--snapshots 100000 -nx 4096 -ny 1024", 1, "no room", marks=needs_netcdf),

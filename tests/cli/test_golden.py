@@ -97,7 +97,14 @@ def test_the_soc_and_the_device_must_be_those_asked_for(machine):
     other = machine.run("golden", *ASCEND, "--set=soc=Ascend310", soc="Ascend310P3", code=1)
     assert "not the one that was asked for: Ascend310P3" in reasons(other)
     cases = machine.run("golden", *ASCEND, "--set=devices=1,2", npus=2, code=1)
-    assert outcomes(cases) == ["failed", "ok", "ok"] and "no device 2" in reasons(cases)
+    assert outcomes(cases) == ["failed", "failed", "ok", "ok"] and "no device 2" in reasons(cases)
+
+
+def test_a_device_that_has_dropped_out_fails_its_own_series(machine):
+    machine.run("golden", *ASCEND, npus=3)
+    machine.run("golden", *ASCEND, "--set=devices=0,1,2", npus=1, code=1)
+    rows = machine.project.compare(code=3)["series"]
+    assert len(rows) == 6 and sum("no device" in (row["why"] or "") for row in rows) == 4
 
 
 def test_a_chip_with_no_product_makes_a_round_trip_and_says_so(machine, tmp_path):

@@ -22,7 +22,7 @@ AWKWARD = {
     "nv": ["bytes=20000016", "copies=1", "samples=1"],
     "nccl": ["start=12", "end=1M", "factor=271", "calls=1", "algorithms=auto"],
     "fa": [*ONCE, "lengths=384", "batch=2", "heads=3", "dtype=all", "backends=fused,standard"],
-    "llm": ["models=tiny", "batches=3", "tokens=130/70", "runs=1"],
+    "llm": ["models=tiny", "batches=3", "tokens=130/70", "samples=1"],
     "axes": ["--quick", "-a", "elements=1001", "--target-samples", "10", "--min-time", "0"],
 }
 

@@ -135,6 +135,11 @@ def test_gemm_soak_keeps_the_sensors_and_notices_a_fall(machine):
     assert "as it ran" in out
 
 
+def test_gemm_soak_lasts_its_duration_with_longer_samples_too(machine):
+    soak = settings(mode="soak", duration=2, sample_ms=500, sizes=16, calls=1, warmup_ms=0)
+    assert machine.project.json("run", "gemm", *soak)[0]["samples"] == 4
+
+
 def test_gemm_paces_itself_by_the_devices_time(machine):
     machine.project.run("run", "gemm", *settings(sizes=16, warmup_ms=1, sample_ms=1, candidates=1))
     (record,) = machine.stored()
@@ -158,6 +163,12 @@ def test_hbm_halves_its_own_size_to_fit_but_never_the_users(machine):
     assert "no room" in reasons(machine.run("hbm", "--set=elements=4M", free_mib=60, code=3))
     done = machine.project.run("run", "hbm", *settings(elements=100, iterations=2))
     assert "under 4 times the L2 cache" in done.stderr and "%" not in done.stdout
+
+
+def test_hbm_stores_a_crash_under_the_size_that_fitted(machine):
+    env = {"STANDIN_FREE_MIB": "60", "STANDIN_FAULT": "crash:Copy"}
+    machine.project.run("run", "hbm", env=env, code=1)
+    assert [r["benchmark"]["extra_info"]["elements"] for r in machine.stored()] == [str(2**21)]
 
 
 def test_nv_measures_every_ordered_pair_from_the_right_end(machine):
@@ -278,6 +289,17 @@ def test_fa_checks_each_output_at_both_lengths(machine, tensor, length):
     assert f"{tensor} has a relative error of 1," in reasons(cases)
 
 
+def test_a_number_that_is_given_twice_is_measured_once(machine):
+    chosen = settings(head_sizes="8,08", passes="forward", masks="none")
+    assert outcomes(machine.run("fa", *chosen)) == ["ok"]
+
+
+@pytest.mark.parametrize("suite, chosen", [("fa", "dtype=bf16"), ("llm", "models=tiny")])
+def test_bf16_is_skipped_on_a_gpu_without_it(machine, suite, chosen):
+    cases = machine.run(suite, f"--set={chosen}", capability=75, code=3)
+    assert "bf16 needs compute capability 8.0" in reasons(cases)
+
+
 def test_fa_checks_the_mask(machine):
     cases = machine.run("fa", "--set=passes=forward", fault="unmasked:softmax", code=1)
     assert outcomes(cases) == ["ok", "failed"]
@@ -348,6 +370,9 @@ def test_a_bad_config_is_explained(project, content, message):
         (["gemm", "fa", "--set=dtype=tf32"], "for fa (SUITE.NAME=VALUE sets one suite alone)"),
         (["gemm", "--set=fa.dtype=bf16"], "none of these suites takes"),
         (["fa", "--set=lengths=1000"], "expected a multiple of 128"),
+        (["nv", "--set=bytes=1000"], "expected a multiple of 16"),
+        (["gemm", "--set=m=1:16M:1"], "use a larger INTERVAL"),
+        (["llm", "--set=tokens=128"], "expected INPUT/OUTPUT"),
         (["nccl", "--set=end=99999999999G"], "expected a whole number"),
         (["gemm", "--", "-b", "0"], "none of these suites takes options"),
     ],

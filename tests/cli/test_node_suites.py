@@ -1,6 +1,7 @@
 """multichase, fio with the real fio, llm on a stand-in GPU, and all of them together."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -14,7 +15,7 @@ from standins import BRISK, SMALL, Machine, observed, outcomes, reasons, setting
 needs_fio = pytest.mark.skipif(not shutil.which("fio"), reason="needs fio")
 CHASE = settings(arena="64k", samples=2, sample_ms=1)
 DISK = settings(size="2M", jobs=2, depth=8)
-TINY = settings(models="tiny", batches=1, tokens="6/3", runs=1)
+TINY = settings(models="tiny", batches=1, tokens="6/3", samples=1)
 
 
 def test_multichase_covers_the_nodes_and_doubles_the_arena(project):
@@ -46,24 +47,43 @@ def disk(project, *args, code=0, **options):
     return {case["name"][4:]: case for case in cases}
 
 
+def fio_script(project, text):
+    """Gives the environment in which it is fio."""
+    project.write("bin/fio", f"#!/bin/sh\n{text}\n").chmod(0o755)
+    return {"PATH": f"{project.path / 'bin'}:{os.environ['PATH']}"}
+
+
+def test_fio_runs_the_guides_jobs_and_repeats_a_pass_that_is_too_short_to_time(project):
+    for name, runtime in [("pass", 199), ("repeat", 500)]:
+        side = {"io_bytes": 2**22, "total_ios": 4000, "runtime": runtime}
+        side["lat_ns"] = {"percentile": {"50.000000": 2000, "99.000000": 9000}}
+        project.write(name, {"jobs": [{"error": 0, "read": side, "write": side}]})
+    script = 'echo "$@" >> calls; case "$*" in *time_based*) cat repeat;; *) cat pass;; esac'
+    cases = disk(project, "--set=io=buffered", env=fio_script(project, script))
+    assert [case["value"] for case in cases.values()] == approx([2**23 / 1e9, 8000, 2, 9] * 8)
+    jobs = [(rw, str(kib << 10)) for rw in ("read", "write") for kib in (1024, 512, 1)]
+    jobs += [("randwrite", "1024"), ("randread", "1024")]
+    calls = re.findall(r"--rw=(\w+) --bs=(\d+)", (project.path / "calls").read_text())
+    assert calls[0] == ("write", "1048576") and calls[1::2] == calls[2::2] == jobs
+
+
 @needs_fio
-def test_fio_runs_the_guides_jobs_and_leaves_the_folder_as_it_was(project):
-    cases = disk(project, "--set=io=buffered")
-    assert len(cases) == 8 * 4 and set(outcomes(cases)) == {"ok"}
-    for job, block in [("read", "512K"), ("write", "1M"), ("randread", "1K")]:
+def test_the_real_fio_reads_and_writes_and_leaves_the_folder_as_it_was(project):
+    cases = disk(project, *settings(io="buffered", patterns="randwrite,randread"))
+    assert outcomes(cases) == ["ok"] * 8
+    for job in ("randwrite", "randread"):
         rate, iops, median, tail = (
-            cases[f"{job}/{metric} [{block}, buffered]"]["value"]
+            cases[f"{job}/{metric} [1K, buffered]"]["value"]
             for metric in ("bandwidth", "iops", "latency_p50", "latency_p99")
         )
-        assert rate * 1e9 == approx(iops * {"1K": 2**10, "512K": 2**19, "1M": 2**20}[block])
-        assert 0 < median <= tail
+        assert rate * 1e9 == approx(iops * 1024) and 0 < median <= tail
     kind = subprocess.check_output(["findmnt", "-no", "FSTYPE", "-T", project.path], text=True)
     assert project.export()[0]["benchmark"]["extra_info"]["file_system"] == kind.split()[-1]
 
 
 @needs_fio
 def test_fio_goes_past_the_page_cache_or_says_why_it_cannot(project):
-    for case in disk(project, "--set=patterns=read", code=None).values():
+    for case in disk(project, "--set=patterns=randread", code=None).values():
         assert (
             case["outcome"] == "ok" or "direct I/O" in case["reason"] or "sectors" in case["reason"]
         )
@@ -89,14 +109,26 @@ def test_fio_needs_a_folder_room_and_the_program(project):
     ],
 )
 def test_a_job_that_went_wrong_stores_no_rate(project, edit, reason):
-    project.write("bin/fio", f"""#!/bin/sh\n{shutil.which("fio")} "$@" | sed '{edit}'\n""").chmod(
-        0o755
-    )
-    path = {"PATH": f"{project.path / 'bin'}:{os.environ['PATH']}"}
+    path = fio_script(project, f"""{shutil.which("fio")} "$@" | sed '{edit}'""")
     assert reason in reasons(
         disk(project, *settings(io="buffered", patterns="randread"), env=path, code=1)
     )
     assert Machine(project).rates() == []
+
+
+@pytest.mark.parametrize(
+    "script, reason",
+    [("kill -KILL $$", "fio crashed: Killed"), ("exit 1", "fio failed: it printed nothing")],
+)
+def test_a_fio_that_says_nothing_still_has_a_reason(project, script, reason):
+    path = fio_script(project, script)
+    assert reason in reasons(disk(project, "--set=io=buffered", env=path, code=1))
+
+
+def test_a_long_setting_is_kept_whole(project):
+    name = "é" * 600
+    disk(project, *settings(disk=name, io="buffered"), env=fio_script(project, "exit 1"), code=1)
+    assert project.export()[0]["benchmark"]["extra_info"]["disk"] == name
 
 
 def is_alive(pid):
@@ -105,11 +137,8 @@ def is_alive(pid):
 
 
 def test_ctrl_c_ends_fio_and_leaves_nothing(project):
-    project.write("bin/fio", "#!/bin/sh\necho $$ > draft; mv draft pid; exec sleep 600\n").chmod(
-        0o755
-    )
+    path = fio_script(project, "echo $$ > draft; mv draft pid; exec sleep 600")
     (project.path / "disk").mkdir()
-    path = {"PATH": f"{project.path / 'bin'}:{os.environ['PATH']}"}
     child = project.start("run", "fio", "--directory=disk", *DISK, "--set=io=buffered", env=path)
     deadline = time.monotonic() + 60
     while not (project.path / "pid").exists():
@@ -160,6 +189,7 @@ def test_llm_reads_both_editions_of_the_guides_models(project):
         },
         "meta-llama/Llama-3.1-8B": {"use_model": True, "input_sizes": [128], "output_sizes": [8]},
         "meta-llama/Llama-3.1-70B": {"use_model": False},
+        "meta-llama/Llama-4-Scout-17B": {"use_model": True},
         "amd/Llama-2-7B": {"use_model": True, "type": "amd"},
     }
     project.write("config.json", {"LLMBenchmark": {"models": models}})

@@ -78,6 +78,8 @@ def test_cpustream_skips_what_does_not_fit_and_stores_no_rate(project, setting):
         (["stream"], "unknown suite 'stream'"),
         (["cpustream", "--set", "size=1"], "none of these suites takes 'size=1'"),
         (["cpustream", "--set", "iterations=1"], "iterations: expected a whole number from 2"),
+        (["fio", "--set", "size=1500K"], "size: expected a multiple of 1M"),
+        (["llm-serve", "--set", "model="], "model: expected a value"),
     ],
 )
 def test_usage(project, args, message):
@@ -118,7 +120,15 @@ def test_a_skipped_case_beside_a_good_one_is_success(project):
     add_suite(project, "some", OK, outcome_line("skipped"))
     assert [case["outcome"] for case in project.json("run", "some")] == ["ok", "skipped"]
     assert len(project.export()) == 1
-    assert [suite["name"] for suite in project.json("run", "--list")][-2:] == ["euler", "some"]
+    assert project.json("run", "--list")[-1]["name"] == "some"
+
+
+def test_only_programs_are_suites_and_their_folder_may_have_any_name(project):
+    project.write("ours [1]/benchdb-suite-program", "").chmod(0o755)
+    project.write("ours [1]/benchdb-suite-text", "")
+    project.write("ours [1]/benchdb-suite-folder/file", "")
+    listed = project.json("run", "--list", env={"BENCHDB_SUITE_PATH": "absent::ours [1]"})
+    assert {"program", "text", "folder"} & {suite["name"] for suite in listed} == {"program"}
 
 
 def test_results_are_stored_as_they_finish_and_ctrl_c_ends_the_suite(project):

@@ -21,9 +21,9 @@ static bdb_case_outcome measure(bdb_kernel_set kernels, size_t threads, bdb_erro
     bdb_arena arena = { 0 };
     bdb_cpus usable = bdb_cpus_read("", &arena);
     int cpus[] = { usable.cpus[0], usable.cpus[usable.count - 1], usable.cpus[0] };
-    bdb_stream_plan plan = { kernels, cpus, threads, ELEMENTS, ITERATIONS };
+    bdb_cpustream_plan plan = { kernels, cpus, threads, ELEMENTS, ITERATIONS };
     double seconds[BDB_KERNELS * ITERATIONS] = { 0 };
-    bdb_case_outcome outcome = bdb_stream_measure(&plan, seconds, err);
+    bdb_case_outcome outcome = bdb_cpustream_measure(&plan, seconds, err);
 
     for (size_t i = 0; outcome == BDB_CASE_OK && i < BDB_COUNT(seconds); i++)
         assert_true(seconds[i] > 0);

@@ -15,7 +15,7 @@ typedef struct {
 } lap;
 
 typedef struct {
-    const bdb_stream_plan *plan;
+    const bdb_cpustream_plan *plan;
     bdb_arrays arrays;
     bool patterned;
     size_t iterations;
@@ -23,7 +23,7 @@ typedef struct {
     double *seconds, dot;
 } pass;
 
-static size_t slice_start(const bdb_stream_plan *plan, size_t member)
+static size_t slice_start(const bdb_cpustream_plan *plan, size_t member)
 {
     size_t pages = plan->elements / PAGE_ELEMENTS;
 
@@ -69,17 +69,18 @@ static void work(bdb_team *team, size_t member, void *user)
 
 static bool run_pass(pass *p, bool patterned, bdb_error *err)
 {
-    bdb_stream_check check = { .patterned = patterned,
-                               .iterations = patterned ? 1 : p->plan->iterations };
+    bdb_triad_check check = { .patterned = patterned,
+                              .iterations = patterned ? 1 : p->plan->iterations };
 
     p->patterned = patterned;
     p->iterations = check.iterations;
     return bdb_team_run(p->plan->cpus, p->plan->threads, work, p, err) &&
-           bdb_stream_check_part(&check, &p->arrays, err) &&
-           bdb_stream_check_dot(&check, p->dot, err);
+           bdb_triad_check_part(&check, &p->arrays, err) &&
+           bdb_triad_check_dot(&check, p->dot, err);
 }
 
-bdb_case_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *seconds, bdb_error *err)
+bdb_case_outcome bdb_cpustream_measure(const bdb_cpustream_plan *plan, double *seconds,
+                                       bdb_error *err)
 {
     size_t stride = (plan->elements * sizeof(double) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     double *memory =

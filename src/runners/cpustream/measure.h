@@ -8,10 +8,11 @@ typedef struct {
     bdb_kernel_set kernels;
     const int *cpus;
     size_t threads, elements, iterations;
-} bdb_stream_plan;
+} bdb_cpustream_plan;
 
 /* Fills `seconds[kernel * iterations + iteration]`: from the first thread's start to the last
  * thread's end. */
-bdb_case_outcome bdb_stream_measure(const bdb_stream_plan *plan, double *seconds, bdb_error *err);
+bdb_case_outcome bdb_cpustream_measure(const bdb_cpustream_plan *plan, double *seconds,
+                                       bdb_error *err);
 
 #endif

@@ -1,16 +1,15 @@
 /* cpustream: the bandwidth of main memory, by the STREAM kernels on every usable CPU. */
 #include "context/resources.h"
 #include "runners/cpustream/measure.h"
-#include "runners/stream.h"
+#include "runners/triad_runs.h"
 
 #define LEAST_ELEMENTS ((uint64_t)1 << 25)
-#define BYTES_PER_ELEMENT (3 * sizeof(double))
 
 static const bdb_setting settings[] = {
     { "threads", "threads to use (default: every usable CPU)", .least = 1, .most = 8192 },
     { "elements", "doubles in each array (default: 32M, or four times the caches)", .least = 1,
       .most = 1ULL << 36 },
-    BDB_STREAM_SETTINGS,
+    BDB_TRIAD_SETTINGS,
     { 0 },
 };
 
@@ -21,14 +20,14 @@ static uint64_t default_elements(uint64_t cache, uint64_t memory)
 
     while (elements * sizeof(double) < BDB_CACHES_PER_ARRAY * cache)
         elements *= 2;
-    while (elements * BYTES_PER_ELEMENT > memory / 2 && elements * sizeof(double) > cache &&
+    while (elements * BDB_ELEMENT_BYTES > memory / 2 && elements * sizeof(double) > cache &&
            elements > 1 << 20)
         elements /= 2;
     return elements;
 }
 
 /* Gives the reason to skip, or NULL. */
-static const char *make_plan(bdb_harness *harness, bdb_stream_plan *plan)
+static const char *make_plan(bdb_harness *harness, bdb_cpustream_plan *plan)
 {
     bdb_arena *arena = &harness->arena;
     bdb_cpus cpus = bdb_cpus_read("", arena);
@@ -36,7 +35,7 @@ static const char *make_plan(bdb_harness *harness, bdb_stream_plan *plan)
     bdb_kernel_set sets[BDB_KERNEL_SETS];
 
     bdb_kernel_sets(sets);
-    *plan = (bdb_stream_plan){
+    *plan = (bdb_cpustream_plan){
         .kernels = sets[0],
         .cpus = cpus.cpus,
         .threads = bdb_harness_setting(harness, "threads", cpus.usable),
@@ -47,9 +46,9 @@ static const char *make_plan(bdb_harness *harness, bdb_stream_plan *plan)
     if (plan->threads > cpus.count || !cpus.count)
         return bdb_arena_printf(arena, "needs %zu CPUs, and may use %zu", plan->threads,
                                 cpus.count);
-    if (plan->elements * BYTES_PER_ELEMENT > memory / 2)
+    if (plan->elements * BDB_ELEMENT_BYTES > memory / 2)
         return bdb_arena_printf(arena, "needs %zu MiB, which is over half of the free memory",
-                                plan->elements * BYTES_PER_ELEMENT >> 20);
+                                plan->elements * BDB_ELEMENT_BYTES >> 20);
     bdb_harness_log(harness, "%zu threads, 3 arrays of %.4g MiB, %zu iterations, %s", plan->threads,
                     (double)plan->elements * sizeof(double) / 0x1p20, plan->iterations,
                     plan->kernels.name);
@@ -63,8 +62,8 @@ static const char *make_plan(bdb_harness *harness, bdb_stream_plan *plan)
 
 static void run_cpustream(bdb_harness *harness)
 {
-    bdb_stream_runs runs = bdb_stream_runs_new(harness);
-    bdb_stream_plan plan = { .iterations = runs.iterations };
+    bdb_triad_runs runs = bdb_triad_runs_new(harness);
+    bdb_cpustream_plan plan = { .iterations = runs.iterations };
     const char *reason = make_plan(harness, &plan);
     bdb_result result = { .device = "cpu" };
     bdb_trial *trial = &harness->trial;
@@ -72,13 +71,13 @@ static void run_cpustream(bdb_harness *harness)
     bdb_result_set(&result, &harness->arena, "threads", "%zu", plan.threads);
     bdb_result_observe(&result, &harness->arena, "instructions", "%s", plan.kernels.name);
     runs.elements = plan.elements;
-    if (!bdb_stream_begin(harness, &runs, &result))
+    if (!bdb_triad_begin(harness, &runs, &result))
         return;
     if (reason)
         bdb_trial_end(trial, BDB_CASE_SKIPPED, "%s", reason);
-    for (double *seconds; (seconds = bdb_stream_next_run(harness, &runs));)
-        trial->outcome = bdb_stream_measure(&plan, seconds, &trial->why);
-    bdb_stream_report(harness, &runs, &result, NAN);
+    for (double *seconds; (seconds = bdb_triad_next_run(harness, &runs));)
+        trial->outcome = bdb_cpustream_measure(&plan, seconds, &trial->why);
+    bdb_triad_report(harness, &runs, &result, NAN);
 }
 
 const bdb_suite bdb_suite_cpustream = {

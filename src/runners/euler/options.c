@@ -2,7 +2,8 @@
 
 #include "schema/number.h"
 
-#define MOST_CELLS 1048576 /* along a side */
+#define MOST_CELLS 1048576           /* along a side */
+#define MOST_ROWS (256 * MOST_CELLS) /* of all the ranks */
 
 enum {
     NX,
@@ -113,6 +114,19 @@ static bool read_words(const bdb_strings *words, given *g, bdb_error *err)
     return true;
 }
 
+static bool check_rivals(const given *g, bdb_error *err)
+{
+    static const size_t rivals[][2] = {
+        { NX, GLOBAL_NX }, { NY, GLOBAL_NY }, { DT, ADAPTIVE }, { END_TIME, STEPS }
+    };
+
+    for (size_t i = 0; i < BDB_COUNT(rivals); i++)
+        if (g->texts[rivals[i][0]] && g->texts[rivals[i][1]])
+            return bdb_fail(err, BDB_USAGE, "give either %s or %s", table[rivals[i][0]].name,
+                            table[rivals[i][1]].name);
+    return true;
+}
+
 static double number_or(const given *g, size_t which, double otherwise)
 {
     return g->texts[which] ? g->numbers[which] : otherwise;
@@ -124,16 +138,19 @@ bool bdb_euler_options_read(const bdb_strings *words, int ranks, bdb_euler_optio
     given g = { .texts = {
                     [BACKEND] = "cpu", [PROBLEM] = "kelvin-helmholtz", [OUTPUT] = "mpi_out.nc4" } };
 
-    if (!read_words(words, &g, err))
+    if (!read_words(words, &g, err) || !check_rivals(&g, err))
         return false;
 
     const bdb_flow_problem *problem = bdb_flow_problem_named(g.texts[PROBLEM]);
     const char *boundary = g.texts[BOUNDARY];
     double rows = number_or(&g, GLOBAL_NY, number_or(&g, NY, 128) * ranks);
-    if (rows < BDB_HALO * ranks || rows > 256.0 * MOST_CELLS)
+    if (rows < BDB_HALO * ranks)
         return bdb_fail(err, BDB_USAGE,
                         "%.0f rows cannot be shared among %d ranks: each needs at least %d", rows,
                         ranks, BDB_HALO);
+    if (rows > MOST_ROWS)
+        return bdb_fail(err, BDB_USAGE, "%d ranks would have %.0f rows, and the most is %d", ranks,
+                        rows, MOST_ROWS);
     *options = (bdb_euler_options){
         .columns = (int)number_or(&g, GLOBAL_NX, number_or(&g, NX, 128)),
         .rows = (int)rows,
@@ -155,6 +172,5 @@ bool bdb_euler_options_read(const bdb_strings *words, int ranks, bdb_euler_optio
     };
     if (options->steps && options->snapshots > options->steps + 1)
         options->snapshots = (int)options->steps + 1;
-    return !(options->adaptive && g.texts[DT]) ||
-           bdb_fail(err, BDB_USAGE, "give either --dt or --adaptive");
+    return true;
 }

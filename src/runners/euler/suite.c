@@ -5,12 +5,13 @@
 #include "context/resources.h"
 #include "runners/euler/options.h"
 #include "runners/figure.h"
+#include "runners/module.h"
 #include "schema/json.h"
 
-#define BYTES_PER_UPDATE \
-    (sizeof(float) * BDB_FIELDS * 2 * 4) /* each sweep reads and writes the cell */
-#define MOST_DRIFT 1e-5                  /* in 5,000 steps */
-#define LACKS 3                          /* benchdb-euler's exit status */
+/* Each of a step's four sweeps reads and writes the cell. */
+#define BYTES_PER_UPDATE (sizeof(float) * BDB_FIELDS * 2 * 4)
+#define MOST_DRIFT 1e-5 /* in 5,000 steps */
+#define LACKS 3         /* benchdb-euler's exit status */
 #define PREFIX "benchdb-euler: "
 
 typedef struct {
@@ -97,7 +98,7 @@ static void check(study *s, const cJSON *summary, size_t ranks)
 static bdb_result describe(const study *s, size_t ranks)
 {
     bdb_arena *arena = &s->harness->arena;
-    bdb_result result = { .device = bdb_same(s->backend, "hip") ? "rocm" : s->backend,
+    bdb_result result = { .device = bdb_backend_device(s->backend),
                           .dtype = "fp32",
                           .backend = s->backend,
                           .model = s->weak ? "weak" : "strong",
@@ -108,8 +109,7 @@ static bdb_result describe(const study *s, size_t ranks)
     bdb_result_set(&result, arena, "ranks", "%zu", ranks);
     bdb_result_set(&result, arena, "cells", "%zu", s->cells);
     bdb_result_set(&result, arena, "steps", "%zu", s->steps);
-    bdb_result_observe(&result, arena, BDB_LABEL, "%s, %zu rank%s", s->backend, ranks,
-                       ranks == 1 ? "" : "s");
+    bdb_result_label(&result, arena, "%s, %zu rank%s", s->backend, ranks, ranks == 1 ? "" : "s");
     return result;
 }
 
@@ -147,12 +147,9 @@ static void run_case(study *s, size_t ranks)
     if (!bdb_harness_report(harness, &result))
         return;
     s->rate_alone = ranks == 1 ? rate : s->rate_alone;
-    efficiency.metric = "efficiency";
-    efficiency.unit = "%";
-    efficiency.samples = &percent;
-    efficiency.sample_count = 1;
     if (ranks > 1 && isfinite(percent))
-        bdb_harness_report(harness, &efficiency);
+        bdb_report_scalar(harness, efficiency,
+                          (bdb_scalar){ "efficiency", "%", "higher", percent, false });
 }
 
 static void run_backend(bdb_harness *harness, const char *backend, size_t places)
@@ -196,9 +193,9 @@ static const bdb_setting settings[] = {
       .choices = BDB_EULER_BACKENDS, .several = true },
     { "scaling", "the grid stays the same, or each rank's share does (default: all)",
       .choices = "strong weak", .several = true },
-    { "cells", "along a side of one rank's grid (default: 1024; on a GPU, 8192)", .least = 16,
-      .most = 1 << 20 },
-    { "steps", "to time (default: 100)", .least = 1, .most = 1 << 20 },
+    { "cells", "along a side of one rank's grid (default: 1024; on a GPU, 8192; quick: a quarter)",
+      .least = 16, .most = 1 << 20 },
+    { "steps", "to time (default: 100; quick: 20)", .least = 1, .most = 1 << 20 },
     { .name = "launcher", .help = "the program that starts ranks, given -n (default: mpirun)" },
     { 0 },
 };

@@ -2,31 +2,15 @@
 #include "runners/fa/attention.h"
 #include "runners/gpu/timer.h"
 
-static bool check_multiple(const char *text, unsigned of, bdb_error *err)
-{
-    return bdb_harness_number(text) % of == 0 ||
-           bdb_fail(err, BDB_USAGE, "expected a multiple of %u, found '%s'", of, text);
-}
-
-static bool check_length(const char *text, bdb_error *err)
-{
-    return check_multiple(text, BDB_ATTENTION_GRAIN, err);
-}
-
-static bool check_head_size(const char *text, bdb_error *err)
-{
-    return check_multiple(text, 8, err);
-}
-
 static const bdb_setting settings[] = {
     { "backends", "to run (default: all)", .choices = "cudnn fused standard", .several = true },
     { "passes", "to run (default: all)", .choices = "forward backward", .several = true },
     { "masks", "to run (default: all)", .choices = "none causal", .several = true },
     { "dtype", "of the inputs (default: fp16)", .choices = "fp16 bf16", .several = true },
     { "lengths", "of the sequences (default: 8192; quick: 2048)", .least = BDB_ATTENTION_GRAIN,
-      .most = 1 << 18, .several = true, .check = check_length },
+      .most = 1 << 18, .multiple_of = BDB_ATTENTION_GRAIN, .several = true },
     { "head_sizes", "to run (default: 64,128; quick: 128)", .least = 8, .most = 256,
-      .several = true, .check = check_head_size },
+      .multiple_of = 8, .several = true },
     { "batch", "sequences (default: 16384 / length)", .least = 1, .most = 65535 },
     { "heads", "for each sequence (default: 2048 / head size)", .least = 1, .most = 1024 },
     BDB_PACE_SETTINGS,

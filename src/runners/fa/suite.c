@@ -3,7 +3,6 @@
 #include "runners/figure.h"
 #include "runners/gpu/peak.h"
 #include "runners/gpu/timer.h"
-#include "runners/random.h"
 
 #define TOKENS 16384
 #define WIDTH 2048
@@ -31,8 +30,7 @@ static void *prepare(const job *j, bdb_gpu *gpu, bdb_attention *a)
          **outputs[] = { &a->o, &a->d_q, &a->d_k, &a->d_v };
     size_t count = bdb_attention_elements(a), bytes = count * bdb_dtype_size(a->dtype);
 
-    if (a->dtype == BDB_BF16 && gpu->device->capability < 80)
-        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "bf16 needs compute capability 8.0");
+    bdb_gpu_require(gpu, a->dtype);
     for (size_t i = 0; i < (j->training ? 4U : 3U); i++) {
         *inputs[i] = bdb_gpu_alloc(gpu, bytes);
         bdb_gpu_fill(gpu, *inputs[i], count, a->dtype, BDB_FILL_NORMAL, BDB_DEFAULT_SEED + i);
@@ -141,15 +139,6 @@ static void run_case(const job *j)
     bdb_gpu_close(&gpu);
 }
 
-/* The next digit of `*number`, in a base that is the length of the list. */
-static const char *pick(const bdb_strings *list, size_t *number)
-{
-    const char *item = list->items[*number % list->count];
-
-    *number /= list->count;
-    return item;
-}
-
 static void run_card(bdb_harness *harness, const bdb_card *card)
 {
     enum { BACKENDS, PASSES, MASKS, HEAD_SIZES, LENGTHS, DTYPES, LISTS };
@@ -167,17 +156,19 @@ static void run_card(bdb_harness *harness, const bdb_card *card)
         cases *= lists[i].count;
     for (size_t index = 0; index < cases; index++) {
         size_t rest = index;
-        job j = { .harness = harness, .card = card, .backend_name = pick(&lists[BACKENDS], &rest) };
+        job j = { .harness = harness,
+                  .card = card,
+                  .backend_name = bdb_harness_pick(&lists[BACKENDS], &rest) };
         bdb_attention *a = &j.shape;
 
         j.backend = bdb_same(j.backend_name, "cudnn")   ? &bdb_attention_cudnn
                     : bdb_same(j.backend_name, "fused") ? &bdb_attention_fused
                                                         : &bdb_attention_standard;
-        j.training = bdb_same(pick(&lists[PASSES], &rest), "backward");
-        a->causal = bdb_same(pick(&lists[MASKS], &rest), "causal");
-        a->head_size = bdb_harness_number(pick(&lists[HEAD_SIZES], &rest));
-        a->length = bdb_harness_number(pick(&lists[LENGTHS], &rest));
-        a->dtype = bdb_dtype_named(pick(&lists[DTYPES], &rest));
+        j.training = bdb_same(bdb_harness_pick(&lists[PASSES], &rest), "backward");
+        a->causal = bdb_same(bdb_harness_pick(&lists[MASKS], &rest), "causal");
+        a->head_size = bdb_harness_number(bdb_harness_pick(&lists[HEAD_SIZES], &rest));
+        a->length = bdb_harness_number(bdb_harness_pick(&lists[LENGTHS], &rest));
+        a->dtype = bdb_dtype_named(bdb_harness_pick(&lists[DTYPES], &rest));
         a->batch =
             bdb_harness_setting(harness, "batch", a->length < TOKENS ? TOKENS / a->length : 1);
         a->heads = bdb_harness_setting(harness, "heads", WIDTH / a->head_size);

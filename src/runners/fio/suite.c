@@ -1,8 +1,8 @@
 /* fio: a disk's bandwidth, operations a second and latency, by the real fio on the guide's jobs. */
 #include "base/file.h"
 #include "base/process.h"
+#include "runners/figure.h"
 #include "runners/fio/files.h"
-#include "runners/harness.h"
 #include "schema/json.h"
 
 #define FILL_BLOCK (1 << 20)
@@ -51,7 +51,6 @@ static const char *const *arguments_for(const session *s, const char *pattern, s
         bdb_arena_printf(arena, "--iodepth=%zu", s->depth),
         seconds == REPEAT ? bdb_arena_printf(arena, "--runtime=%.0fms", 1e3 * SHORTEST)
                           : bdb_arena_printf(arena, "--runtime=%d", seconds),
-
     };
     bdb_strings argv = { 0 };
 
@@ -113,6 +112,9 @@ static totals run_fio(const session *s, const char *pattern, size_t block, int s
                *said = bdb_buf_text(errors.len ? &errors : &out);
     cJSON *root = start ? bdb_json_parse(bdb_str_of(start), "fio's report", &err) : NULL;
     totals t = read_totals(root, pattern, s->harness);
+    if (ended.signal)
+        bdb_trial_end(trial, BDB_CASE_FAILED, "fio crashed: %s", strsignal(ended.signal));
+    said = *said ? said : "it printed nothing";
     if (!root || ended.status != 0)
         bdb_trial_end(trial, BDB_CASE_FAILED, "fio failed: %.*s", (int)strcspn(said, "\n"), said);
     cJSON_Delete(root);
@@ -153,32 +155,18 @@ static void prepare(session *s)
 
 static void report(bdb_harness *harness, bdb_result result, const totals *t, bool small_blocks)
 {
-    const struct {
-        const char *metric, *unit, *better;
-        double value;
-        bool shown;
-    } figures[] = {
-        { "bandwidth", "GB/s", "higher", t->bytes / 1e9 / t->seconds, true },
-        { "iops", "IOPS", "higher", t->operations / t->seconds, small_blocks },
-        { "latency_p50", "us", "lower", t->median / 1e3, false },
-        { "latency_p99", "us", "lower", t->tail / 1e3, false },
+    const bdb_scalar scalars[] = {
+        { "bandwidth", "GB/s", "higher", t->bytes / 1e9 / t->seconds, false },
+        { "iops", "IOPS", "higher", t->operations / t->seconds, !small_blocks },
+        { "latency_p50", "us", "lower", t->median / 1e3, true },
+        { "latency_p99", "us", "lower", t->tail / 1e3, true },
     };
 
     bdb_result_observe(&result, &harness->arena, "fio", "%s", t->version);
     bdb_result_observe(&result, &harness->arena, "seconds", "%g", t->seconds);
-    for (size_t i = 0; i < BDB_COUNT(figures); i++) {
-        bdb_result own = result;
-
-        own.metric = figures[i].metric;
-        own.unit = figures[i].unit;
-        own.better = figures[i].better;
-        own.samples = &figures[i].value;
-        own.sample_count = 1;
-        if (!figures[i].shown)
-            bdb_result_observe(&own, &harness->arena, BDB_DETAIL, "true");
-        if (!bdb_harness_report(harness, &own))
+    for (size_t i = 0; i < BDB_COUNT(scalars); i++)
+        if (!bdb_report_scalar(harness, result, scalars[i]))
             return;
-    }
 }
 
 static void run_case(session *s, const char *pattern, size_t block)
@@ -200,8 +188,8 @@ static void run_case(session *s, const char *pattern, size_t block)
         bdb_result_set(&result, arena, "file_system", "%s", bdb_file_system_of(s->folder, arena));
     if (disk)
         bdb_result_set(&result, arena, "disk", "%s", disk);
-    bdb_result_observe(&result, arena, BDB_LABEL, "%s%s", bdb_size_text(block, arena),
-                       s->direct ? "" : ", buffered");
+    bdb_result_label(&result, arena, "%s%s", bdb_size_text(block, arena),
+                     s->direct ? "" : ", buffered");
     if (!bdb_harness_begin(s->harness, &result))
         return;
     prepare(s);
@@ -236,12 +224,6 @@ static bool check_folder(const char *path, bdb_error *err)
     return bdb_path_is_folder(path) || bdb_fail(err, BDB_USAGE, "'%s' is not a folder", path);
 }
 
-static bool check_size(const char *text, bdb_error *err)
-{
-    return bdb_harness_number(text) % FILL_BLOCK == 0 ||
-           bdb_fail(err, BDB_USAGE, "expected a multiple of 1M, found '%s'", text);
-}
-
 static const bdb_setting settings[] = {
     { "directory", "a folder on the disk; nothing in it is touched", .check = check_folder },
     { .name = "disk", .help = "a name that tells this disk's series from another's" },
@@ -249,7 +231,7 @@ static const bdb_setting settings[] = {
       .several = true },
     { "jobs", "at once, each with a file (default: 4)", .least = 1, .most = BDB_MOST_FILES },
     { "size", "bytes in each file (default: 1G; quick: 64M; the guide's is 10G)",
-      .least = FILL_BLOCK, .most = 1ULL << 44, .check = check_size },
+      .least = FILL_BLOCK, .most = 1ULL << 44, .multiple_of = FILL_BLOCK },
     { "seconds", "at most, for each case (default: 10; quick: 1; the guide's is 300)", .least = 1,
       .most = 86400 },
     { "depth", "of each job's queue (default: 255)", .least = 1, .most = 4096 },

@@ -8,17 +8,16 @@
 
 static const struct {
     bdb_dtype b, d;
-    int capability;
     double limit; /* of the relative L2 error */
 } recipes[BDB_DTYPES] = {
-    [BDB_FP8E4M3] = { BDB_FP8E4M3, BDB_FP16, 89, 5e-2 },
-    [BDB_FP8E5M2] = { BDB_FP8E4M3, BDB_FP16, 89, 5e-2 },
-    [BDB_FP16] = { BDB_FP16, BDB_FP16, 0, 2e-3 },
-    [BDB_BF16] = { BDB_BF16, BDB_BF16, 80, 1e-2 },
-    [BDB_TF32] = { BDB_TF32, BDB_FP32, 80, 3e-3 },
-    [BDB_FP32] = { BDB_FP32, BDB_FP32, 0, 1e-4 },
-    [BDB_FP64] = { BDB_FP64, BDB_FP64, 0, 1e-12 },
-    [BDB_INT8] = { BDB_INT8, BDB_INT32, 0, 0 },
+    [BDB_FP8E4M3] = { BDB_FP8E4M3, BDB_FP16, 5e-2 },
+    [BDB_FP8E5M2] = { BDB_FP8E4M3, BDB_FP16, 5e-2 },
+    [BDB_FP16] = { BDB_FP16, BDB_FP16, 2e-3 },
+    [BDB_BF16] = { BDB_BF16, BDB_BF16, 1e-2 },
+    [BDB_TF32] = { BDB_TF32, BDB_FP32, 3e-3 },
+    [BDB_FP32] = { BDB_FP32, BDB_FP32, 1e-4 },
+    [BDB_FP64] = { BDB_FP64, BDB_FP64, 1e-12 },
+    [BDB_INT8] = { BDB_INT8, BDB_INT32, 0 },
 };
 
 typedef struct {
@@ -49,7 +48,6 @@ static size_t bytes_of(const job *j, const bdb_matrix *matrix)
 static void prepare(job *j, const bdb_gemm *gemm)
 {
     const bdb_product *p = &j->product;
-    int needed = recipes[gemm->dtype].capability;
     bdb_gpu *gpu = j->gpu;
 
     j->product = (bdb_product){
@@ -62,9 +60,7 @@ static void prepare(job *j, const bdb_gemm *gemm)
         .b = { recipes[gemm->dtype].b, gemm->k, gemm->k * gemm->n, false },
         .d = { recipes[gemm->dtype].d, gemm->m, gemm->m * gemm->n, false },
     };
-    if (gpu->device->capability < needed)
-        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "%s needs compute capability %d.%d",
-                      bdb_dtype_name(gemm->dtype), needed / 10, needed % 10);
+    bdb_gpu_require(gpu, gemm->dtype);
     if (bdb_gemm_bytes(gemm) > (double)gpu->device->memory)
         bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "needs %.0f GiB, which the GPU does not have",
                       bdb_gemm_bytes(gemm) / 0x1p30);

@@ -5,14 +5,12 @@
 
 #include <stddef.h>
 
-#define BDB_LARGEST_DIMENSION ((size_t)1 << 24)
-
 /* "4096" or "1024x2145x1024" as m, n and k. */
 bool bdb_shape_parse(const char *text, size_t shape[3], bdb_error *err);
 
 /* "START:END:INTERVAL". The end is included, if a step lands on it. */
 typedef struct {
-    size_t start, end, interval;
+    size_t start, end, interval, steps;
 } bdb_sweep;
 bool bdb_sweep_parse(const char *text, bdb_sweep *sweep, bdb_error *err);
 

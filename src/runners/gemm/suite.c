@@ -14,6 +14,7 @@
     "802816x192x192"
 #define QUICK_SIZES "1024,4096,8192"
 #define SOAK_SAMPLE 0.1
+#define MOST_SOAK_SAMPLES 864000 /* a day of those, which just fits in a record */
 #define FADING 0.95
 
 typedef struct {
@@ -143,7 +144,7 @@ static void run_sweep(const lot *l)
 {
     static const char *const names[] = { "m", "n", "k" };
     bool corner_done = false;
-    bdb_sweep sweeps[3];
+    bdb_sweep sweeps[3] = { 0 };
     bdb_error ignored;
 
     for (size_t i = 0; i < 3; i++)
@@ -152,7 +153,7 @@ static void run_sweep(const lot *l)
                         &sweeps[i], &ignored);
     for (size_t i = 0; i < 3; i++) {
         size_t shape[3] = { sweeps[0].end, sweeps[1].end, sweeps[2].end };
-        size_t steps = (sweeps[i].end - sweeps[i].start) / sweeps[i].interval + 1;
+        size_t steps = sweeps[i].steps;
 
         for (size_t step = 0; step < steps; step++) {
             shape[i] = sweeps[i].start + step * sweeps[i].interval;
@@ -162,6 +163,16 @@ static void run_sweep(const lot *l)
             corner_done |= shape[i] == sweeps[i].end;
         }
     }
+}
+
+/* As many as fill its duration. */
+static size_t soak_samples(bdb_harness *harness)
+{
+    double duration = (double)bdb_harness_setting(harness, "duration", harness->quick ? 2 : 120),
+           given = (double)bdb_harness_setting(harness, "sample_ms", 0) / 1e3;
+
+    return (size_t)fmin(fmax(round(duration / (given > 0 ? given : SOAK_SAMPLE)), 1),
+                        MOST_SOAK_SAMPLES);
 }
 
 static void run_mode(lot *l)
@@ -175,8 +186,7 @@ static void run_mode(lot *l)
         run_sweep(l);
     } else if (bdb_same(l->mode, "soak")) {
         l->usual_pace.sample = SOAK_SAMPLE;
-        l->usual_pace.samples = (size_t)lround(
-            (double)bdb_harness_setting(l->harness, "duration", quick ? 2 : 120) / SOAK_SAMPLE);
+        l->usual_pace.samples = soak_samples(l->harness);
         run_sizes(l, "8192");
     } else {
         run_sizes(l, quick ? QUICK_SIZES : fp8 ? FP8_MODEL_SIZES : MODEL_SIZES);
@@ -190,8 +200,8 @@ void bdb_run_gemm(bdb_harness *harness)
 
     for (size_t index = 0; index < rig.count; index++) {
         const bdb_card *card = &rig.cards[index];
-        bdb_strings dtypes =
-            bdb_harness_list(harness, "dtype", card->device.capability >= 89 ? "fp8e4m3" : "fp16");
+        bdb_strings dtypes = bdb_harness_list(
+            harness, "dtype", bdb_gpu_has_dtype(&card->device, BDB_FP8E4M3) ? "fp8e4m3" : "fp16");
 
         for (size_t mode = 0; mode < modes.count; mode++)
             for (size_t i = 0; i < dtypes.count; i++)

@@ -1,21 +1,20 @@
 /* golden: does each device start, multiply two small matrices, and get every element right? */
 #include "base/clock.h"
 #include "base/isolate.h"
-#include "context/library.h"
 #include "runners/golden/products.h"
 #include "runners/harness.h"
+#include "runners/module.h"
 
 typedef struct {
-    const char *name, *device;
-    const bdb_golden_backend *built_in;
-    const char *module, *compiler;
+    const char *name;
+    const bdb_golden_backend *built_in; /* NULL for a module */
 } kind;
 
 static const kind kinds[] = {
-    { "cpu", "cpu", .built_in = &bdb_golden_cpu },
-    { "cuda", "cuda", .module = "benchdb-golden-cuda.so", .compiler = "nvcc" },
-    { "hip", "rocm", .module = "benchdb-golden-hip.so", .compiler = "hipcc" },
-    { "ascend", "npu", .built_in = &bdb_golden_ascend },
+    { "cpu", &bdb_golden_cpu },
+    { "cuda", NULL },
+    { "hip", NULL },
+    { "ascend", &bdb_golden_ascend },
 };
 
 static const char *const stages[] = { "load",   "init", "allocate", "copy",
@@ -23,7 +22,6 @@ static const char *const stages[] = { "load",   "init", "allocate", "copy",
 
 typedef struct {
     const kind *kind;
-    const char *module;
     bool counting;
     bdb_golden_job job;
 } errand;
@@ -34,10 +32,7 @@ static void call_backend(void *state)
     const bdb_golden_backend *backend = e->kind->built_in;
     bdb_error err;
 
-    if (!backend && !e->module)
-        bdb_error_set(&err, BDB_SYSTEM, "benchdb was built without %s", e->kind->compiler);
-    if (!backend && !bdb_library_bind(e->module ? bdb_library_open(e->module, &err) : NULL,
-                                      "bdb_golden_module", &backend, &err)) {
+    if (!backend && !(backend = bdb_module_load("golden", e->kind->name, &err))) {
         e->job.absent = true;
         snprintf(e->job.problem, sizeof e->job.problem, "%.500s", err.message);
         return;
@@ -68,7 +63,7 @@ static double run_errand(bdb_harness *harness, errand *e, bool counting, int dev
 
 static bdb_result describe(bdb_harness *harness, const kind *k, int device, const char *product)
 {
-    bdb_result result = { .device = k->device,
+    bdb_result result = { .device = bdb_backend_device(k->name),
                           .dtype = "fp16",
                           .model = k->name,
                           .mode = product,
@@ -77,7 +72,7 @@ static bdb_result describe(bdb_harness *harness, const kind *k, int device, cons
 
     if (product) {
         bdb_result_set(&result, &harness->arena, "index", "%d", device);
-        bdb_result_observe(&result, &harness->arena, BDB_LABEL, "%s, device %d", product, device);
+        bdb_result_label(&result, &harness->arena, "%s, device %d", product, device);
     }
     return result;
 }
@@ -137,12 +132,24 @@ static void report_absence(bdb_harness *harness, const errand *e, const char *re
     bdb_harness_report(harness, &result);
 }
 
+/* Under the series that it would have had, so that a device that has dropped out shows there. */
+static void report_missing_device(bdb_harness *harness, const kind *k, int device)
+{
+    for (int which = 0; which < BDB_GOLDEN_PRODUCTS; which++) {
+        bdb_result result = describe(harness, k, device, bdb_golden_name(which));
+
+        if (!bdb_harness_begin(harness, &result))
+            continue;
+        bdb_trial_end(&harness->trial, BDB_CASE_FAILED, "there is no device %d", device);
+        bdb_harness_report(harness, &result);
+    }
+}
+
 static void run_kind(bdb_harness *harness, errand *e, bool named)
 {
     bdb_strings wanted = bdb_harness_list(harness, "devices", NULL);
     bool is_cpu = e->kind->built_in == &bdb_golden_cpu;
 
-    e->module = e->kind->module ? bdb_part_path(e->kind->module, &harness->arena) : NULL;
     run_errand(harness, e, true, 0);
 
     int devices = *e->job.problem ? 0 : e->job.devices;
@@ -154,9 +161,7 @@ static void run_kind(bdb_harness *harness, errand *e, bool named)
                        named);
     for (size_t i = 0; devices && !is_cpu && i < wanted.count; i++)
         if (bdb_harness_number(wanted.items[i]) >= (uint64_t)devices)
-            report_absence(
-                harness, e,
-                bdb_arena_printf(&harness->arena, "there is no device %s", wanted.items[i]), true);
+            report_missing_device(harness, e->kind, (int)bdb_harness_number(wanted.items[i]));
     for (int device = 0; device < devices; device++) {
         if (!is_cpu && !bdb_harness_wants_device(harness, (size_t)device))
             continue;

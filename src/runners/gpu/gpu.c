@@ -34,6 +34,26 @@ void *bdb_gpu_alloc_plain(bdb_gpu *gpu, size_t count, size_t size)
     return memory;
 }
 
+static const int least_capability[BDB_DTYPES] = {
+    [BDB_FP8E4M3] = 89,
+    [BDB_FP8E5M2] = 89,
+    [BDB_BF16] = 80,
+    [BDB_TF32] = 80,
+};
+
+bool bdb_gpu_has_dtype(const bdb_cuda_device *device, bdb_dtype dtype)
+{
+    return device->capability >= least_capability[dtype];
+}
+
+void bdb_gpu_require(bdb_gpu *gpu, bdb_dtype dtype)
+{
+    if (!bdb_gpu_has_dtype(gpu->device, dtype))
+        bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "%s needs compute capability %d.%d",
+                      bdb_dtype_name(dtype), least_capability[dtype] / 10,
+                      least_capability[dtype] % 10);
+}
+
 bool bdb_gpu_read(bdb_gpu *gpu, void *to, const void *from, size_t bytes)
 {
     bdb_gpu_copy(gpu, to, from, bytes);

@@ -44,6 +44,10 @@ void *bdb_gpu_alloc_pinned(bdb_gpu *gpu, size_t bytes);
 void *bdb_gpu_alloc_plain(bdb_gpu *gpu, size_t count, size_t size);
 size_t bdb_gpu_free_memory(bdb_gpu *gpu);
 
+/* Whether the device computes in this format. The second skips the trial unless it does. */
+bool bdb_gpu_has_dtype(const bdb_cuda_device *device, bdb_dtype dtype);
+void bdb_gpu_require(bdb_gpu *gpu, bdb_dtype dtype);
+
 /* Makes it the current device, before a launch. Gives whether the trial is OK. */
 bool bdb_gpu_use(bdb_gpu *gpu);
 

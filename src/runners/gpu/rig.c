@@ -1,7 +1,5 @@
 #include "runners/gpu/rig.h"
 
-#include <stdarg.h>
-
 static void report_absence(bdb_harness *harness, const char *model, bdb_case_outcome outcome,
                            const char *reason)
 {
@@ -63,20 +61,4 @@ bdb_result bdb_gpu_result(bdb_harness *harness, const bdb_card *card, const char
     bdb_result_observe(&result, arena, "pci", "%s", card->device.pci);
     bdb_result_label(&result, arena, "gpu %d", card->device.index);
     return result;
-}
-
-void bdb_result_label(bdb_result *result, bdb_arena *arena, const char *format, ...)
-{
-    const char *rest = NULL;
-    char words[512];
-    va_list args;
-
-    va_start(args, format);
-    vsnprintf(words, sizeof words, format, args);
-    va_end(args);
-    for (size_t i = 0; i < result->observed.count; i++)
-        if (bdb_same(result->observed.items[i].key, BDB_LABEL))
-            rest = result->observed.items[i].value;
-    bdb_result_observe(result, arena, BDB_LABEL, "%s%s%s", words, rest ? ", " : "",
-                       rest ? rest : "");
 }

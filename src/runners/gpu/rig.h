@@ -22,8 +22,4 @@ bdb_rig bdb_rig_find(bdb_harness *harness);
 bdb_result bdb_gpu_result(bdb_harness *harness, const bdb_card *card, const char *model,
                           const char *metric, const char *unit);
 
-/* Puts words before those that label the result. */
-void bdb_result_label(bdb_result *result, bdb_arena *arena, const char *format, ...)
-    BDB_PRINTF(3, 4);
-
 #endif

@@ -7,7 +7,7 @@
 #define CALLS_PER_HEARTBEAT 16
 #define MOST_CALLS 1e7
 
-void bdb_queue_timed(const bdb_work *work, size_t calls, size_t held)
+static void queue_timed(const bdb_work *work, size_t calls, size_t held)
 {
     bdb_gpu *gpu = work->gpu;
 
@@ -28,7 +28,7 @@ void bdb_queue_timed(const bdb_work *work, size_t calls, size_t held)
 
 double bdb_time_calls(const bdb_work *work, size_t calls, size_t held)
 {
-    bdb_queue_timed(work, calls, held);
+    queue_timed(work, calls, held);
     return bdb_gpu_elapsed(work->gpu) / (double)calls;
 }
 
@@ -64,7 +64,8 @@ size_t bdb_calls_lasting(double seconds, double one_call)
     return one_call > 0 ? (size_t)fmin(fmax(round(seconds / one_call), 1), MOST_CALLS) : 1;
 }
 
-double bdb_warm_up(const bdb_work *work, const bdb_pace *pace)
+/* Gives the seconds for one call, at its end. */
+static double warm_up(const bdb_work *work, const bdb_pace *pace)
 {
     bdb_time_calls(work, 1, 0); /* loads the code */
 
@@ -87,11 +88,11 @@ bdb_timings bdb_time_sustained(const bdb_work *work, const bdb_pace *pace, const
         .seconds = bdb_gpu_alloc_plain(work->gpu, pace->samples, sizeof(double)),
         .sensors = bdb_gpu_alloc_plain(work->gpu, pace->samples, sizeof(bdb_sensors))
     };
-    double one_call = bdb_warm_up(work, pace);
+    double one_call = warm_up(work, pace);
     size_t calls = pace->calls ? pace->calls : bdb_calls_lasting(pace->sample, one_call);
 
     for (; timings.count < pace->samples && bdb_trial_ok(work->gpu->trial); timings.count++) {
-        bdb_queue_timed(work, calls, 0);
+        queue_timed(work, calls, 0);
         timings.sensors[timings.count] = bdb_board_sense(board);
         timings.seconds[timings.count] = bdb_gpu_elapsed(work->gpu) / (double)calls;
     }

@@ -11,10 +11,7 @@ typedef struct {
 } bdb_work;
 
 /* Queues `calls` back to back between the stopwatch's marks, the first `held` of them behind a
- * hold. */
-void bdb_queue_timed(const bdb_work *work, size_t calls, size_t held);
-
-/* The same, and gives the seconds for one call; NaN unless the trial is OK. */
+ * hold. Gives the seconds for one call; NaN unless the trial is OK. */
 double bdb_time_calls(const bdb_work *work, size_t calls, size_t held);
 
 /* How a sustained rate is taken. A count of calls, if it is not 0, stands in for the time. */
@@ -41,8 +38,7 @@ typedef struct {
  * of the result's settings. */
 bdb_pace bdb_pace_read(bdb_harness *harness, bdb_pace usual, bdb_result *result);
 
-/* Gives the seconds for one call, at its end. */
-double bdb_warm_up(const bdb_work *work, const bdb_pace *pace);
+/* At least one. */
 size_t bdb_calls_lasting(double seconds, double one_call);
 
 /* In the handle's memory, and NULL unless the trial was OK. */

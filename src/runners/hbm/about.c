@@ -1,10 +1,10 @@
 /* What hbm is, and its settings. */
-#include "runners/stream.h"
+#include "runners/triad_runs.h"
 
 static const bdb_setting settings[] = {
     { "elements", "doubles in each array (default: 256M, halved until it fits; quick: 64M)",
       .least = 1, .most = 1ULL << 36 },
-    BDB_STREAM_SETTINGS,
+    BDB_TRIAD_SETTINGS,
     BDB_DEVICES_SETTING,
     { 0 },
 };

@@ -2,9 +2,8 @@
 #include "runners/gpu/peak.h"
 #include "runners/gpu/timer.h"
 #include "runners/hbm/kernels.h"
-#include "runners/stream.h"
+#include "runners/triad_runs.h"
 
-#define BYTES_PER_ELEMENT (3 * sizeof(double))
 #define LEAST_ELEMENTS ((size_t)1 << 20)
 #define PART ((size_t)1 << 20) /* elements that are checked at a time */
 
@@ -23,7 +22,7 @@ static void queue_kernel(void *user)
 }
 
 /* On the host, so that the GPU does not vouch for itself. */
-static void check(job *j, bdb_stream_check expected)
+static void check(job *j, bdb_triad_check expected)
 {
     bdb_arrays part = j->part;
     size_t sums = bdb_hbm_sums(j->gpu);
@@ -37,13 +36,13 @@ static void check(job *j, bdb_stream_check expected)
         bdb_gpu_copy(j->gpu, part.b, j->arrays.b + from, part.count * sizeof(double));
         if (!bdb_gpu_read(j->gpu, part.c, j->arrays.c + from, part.count * sizeof(double)))
             return;
-        right = bdb_stream_check_part(&expected, &part, &err);
+        right = bdb_triad_check_part(&expected, &part, &err);
     }
     if (!bdb_gpu_read(j->gpu, j->sums_here, j->sums, sums * sizeof(double)))
         return;
     for (size_t i = 0; i < sums; i++)
         dot += j->sums_here[i];
-    if (!right || !bdb_stream_check_dot(&expected, dot, &err))
+    if (!right || !bdb_triad_check_dot(&expected, dot, &err))
         bdb_trial_end(j->gpu->trial, BDB_CASE_FAILED, "%s", err.message);
 }
 
@@ -63,10 +62,10 @@ static void run_pass(job *j, size_t iterations, double *seconds)
         }
     }
     if (bdb_gpu_wait(j->gpu))
-        check(j, (bdb_stream_check){ .patterned = !seconds, .iterations = iterations });
+        check(j, (bdb_triad_check){ .patterned = !seconds, .iterations = iterations });
 }
 
-static void measure(bdb_harness *harness, const bdb_card *card, const bdb_stream_runs *runs,
+static void measure(bdb_harness *harness, const bdb_card *card, const bdb_triad_runs *runs,
                     double *seconds)
 {
     size_t bytes = runs->elements * sizeof(double);
@@ -79,7 +78,7 @@ static void measure(bdb_harness *harness, const bdb_card *card, const bdb_stream
     j.arrays.c = bdb_gpu_alloc(&gpu, bytes);
     j.sums = bdb_gpu_alloc(&gpu, bdb_hbm_sums(&gpu) * sizeof(double));
     j.sums_here = bdb_gpu_alloc_plain(&gpu, bdb_hbm_sums(&gpu), sizeof(double));
-    if ((j.part.a = bdb_gpu_alloc_pinned(&gpu, PART * BYTES_PER_ELEMENT))) {
+    if ((j.part.a = bdb_gpu_alloc_pinned(&gpu, PART * BDB_ELEMENT_BYTES))) {
         j.part.b = j.part.a + PART;
         j.part.c = j.part.b + PART;
         if (runs->done == 1)
@@ -96,7 +95,7 @@ static size_t elements_that_fit(bdb_harness *harness, const bdb_card *card, size
 
     bdb_gpu_open(&gpu, &card->device, &harness->trial);
     for (size_t room = bdb_gpu_free_memory(&gpu) / 10 * 9;
-         room && elements > LEAST_ELEMENTS && elements * BYTES_PER_ELEMENT > room;)
+         room && elements > LEAST_ELEMENTS && elements * BDB_ELEMENT_BYTES > room;)
         elements /= 2;
     bdb_gpu_close(&gpu);
     return elements;
@@ -105,24 +104,25 @@ static size_t elements_that_fit(bdb_harness *harness, const bdb_card *card, size
 static void run_card(bdb_harness *harness, const bdb_card *card)
 {
     bdb_result result = bdb_gpu_result(harness, card, NULL, NULL, NULL);
-    bdb_stream_runs runs = bdb_stream_runs_new(harness);
+    bdb_triad_runs runs = bdb_triad_runs_new(harness);
     double peak = bdb_peak_memory(&card->device);
 
     runs.elements =
         bdb_harness_setting(harness, "elements", (size_t)1 << (harness->quick ? 26 : 28));
-    if (!bdb_stream_begin(harness, &runs, &result))
+    if (!bdb_triad_begin(harness, &runs, &result))
         return;
     if (!bdb_harness_word(harness, "elements", NULL))
         runs.elements = elements_that_fit(harness, card, runs.elements);
     bdb_result_set(&result, &harness->arena, "elements", "%zu", runs.elements);
+    bdb_harness_turn_to(harness, &result);
     if (runs.elements * sizeof(double) < BDB_CACHES_PER_ARRAY * (size_t)card->device.l2) {
         bdb_harness_log(harness, "an array is under %d times the L2 cache, so that is measured too",
                         BDB_CACHES_PER_ARRAY);
         peak = NAN;
     }
-    for (double *seconds; (seconds = bdb_stream_next_run(harness, &runs));)
+    for (double *seconds; (seconds = bdb_triad_next_run(harness, &runs));)
         measure(harness, card, &runs, seconds);
-    bdb_stream_report(harness, &runs, &result, peak);
+    bdb_triad_report(harness, &runs, &result, peak);
 }
 
 void bdb_run_hbm(bdb_harness *harness)

@@ -1,7 +1,7 @@
 /* runners/llm/shape.h: the sizes of a Llama-style model, and the work that they imply. */
 #ifndef BDB_RUNNERS_LLM_SHAPE_H
 #define BDB_RUNNERS_LLM_SHAPE_H
-#include "runners/setting.h"
+#include <stddef.h>
 
 #define BDB_HEAD_SIZE 128
 #define BDB_NORM_EPSILON 1e-5F
@@ -33,14 +33,5 @@ double bdb_llm_prefill_operations(const bdb_llm_shape *shape, size_t batch, size
 
 /* The least that one step of decoding must read. */
 double bdb_llm_step_bytes(const bdb_llm_shape *shape, size_t batch, double context);
-
-/* "INPUT/OUTPUT", in tokens. */
-bool bdb_lengths_parse(const char *text, size_t *input, size_t *output, bdb_error *err);
-bool bdb_lengths_check(const char *text, bdb_error *err);
-#define BDB_LENGTHS_SETTING                                                        \
-    {                                                                              \
-        "tokens", "in and out, as INPUT/OUTPUT (default: 128/128; quick: 128/16)", \
-            .several = true, .check = bdb_lengths_check                            \
-    }
 
 #endif

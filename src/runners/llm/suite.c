@@ -4,6 +4,7 @@
 #include "runners/gpu/peak.h"
 #include "runners/gpu/timer.h"
 #include "runners/llm/check.h"
+#include "runners/llm/lengths.h"
 
 #include <math.h>
 
@@ -112,8 +113,7 @@ static void run_case(job *j)
     if (!bdb_harness_begin(harness, &result))
         return;
     bdb_gpu_open(&gpu, &j->card->device, &harness->trial);
-    if (gpu.device->capability < 80)
-        bdb_trial_end(gpu.trial, BDB_CASE_SKIPPED, "bf16 needs compute capability 8.0");
+    bdb_gpu_require(&gpu, BDB_BF16);
     if (2 * bdb_llm_parameters(&j->shape) > gpu.device->memory)
         bdb_trial_end(gpu.trial, BDB_CASE_SKIPPED,
                       "its weights take %zu GiB; --set layers=N runs a part of it",
@@ -129,21 +129,19 @@ void bdb_run_llm(bdb_harness *harness)
 {
     bdb_strings models = bdb_harness_list(harness, "models", "Llama-3-8B");
     bdb_strings batches = bdb_harness_list(harness, "batches", harness->quick ? "1,64" : "1,32,64");
-    bdb_strings lengths =
-        bdb_harness_list(harness, "tokens", harness->quick ? "128/16" : "128/128");
-    size_t each = lengths.count * batches.count;
+    bdb_strings lengths = bdb_lengths_list(harness);
     bdb_rig rig = bdb_rig_find(harness);
-    bdb_error ignored;
 
-    for (size_t i = 0; i < rig.count * models.count * each; i++) {
+    for (size_t i = 0; i < batches.count * lengths.count * models.count * rig.count; i++) {
         job j = { .harness = harness,
-                  .card = &rig.cards[i / each / models.count],
-                  .shape = bdb_llm_shape_named(models.items[i / each % models.count]),
-                  .batch = bdb_harness_number(batches.items[i % batches.count]),
-                  .runs = bdb_harness_setting(harness, "runs", harness->quick ? 1 : 3) };
+                  .runs = bdb_harness_setting(harness, "samples", harness->quick ? 1 : 3) };
+        size_t rest = i;
 
+        j.batch = bdb_harness_number(bdb_harness_pick(&batches, &rest));
+        bdb_lengths_parse(bdb_harness_pick(&lengths, &rest), &j.input, &j.output);
+        j.shape = bdb_llm_shape_named(bdb_harness_pick(&models, &rest));
         j.shape.layers = bdb_harness_setting(harness, "layers", j.shape.layers);
-        bdb_lengths_parse(lengths.items[i % each / batches.count], &j.input, &j.output, &ignored);
+        j.card = &rig.cards[rest];
         run_case(&j);
     }
 }

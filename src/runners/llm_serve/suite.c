@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "net/http.h"
 #include "runners/figure.h"
-#include "runners/llm/shape.h"
+#include "runners/llm/lengths.h"
 #include "runners/llm_serve/load.h"
 #include "runners/llm_serve/metrics.h"
 #include "schema/json.h"
@@ -59,25 +59,46 @@ static const char *ask_for_model(bdb_harness *harness, bdb_error *err)
     return *model ? model : NULL;
 }
 
-static void report_one(bdb_harness *harness, bdb_result result, const char *metric,
-                       const char *unit, double value, bool shown)
+/* What most casts doubt on the figures, or NULL. */
+static const char *remark_on(const bdb_serving *s, bool busy, bdb_arena *arena)
 {
-    result.metric = metric;
-    result.unit = unit;
-    result.better = bdb_same(unit, "ms") ? "lower" : "higher";
-    result.samples = &value;
-    result.sample_count = 1;
-    if (!shown)
-        bdb_result_observe(&result, &harness->arena, BDB_DETAIL, "true");
-    bdb_harness_report(harness, &result);
+    if (s->failed)
+        return bdb_arena_printf(arena, "%zu request%s failed", s->failed,
+                                s->failed == 1 ? "" : "s");
+    if (s->counted_events)
+        return "the server gave no usage, so events were counted as tokens";
+    if (s->cached > 0)
+        return "some of the prompts came from the server's cache";
+    return busy ? "the client was busy, and may be the limit" : NULL;
 }
 
-static void report(bdb_harness *harness, bdb_result result, const bdb_serving *s, double seconds,
-                   double cpu)
+static void report_latency(bdb_harness *harness, const bdb_result *result, const char *name,
+                           const double *ms, size_t count)
+{
+    bdb_arena *arena = &harness->arena;
+    bdb_figures f = bdb_figures_of(ms, count, arena);
+    const bdb_scalar scalars[] = {
+        { bdb_arena_printf(arena, "mean_%s", name), "ms", "lower", f.mean, true },
+        { bdb_arena_printf(arena, "median_%s", name), "ms", "lower", f.median, false },
+        { bdb_arena_printf(arena, "p99_%s", name), "ms", "lower", f.p99, false },
+    };
+
+    for (size_t i = 0; count && i < BDB_COUNT(scalars); i++)
+        bdb_report_scalar(harness, *result, scalars[i]);
+}
+
+static void report(bdb_harness *harness, const bdb_result *result, const bdb_serving *s,
+                   double seconds, double cpu)
 {
     static const char *const names[BDB_LATENCIES] = { "ttft", "tpot", "itl", "e2el" };
+    const bdb_scalar rates[] = {
+        { "output_throughput", "tokens/s", "higher", s->output / seconds, false },
+        { "total_throughput", "tokens/s", "higher", (s->input + s->output) / seconds, false },
+        { "request_throughput", "requests/s", "higher", (double)s->succeeded / seconds, false },
+    };
     bdb_arena *arena = &harness->arena;
-    bdb_result first = result;
+    const char *remark = remark_on(s, cpu > BUSY * seconds, arena);
+    bdb_result first = *result;
 
     bdb_result_observe(&first, arena, "failed_requests", "%zu", s->failed);
     bdb_result_observe(&first, arena, "cached_tokens", "%.0f", s->cached);
@@ -86,31 +107,13 @@ static void report(bdb_harness *harness, bdb_result result, const bdb_serving *s
     bdb_result_observe(&first, arena, "client_cpu_seconds", "%.6g", cpu);
     if (s->counted_events)
         bdb_result_observe(&first, arena, "tokens_are_events", "true");
-    if (s->failed || s->counted_events || s->cached > 0 || cpu > BUSY * seconds)
-        bdb_result_observe(&first, arena, BDB_REMARK, "%s",
-                           s->failed ? bdb_arena_printf(arena, "%zu requests failed", s->failed)
-                           : s->counted_events
-                               ? "the server gave no usage, so events were counted as tokens"
-                           : s->cached > 0 ? "some of the prompts came from the server's cache"
-                                           : "the client was busy, and may be the limit");
-    report_one(harness, first, "output_throughput", "tokens/s", s->output / seconds, true);
-    if (!bdb_trial_ok(&harness->trial))
-        return;
-    report_one(harness, result, "total_throughput", "tokens/s", (s->input + s->output) / seconds,
-               true);
-    report_one(harness, result, "request_throughput", "requests/s", (double)s->succeeded / seconds,
-               true);
-    for (size_t i = 0; i < BDB_LATENCIES; i++) {
-        bdb_figures f = bdb_figures_of(s->latencies[i].ms, s->latencies[i].count, arena);
-
-        if (!s->latencies[i].count)
-            continue;
-        report_one(harness, result, bdb_arena_printf(arena, "mean_%s", names[i]), "ms", f.mean,
-                   false);
-        report_one(harness, result, bdb_arena_printf(arena, "median_%s", names[i]), "ms", f.median,
-                   true);
-        report_one(harness, result, bdb_arena_printf(arena, "p99_%s", names[i]), "ms", f.p99, true);
-    }
+    if (remark)
+        bdb_result_observe(&first, arena, BDB_REMARK, "%s", remark);
+    for (size_t i = 0; i < BDB_COUNT(rates); i++)
+        if (!bdb_report_scalar(harness, i ? *result : first, rates[i]))
+            return;
+    for (size_t i = 0; i < BDB_LATENCIES; i++)
+        report_latency(harness, result, names[i], s->latencies[i].ms, s->latencies[i].count);
 }
 
 /* The first completion is the warm-up. Prompts differ from one run to the next, for a server that
@@ -139,7 +142,7 @@ static void measure(bdb_harness *harness, bdb_load *load, bdb_completion *comple
         (serving.failed > bdb_harness_setting(harness, "failures", 0) || !serving.succeeded))
         bdb_trial_end(trial, BDB_CASE_FAILED, "%zu of %zu requests failed, the first thus: %s",
                       serving.failed, count, serving.first_problem);
-    report(harness, *result, &serving, seconds, busy);
+    report(harness, result, &serving, seconds, busy);
 }
 
 /* `problem` is why the server cannot be used, or NULL. */
@@ -160,8 +163,8 @@ static void run_case(bdb_harness *harness, bdb_load load, const char *problem)
         bdb_result_set(&result, arena, "rate", "%g", load.rate);
     if (load.extra)
         bdb_result_set(&result, arena, "fields", "%s", load.extra);
-    bdb_result_observe(&result, arena, BDB_LABEL, "%zu/%zu, %zu at once", load.input, load.output,
-                       load.in_flight);
+    bdb_result_label(&result, arena, "%zu/%zu, %zu at once", load.input, load.output,
+                     load.in_flight);
     if (!bdb_harness_begin(harness, &result))
         return;
 
@@ -178,8 +181,7 @@ static void run_case(bdb_harness *harness, bdb_load load, const char *problem)
 
 static void run_serve(bdb_harness *harness)
 {
-    bdb_strings lengths =
-        bdb_harness_list(harness, "tokens", harness->quick ? "128/16" : "128/128");
+    bdb_strings lengths = bdb_lengths_list(harness);
     bdb_strings levels = bdb_harness_list(harness, "concurrency", "64");
     bdb_load load = { .url = route(harness, "completions"),
                       .model = bdb_harness_word(harness, "model", NULL),
@@ -188,14 +190,16 @@ static void run_serve(bdb_harness *harness)
                       .first_id = bdb_harness_setting(harness, "first_id", 259),
                       .ids = bdb_harness_setting(harness, "ids", 253),
                       .time_limit = (double)bdb_harness_setting(harness, "timeout", 600) };
-    bdb_error err = { 0 }, ignored;
+    bdb_error err = { 0 };
 
     bdb_number_parse(bdb_str_of(bdb_harness_word(harness, "rate", "0")), &load.rate);
     if (!load.model && !harness->counting && bdb_harness_word(harness, "url", NULL))
         load.model = ask_for_model(harness, &err);
     for (size_t i = 0; i < lengths.count * levels.count; i++) {
-        bdb_lengths_parse(lengths.items[i / levels.count], &load.input, &load.output, &ignored);
-        load.in_flight = bdb_harness_number(levels.items[i % levels.count]);
+        size_t rest = i;
+
+        load.in_flight = bdb_harness_number(bdb_harness_pick(&levels, &rest));
+        bdb_lengths_parse(bdb_harness_pick(&lengths, &rest), &load.input, &load.output);
         run_case(harness, load, load.model ? NULL : err.message);
     }
 }

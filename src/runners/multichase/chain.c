@@ -17,12 +17,14 @@ static void shuffle(size_t *order, size_t count, uint64_t *draws)
 void **bdb_chain_build(char *memory, const bdb_chain_shape *shape)
 {
     size_t windows = shape->arena / shape->window, elements = shape->window / shape->stride;
-    size_t *outer = calloc(windows + elements, sizeof *outer), *inner = outer + windows;
+    size_t *outer = calloc(windows + elements, sizeof *outer);
     void *first = NULL, **last = &first;
     uint64_t draws = 0;
 
     if (!outer)
         return NULL;
+
+    size_t *inner = outer + windows;
     shuffle(outer, windows, &draws);
     for (size_t w = 0; w < windows; w++) {
         shuffle(inner, elements, &draws);

@@ -96,10 +96,9 @@ static void run_case(job j)
     bdb_result_set(&result, arena, "window", "%zu", j.shape.window);
     bdb_result_observe(&result, arena, "cpu", "%d", j.from->first_cpu);
     if (j.in_sweep)
-        bdb_result_observe(&result, arena, BDB_LABEL, "%s", bdb_size_text(j.shape.arena, arena));
+        bdb_result_label(&result, arena, "%s", bdb_size_text(j.shape.arena, arena));
     else
-        bdb_result_observe(&result, arena, BDB_LABEL, "node %d to memory %d", j.from->number,
-                           j.to->number);
+        bdb_result_label(&result, arena, "node %d to memory %d", j.from->number, j.to->number);
     if (!nanoseconds || !bdb_harness_begin(harness, &result))
         return;
     if (j.shape.stride > j.shape.window)
@@ -108,16 +107,15 @@ static void run_case(job j)
     else
         measure(&j, nanoseconds);
 
-    bdb_result best = result;
-    double least = bdb_figures_of(nanoseconds, j.samples, arena).least;
-    best.metric = "best_latency";
-    best.samples = &least;
-    best.sample_count = 1;
-    result.samples = nanoseconds;
-    result.sample_count = j.samples;
-    bdb_result_observe(j.in_sweep ? &best : &result, arena, BDB_DETAIL, "true");
-    if (bdb_harness_report(harness, &result))
-        bdb_harness_report(harness, &best);
+    bdb_scalar best = { "best_latency", result.unit, result.better,
+                        bdb_figures_of(nanoseconds, j.samples, arena).least, j.in_sweep };
+    bdb_result every = result;
+    every.samples = nanoseconds;
+    every.sample_count = j.samples;
+    if (!j.in_sweep)
+        bdb_result_observe(&every, arena, BDB_DETAIL, "true");
+    if (bdb_harness_report(harness, &every))
+        bdb_report_scalar(harness, result, best);
 }
 
 static void run_multichase(bdb_harness *harness)
@@ -142,9 +140,9 @@ static void run_multichase(bdb_harness *harness)
         j.to = &numa.nodes[i % numa.count];
         if (j.from->first_cpu < 0 || !j.to->has_memory)
             continue;
-        sweep = sweep.from && (sweep.from == sweep.to || j.from != j.to)
-                    ? sweep
-                    : j; /* the first local pair */
+        /* The sweep takes the first local pair, or else the first of any. */
+        if (!sweep.from || (sweep.from != sweep.to && j.from == j.to))
+            sweep = j;
         if (bdb_strings_has(&modes, "nodes"))
             run_case(j);
     }
@@ -173,8 +171,9 @@ static const bdb_setting settings[] = {
       .check = check_power },
     { "window", "bytes shuffled together; the arena's size adds TLB misses (default: 64 pages)",
       .least = SMALLEST_ARENA, .most = 1ULL << 40, .check = check_power },
-    { "samples", "after one that is dropped (default: 5)", .least = 1, .most = 10000 },
-    { "sample_ms", "in each; in the sweep, a tenth (default: 500)", .least = 1, .most = 60000 },
+    { "samples", "after one that is dropped (default: 5; quick: 3)", .least = 1, .most = 10000 },
+    { "sample_ms", "in each; in the sweep, a tenth (default: 500; quick: 50)", .least = 1,
+      .most = 60000 },
     { 0 },
 };
 

@@ -2,22 +2,12 @@
 #include "runners/nv/cases.h"
 #include "runners/suite.h"
 
-#include <stdbool.h>
-
 #define NAME(name, ...) " " #name
-
-static bool check_bytes(const char *text, bdb_error *err)
-{
-    uint64_t bytes = 0;
-
-    return (bdb_size_parse(bdb_str_of(text), &bytes) && bytes % 16 == 0) ||
-           bdb_fail(err, BDB_USAGE, "expected a multiple of 16, found '%s'", text);
-}
 
 static const bdb_setting settings[] = {
     { "cases", "to run (default: all)", .choices = &(BDB_NV_CASES(NAME))[1], .several = true },
     { "bytes", "in each copy (default: 512M; quick: 64M)", .least = 16, .most = 1ULL << 40,
-      .check = check_bytes },
+      .multiple_of = 16 },
     { "copies", "in each sample (default: 16)", .least = 1, .most = 128 },
     { "samples", "in each run (default: 3)", .least = 1, .most = 1000 },
     { "runs", "times to do it all, on fresh memory (default: 1)", .least = 1, .most = 100 },

@@ -8,8 +8,7 @@ typedef struct {
     const bdb_cuda_device *issuer, *from, *to;
     bool by_kernel;
     size_t bytes;
-    double
-        *seconds; /* gets each sample's time for one copy; NULL if it is only there to interfere */
+    double *seconds; /* gets each sample's time for one copy; NULL if it only interferes */
 } bdb_transfer;
 
 void bdb_transfers_measure(const bdb_transfer *transfers, size_t count, size_t copies,

@@ -6,7 +6,7 @@
 #include "schema/result.h"
 
 typedef struct {
-    const char *path; /* on rank 0, while it is open */
+    const char *path; /* on rank 0, once it has been made */
     int file, time, fields[BDB_FIELDS];
     size_t count;
 } bdb_snapshots;

@@ -1,9 +1,8 @@
 #include "runners/euler/mpi/solver.h"
 
 #include "base/clock.h"
-#include "context/library.h"
 #include "context/resources.h"
-#include "runners/suite.h"
+#include "runners/module.h"
 
 #include <limits.h>
 #include <mpi.h>
@@ -170,18 +169,9 @@ bool bdb_solver_advance(bdb_solver *solver, int number, bdb_error *err)
 
 static bool load_backend(bdb_solver *s, bdb_error *err)
 {
-    bdb_arena arena = { 0 };
-    const char *name = s->options->backend,
-               *path = bdb_part_path(bdb_arena_printf(&arena, "benchdb-euler-%s.so", name), &arena);
+    const char *name = s->options->backend;
 
-    if (bdb_same(name, "cpu"))
-        s->backend = &bdb_euler_cpu;
-    else if (path)
-        bdb_library_bind(bdb_library_open(path, err), "bdb_euler_module", &s->backend, err);
-    else
-        bdb_error_set(err, BDB_SYSTEM, "benchdb was built without %s",
-                      bdb_same(name, "hip") ? "hipcc" : "nvcc");
-    bdb_arena_release(&arena);
+    s->backend = bdb_same(name, "cpu") ? &bdb_euler_cpu : bdb_module_load("euler", name, err);
     err->code = BDB_NO_EVIDENCE;
     return s->backend != NULL;
 }

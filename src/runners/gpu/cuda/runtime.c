@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-bool bdb_cuda_check(bdb_gpu *gpu, cudaError_t code, const char *what)
+/* Ends the trial unless `code` is success, and gives whether it is OK. */
+static bool check(bdb_gpu *gpu, cudaError_t code, const char *what)
 {
     if (code == cudaSuccess)
         return bdb_trial_ok(gpu->trial);
@@ -19,12 +20,12 @@ bool bdb_cuda_check(bdb_gpu *gpu, cudaError_t code, const char *what)
 bool bdb_gpu_use(bdb_gpu *gpu)
 {
     return bdb_trial_ok(gpu->trial) &&
-           bdb_cuda_check(gpu, cudaSetDevice(gpu->device->index), "cudaSetDevice");
+           check(gpu, cudaSetDevice(gpu->device->index), "cudaSetDevice");
 }
 
 bool bdb_gpu_launched(bdb_gpu *gpu, const char *kernel)
 {
-    return bdb_cuda_check(gpu, cudaGetLastError(), kernel);
+    return check(gpu, cudaGetLastError(), kernel);
 }
 
 static void destroy_stream(void *stream)
@@ -54,12 +55,12 @@ void bdb_gpu_open(bdb_gpu *gpu, const bdb_cuda_device *device, bdb_trial *trial)
 
     struct bdb_gpu_clockwork *clockwork = bdb_gpu_alloc_plain(gpu, 1, sizeof *clockwork);
     if (!bdb_gpu_use(gpu) ||
-        !bdb_cuda_check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
-                        "cudaStreamCreate") ||
+        !check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
+               "cudaStreamCreate") ||
         !bdb_gpu_own(gpu, gpu->stream, destroy_stream))
         return;
     for (size_t i = 0; i < BDB_COUNT(clockwork->events); i++)
-        if (bdb_cuda_check(gpu, cudaEventCreate(&clockwork->events[i]), "cudaEventCreate"))
+        if (check(gpu, cudaEventCreate(&clockwork->events[i]), "cudaEventCreate"))
             bdb_gpu_own(gpu, clockwork->events[i], destroy_event);
     if (!(clockwork->signals = bdb_gpu_alloc_pinned(gpu, sizeof(bdb_signals))))
         return;
@@ -77,8 +78,7 @@ static void *own_memory(bdb_gpu *gpu, cudaError_t code, void *memory, size_t byt
     if (code == cudaErrorMemoryAllocation)
         bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "%s has no room for another %zu MiB",
                       release == free_pinned ? "the host" : "the GPU", bytes >> 20);
-    return bdb_cuda_check(gpu, code, "allocating memory") ? bdb_gpu_own(gpu, memory, release)
-                                                          : NULL;
+    return check(gpu, code, "allocating memory") ? bdb_gpu_own(gpu, memory, release) : NULL;
 }
 
 void *bdb_gpu_alloc(bdb_gpu *gpu, size_t bytes)
@@ -103,18 +103,16 @@ size_t bdb_gpu_free_memory(bdb_gpu *gpu)
 {
     size_t bytes = 0, total = 0;
 
-    return bdb_gpu_use(gpu) && bdb_cuda_check(gpu, cudaMemGetInfo(&bytes, &total), "cudaMemGetInfo")
-               ? bytes
-               : 0;
+    return bdb_gpu_use(gpu) && check(gpu, cudaMemGetInfo(&bytes, &total), "cudaMemGetInfo") ? bytes
+                                                                                            : 0;
 }
 
 void bdb_gpu_reach(bdb_gpu *gpu, const bdb_cuda_device *peer)
 {
     int own = gpu->device->index, possible = 0;
 
-    if (!bdb_gpu_use(gpu) ||
-        !bdb_cuda_check(gpu, cudaDeviceCanAccessPeer(&possible, own, peer->index),
-                        "cudaDeviceCanAccessPeer"))
+    if (!bdb_gpu_use(gpu) || !check(gpu, cudaDeviceCanAccessPeer(&possible, own, peer->index),
+                                    "cudaDeviceCanAccessPeer"))
         return;
 
     cudaError_t code =
@@ -122,27 +120,26 @@ void bdb_gpu_reach(bdb_gpu *gpu, const bdb_cuda_device *peer)
     if (code == cudaErrorPeerAccessUnsupported || code == cudaErrorTooManyPeers)
         bdb_trial_end(gpu->trial, BDB_CASE_SKIPPED, "these GPUs have no peer access");
     else if (code != cudaErrorPeerAccessAlreadyEnabled)
-        bdb_cuda_check(gpu, code, "cudaDeviceEnablePeerAccess");
+        check(gpu, code, "cudaDeviceEnablePeerAccess");
     cudaGetLastError();
 }
 
 void bdb_gpu_copy(bdb_gpu *gpu, void *to, const void *from, size_t bytes)
 {
     if (bdb_gpu_use(gpu))
-        bdb_cuda_check(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream),
-                       "cudaMemcpyAsync");
+        check(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream),
+              "cudaMemcpyAsync");
 }
 
 void bdb_gpu_set(bdb_gpu *gpu, void *to, int byte, size_t bytes)
 {
     if (bdb_gpu_use(gpu))
-        bdb_cuda_check(gpu, cudaMemsetAsync(to, byte, bytes, gpu->stream), "cudaMemsetAsync");
+        check(gpu, cudaMemsetAsync(to, byte, bytes, gpu->stream), "cudaMemsetAsync");
 }
 
 bool bdb_gpu_wait(bdb_gpu *gpu)
 {
-    if (!bdb_gpu_use(gpu) ||
-        !bdb_cuda_check(gpu, cudaStreamSynchronize(gpu->stream), "waiting for the GPU"))
+    if (!bdb_gpu_use(gpu) || !check(gpu, cudaStreamSynchronize(gpu->stream), "waiting for the GPU"))
         return false;
     bdb_trial_heartbeat(gpu->trial);
     return !gpu->clockwork->signals->gave_up ||
@@ -154,7 +151,7 @@ bool bdb_gpu_wait(bdb_gpu *gpu)
 
 bool bdb_gpu_wait_for_device(bdb_gpu *gpu)
 {
-    return bdb_gpu_use(gpu) && bdb_cuda_check(gpu, cudaDeviceSynchronize(), "waiting for the GPU");
+    return bdb_gpu_use(gpu) && check(gpu, cudaDeviceSynchronize(), "waiting for the GPU");
 }
 
 static void destroy_recording(void *recording)
@@ -168,13 +165,13 @@ bdb_recording *bdb_gpu_record(bdb_gpu *gpu, void (*queue)(void *user), void *use
     cudaGraph_t graph = NULL;
 
     if (!bdb_gpu_use(gpu) ||
-        !bdb_cuda_check(gpu, cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeGlobal),
-                        "recording a graph"))
+        !check(gpu, cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeGlobal),
+               "recording a graph"))
         return NULL;
     queue(user);
 
-    bool ok = bdb_cuda_check(gpu, cudaStreamEndCapture(gpu->stream, &graph), "recording a graph") &&
-              bdb_cuda_check(gpu, cudaGraphInstantiate(&ready, graph, 0), "cudaGraphInstantiate");
+    bool ok = check(gpu, cudaStreamEndCapture(gpu->stream, &graph), "recording a graph") &&
+              check(gpu, cudaGraphInstantiate(&ready, graph, 0), "cudaGraphInstantiate");
     if (graph)
         cudaGraphDestroy(graph);
     return ok ? bdb_gpu_own(gpu, ready, destroy_recording) : NULL;
@@ -183,15 +180,13 @@ bdb_recording *bdb_gpu_record(bdb_gpu *gpu, void (*queue)(void *user), void *use
 void bdb_gpu_replay(bdb_gpu *gpu, bdb_recording *recording)
 {
     if (bdb_gpu_use(gpu))
-        bdb_cuda_check(gpu, cudaGraphLaunch((cudaGraphExec_t)recording, gpu->stream),
-                       "cudaGraphLaunch");
+        check(gpu, cudaGraphLaunch((cudaGraphExec_t)recording, gpu->stream), "cudaGraphLaunch");
 }
 
 void bdb_gpu_mark(bdb_gpu *gpu, bdb_mark mark)
 {
     if (bdb_gpu_use(gpu))
-        bdb_cuda_check(gpu, cudaEventRecord(gpu->clockwork->events[mark], gpu->stream),
-                       "cudaEventRecord");
+        check(gpu, cudaEventRecord(gpu->clockwork->events[mark], gpu->stream), "cudaEventRecord");
 }
 
 double bdb_gpu_elapsed(bdb_gpu *gpu)
@@ -199,10 +194,10 @@ double bdb_gpu_elapsed(bdb_gpu *gpu)
     float milliseconds = NAN;
 
     if (bdb_gpu_wait(gpu))
-        bdb_cuda_check(gpu,
-                       cudaEventElapsedTime(&milliseconds, gpu->clockwork->events[BDB_START],
-                                            gpu->clockwork->events[BDB_STOP]),
-                       "cudaEventElapsedTime");
+        check(gpu,
+              cudaEventElapsedTime(&milliseconds, gpu->clockwork->events[BDB_START],
+                                   gpu->clockwork->events[BDB_STOP]),
+              "cudaEventElapsedTime");
     return milliseconds / 1e3;
 }
 

@@ -9,9 +9,6 @@
 extern "C" {
 #endif
 
-/* Ends the trial unless `code` is success, and gives whether it is OK. */
-bool bdb_cuda_check(bdb_gpu *gpu, cudaError_t code, const char *what);
-
 /* In pinned memory, where the host and the device both see it change. */
 typedef struct {
     volatile int held, gave_up;

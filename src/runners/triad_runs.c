@@ -1,19 +1,19 @@
-#include "runners/stream.h"
+#include "runners/triad_runs.h"
 
 #include "runners/figure.h"
 
-bdb_stream_runs bdb_stream_runs_new(bdb_harness *harness)
+bdb_triad_runs bdb_triad_runs_new(bdb_harness *harness)
 {
-    bdb_stream_runs runs = {
+    bdb_triad_runs runs = {
         .iterations = bdb_harness_setting(harness, "iterations", harness->quick ? 10 : 100),
         .runs = bdb_harness_setting(harness, "runs", 1),
     };
 
-    runs.seconds = BDB_NEW(&harness->arena, double, runs.runs *BDB_KERNELS *runs.iterations);
+    runs.seconds = BDB_NEW(&harness->arena, double, (runs.runs * BDB_KERNELS * runs.iterations));
     return runs;
 }
 
-bool bdb_stream_begin(bdb_harness *harness, const bdb_stream_runs *runs, bdb_result *result)
+bool bdb_triad_begin(bdb_harness *harness, const bdb_triad_runs *runs, bdb_result *result)
 {
     result->dtype = "fp64";
     result->model = bdb_kernel_name(BDB_COPY);
@@ -25,7 +25,7 @@ bool bdb_stream_begin(bdb_harness *harness, const bdb_stream_runs *runs, bdb_res
     return runs->seconds && bdb_harness_begin(harness, result);
 }
 
-double *bdb_stream_next_run(bdb_harness *harness, bdb_stream_runs *runs)
+double *bdb_triad_next_run(bdb_harness *harness, bdb_triad_runs *runs)
 {
     if (runs->done == runs->runs || !bdb_trial_ok(&harness->trial))
         return NULL;
@@ -34,7 +34,7 @@ double *bdb_stream_next_run(bdb_harness *harness, bdb_stream_runs *runs)
     return runs->seconds + runs->done++ * BDB_KERNELS * runs->iterations;
 }
 
-static void fill_results(const bdb_stream_runs *runs, bdb_kernel kernel, bdb_arena *arena,
+static void fill_results(const bdb_triad_runs *runs, bdb_kernel kernel, bdb_arena *arena,
                          bdb_result *every, bdb_result *best)
 {
     double *rates = BDB_NEW(arena, double, runs->done * runs->iterations);
@@ -56,8 +56,8 @@ static void fill_results(const bdb_stream_runs *runs, bdb_kernel kernel, bdb_are
     }
 }
 
-void bdb_stream_report(bdb_harness *harness, const bdb_stream_runs *runs, const bdb_result *result,
-                       double peak)
+void bdb_triad_report(bdb_harness *harness, const bdb_triad_runs *runs, const bdb_result *result,
+                      double peak)
 {
     bdb_result every[BDB_KERNELS], best[BDB_KERNELS];
 
