@@ -1,28 +1,10 @@
+#include "cli/interrupt.h"
 #include "cli/keeper.h"
 #include "cli/launching.h"
 #include "cli/progress.h"
 #include "context/inventory.h"
 #include "report/suites.h"
 #include "runners/harness.h"
-
-static volatile sig_atomic_t interrupted;
-
-static void note_signal(int number)
-{
-    interrupted = number;
-}
-
-/* A suite has a process group of its own, so Ctrl-C reaches only us. */
-static void catch_signals(void)
-{
-    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
-    struct sigaction action = { .sa_handler = note_signal }, before;
-
-    for (size_t i = 0; i < BDB_COUNT(numbers); i++)
-        if (sigaction(numbers[i], NULL, &before) == 0 &&
-            !(numbers[i] == SIGHUP && before.sa_handler == SIG_IGN))
-            sigaction(numbers[i], &action, NULL);
-}
 
 static int status_of(const bdb_case_reports *reports)
 {
@@ -61,8 +43,8 @@ static bool launch_all(bdb_cli *cli, const bdb_suites *suites, bdb_launch *launc
     bool ok = bdb_keeper_open_with(&a.keeper, cli, &inventory, err);
 
     launch->listener = (bdb_listener){ .keep = keep, .begun = show_progress, .user = &a };
-    catch_signals();
-    for (size_t i = 0; ok && i < suites->count && !interrupted; i++)
+    bdb_catch_interrupts();
+    for (size_t i = 0; ok && i < suites->count && !bdb_interrupted; i++)
         ok = bdb_suite_launch(&suites->items[i], launch, &cli->arena, &reports, err);
     bdb_progress_clear(&a.progress);
     bdb_keeper_describe(&a.keeper);
@@ -70,7 +52,7 @@ static bool launch_all(bdb_cli *cli, const bdb_suites *suites, bdb_launch *launc
         bdb_report_cases(&cli->page,
                          bdb_suite_find(suites, bdb_suite_specs.name) ? &inventory : NULL, &reports,
                          bdb_cli_flag(cli, "all"));
-    cli->status = interrupted ? BDB_EXIT_TROUBLE : status_of(&reports);
+    cli->status = bdb_interrupted ? BDB_EXIT_TROUBLE : status_of(&reports);
     bdb_keeper_close(&a.keeper);
     return ok;
 }
@@ -88,7 +70,7 @@ static bool run_in_process(bdb_cli *cli, const bdb_suite *suite, bdb_error *err)
 static bool run(bdb_cli *cli, bdb_error *err)
 {
     bdb_suites all = bdb_suites_list(&cli->arena), chosen = { 0 };
-    bdb_launch launch = { .cancel = &interrupted };
+    bdb_launch launch = { .cancel = &bdb_interrupted };
     bool list = bdb_cli_flag(cli, "list");
 
     if (bdb_cli_flag(cli, BDB_IN_PROCESS))
