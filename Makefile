@@ -11,7 +11,7 @@ PACKAGES := sqlite3 libcjson libcurl libcrypto zlib libmicrohttpd
 PKG_CONFIG ?= pkg-config
 PYTHON ?= $$(scripts/find-python.sh)
 
-MAKEFLAGS += --no-print-directory -j$(shell getconf _NPROCESSORS_ONLN)
+MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell getconf _NPROCESSORS_ONLN)
 
 # Not empty if CC builds for another processor than this one.
 CROSS := $(filter-out $(shell uname -m),$(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2> /dev/null))))

@@ -24,8 +24,8 @@ install_benchdb() {
         if [[ ! -x $binary ]]; then
             [[ $(uname -s) == Linux ]] || refuse "benchdb runs on Linux only"
             echo "::group::Building benchdb"
-            "$source/scripts/setup.sh"
-            make -C "$source" BUILD="$home/build" "$binary"
+            "$source/scripts/setup.sh" bare
+            make -C "$source" BUILD="$home/build" CFLAGS=-O2 NVCC= HIPCC= MPI= "$binary"
             echo "::endgroup::"
         fi
     fi
