@@ -171,7 +171,7 @@ static const char *write_report(benchdb_verdict *v, bdb_style style)
 const char *benchdb_verdict_report(benchdb_verdict *verdict, const char *format)
 {
     for (bdb_style style = 0; verdict && style < BDB_STYLES; style++) {
-        if (!bdb_same(format, bdb_style_names[style]))
+        if (style == BDB_HTML || !bdb_same(format, bdb_style_names[style]))
             continue;
         if (!verdict->reports[style])
             verdict->reports[style] = write_report(verdict, style);

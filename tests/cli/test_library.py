@@ -182,7 +182,7 @@ def test_a_verdict_is_the_commands_in_every_format(judged, host):
     for style in ("text", "markdown", "json", "csv", "junit"):
         wanted = judged.run("compare", "--format", style, "--quiet", code=1).stdout
         assert host("compare", "NULL", "lose-handle", "report", style) == wanted
-    assert host("compare", "NULL", "report", "yaml") == "no report\n"
+    assert host("compare", "NULL", "report", "yaml", "report", "html") == "no report\n" * 2
 
 
 def test_rows_are_the_commands(judged, host):
