@@ -91,7 +91,7 @@ static inline void rig_open(request_rig *rig)
     static const char *hosts[] = { "bench.example" };
     bdb_service_options options = {
         .database = rig->path,
-        .rules.config = &rig->config,
+        .rules = { .config = &rig->config, .accept_folder = "absent" },
         .access = { .token = "write",
                     .read_token = "read",
                     .address = "127.0.0.1",
