@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define REACH 4       /* runs, that a step may move */
+#define LEAST_CROWD 8 /* series; fewer may have stepped near each other by chance */
 #define WINDOW 100    /* runs, that noise and flips are judged by */
 #define LONE_ODDS 0.2 /* of a cause that moves one series alone, against one that moves another */
 #define JUMP_TO_DEVIATION 1.0484 /* from the median distance between neighbours */
@@ -52,7 +53,7 @@ static void align(const bdb_gate_input *input, bdb_step *step, size_t first, siz
     for (size_t to = first; to < end && to <= step->at + REACH; to++) {
         size_t previous = to;
 
-        if (crowds[to] <= crowds[step->at] || !isfinite(values[to]))
+        if (crowds[to] < LEAST_CROWD || crowds[to] <= crowds[step->at] || !isfinite(values[to]))
             continue;
         while (previous && !isfinite(values[--previous]))
             continue;
