@@ -3,7 +3,6 @@
 #include "schema/emit.h"
 
 #define SAMPLE 40 /* new series that are held against every missing one */
-#define ENOUGH_COMMITS 6
 
 typedef struct {
     const char *key, *before, *after;
@@ -119,9 +118,8 @@ const char *bdb_hint_interleave(const bdb_verdict *verdict)
 {
     const bdb_comparison *comparison = verdict->comparison;
 
-    /* The history of many commits has shown how far the machine drifts. */
     if (comparison->is_paired || comparison->ci || bdb_is_empty(comparison->baseline.sha) ||
-        comparison->baseline.commits >= ENOUGH_COMMITS)
+        comparison->baseline.commits >= BDB_DRIFT_COMMITS)
         return NULL;
     for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
         const bdb_series *series = row->line->series;

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define USUAL_DRIFT 0.05
+
 const char *bdb_status_name(bdb_status status)
 {
 #define NAME(id, name) name,
@@ -76,6 +78,21 @@ static void excuse_untimed(const bdb_evidence *evidence)
         line->expected &= !line->series->what->is_timed;
 }
 
+/* A timed command's runs follow each other closely, and so hide how far the machine drifts. */
+static void allow_for_drift(const bdb_comparison *comparison, const bdb_rule *rule, bdb_row *row)
+{
+    const bdb_case *what = row->line->series->what;
+
+    if (!what->is_timed || what->measure->quantity != BDB_QUANTITY_TIME || comparison->is_paired ||
+        comparison->baseline.commits >= BDB_DRIFT_COMMITS || !isnan(rule->min_effect) ||
+        (row->status != BDB_REGRESSED && row->status != BDB_IMPROVED) || row->broke_limit ||
+        fabs(row->change) >= USUAL_DRIFT)
+        return;
+    row->status = BDB_UNSURE;
+    row->rerun = false;
+    row->why = "a machine can drift this far between two timings; 'benchdb ab' would settle it";
+}
+
 static bool judge_rows(const bdb_evidence *evidence, const bdb_rule *rules,
                        const bdb_acceptances *accepted, bdb_arena *arena, bdb_verdict *verdict)
 {
@@ -103,6 +120,7 @@ static bool judge_rows(const bdb_evidence *evidence, const bdb_rule *rules,
         bdb_row *row = &verdict->rows[verdict->count++];
 
         *row = bdb_row_judge(evidence, &evidence->lines[i], &rules[i], found[i], accepted, arena);
+        allow_for_drift(verdict->comparison, &rules[i], row);
         verdict->counts[row->status]++;
     }
     bdb_sort(verdict->rows, verdict->count, sizeof *verdict->rows, worst_first);

@@ -162,11 +162,12 @@ def test_compare_takes_each_execution_as_evidence(repo):
     assert [row["status"] for row in rows.values()] == ["same", "same"]
     assert len(verdict["notes"]) == 1 and "'benchdb ab'" in verdict["notes"][0]
 
-    repo.write("code.txt", "edited again\n")
-    timed(repo, "parse", wall_time=[213 * s for s in spread])
-    assert statuses(repo.compare("--baseline", "main", "--filter", "parse/wall_time")) == {
-        "parse": "same"
-    }
+    for level, status in ((213, "same"), (222, "unsure")):
+        repo.write("code.txt", f"edited for {level}\n")
+        timed(repo, "parse", wall_time=[level * s for s in spread])
+        verdict = repo.compare("--baseline", "main", "--filter", "parse/wall_time")
+        assert statuses(verdict) == {"parse": status}
+    assert "can drift this far" in verdict["series"][0]["why"]
 
 
 def test_a_terminal_gets_a_progress_bar(project):
