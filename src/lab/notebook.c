@@ -42,14 +42,6 @@ bool bdb_notebook_read(const char *path, bdb_arena *arena, bdb_notebook *noteboo
     return bdb_arena_check(arena, err);
 }
 
-static void emit_strings(bdb_buf *out, const char *key, const bdb_strings *list)
-{
-    bdb_emit_open(out, key, '[');
-    for (size_t i = 0; i < list->count; i++)
-        bdb_emit_string(out, NULL, list->items[i]);
-    bdb_emit_close(out, ']');
-}
-
 bool bdb_notebook_write(const char *path, const bdb_notebook *notebook, bdb_error *err)
 {
     bdb_buf out = { 0 };
@@ -63,12 +55,12 @@ bool bdb_notebook_write(const char *path, const bdb_notebook *notebook, bdb_erro
         bdb_emit_string(&out, NULL, notebook->options.items[i].value);
     }
     bdb_emit_close(&out, ']');
-    emit_strings(&out, "command", &notebook->command);
+    bdb_emit_strings(&out, "command", &notebook->command);
     bdb_emit_string(&out, "series", notebook->series);
     bdb_emit_number(&out, "step", notebook->step);
     bdb_emit_bool(&out, "countable", notebook->countable);
-    emit_strings(&out, "good", &notebook->good);
-    emit_strings(&out, "bad", &notebook->bad);
+    bdb_emit_strings(&out, "good", &notebook->good);
+    bdb_emit_strings(&out, "bad", &notebook->bad);
     bdb_emit_close(&out, '}');
 
     bool ok = bdb_buf_check(&out, err) && bdb_file_write(path, bdb_buf_view(&out), err);

@@ -176,6 +176,23 @@ bdb_strings bdb_yard_untracked(bdb_yard *yard)
     return paths;
 }
 
+/* Git was told not to look at these, so it cannot say whether they changed. */
+static bool list_unwatched(bdb_yard *yard, const char *from, bdb_strings *paths, bdb_error *err)
+{
+    bdb_strings tagged = { 0 };
+
+    if (!git(yard, (git_call){ .argv = GIT(from, "ls-files", "-z", "-v") }, &tagged, err))
+        return false;
+    for (size_t i = 0; i < tagged.count; i++) {
+        const char *entry = tagged.items[i];
+
+        if (strlen(entry) > 2 && strchr("hsS", *entry) &&
+            bdb_path_is_taken(bdb_path_resolve(from, entry + 2, yard->arena)))
+            bdb_strings_add(paths, yard->arena, entry + 2);
+    }
+    return true;
+}
+
 static bool add_changes(bdb_yard *yard, const char *from, const char *to, bdb_error *err)
 {
     bdb_strings paths = { 0 };
@@ -183,7 +200,7 @@ static bool add_changes(bdb_yard *yard, const char *from, const char *to, bdb_er
                   (git_call){ .argv = GIT(from, "diff-index", "-z", "--name-only", "--no-renames",
                                           "--ignore-submodules=dirty", "HEAD", "--") },
                   &paths, err) &&
-              list_untracked(yard, from, &paths, err);
+              list_unwatched(yard, from, &paths, err) && list_untracked(yard, from, &paths, err);
 
     for (size_t i = 0; ok && i < paths.count && !*yard->cancel; i++)
         ok =
@@ -252,8 +269,9 @@ bool bdb_yard_add(bdb_yard *yard, const char *sha, bool with_changes, bdb_tree *
     /* Only the second step may be cut short, since git then knows of the tree. */
     git_call add = { .argv = GIT(yard->root, "worktree", "add", "--quiet", "--detach",
                                  "--no-checkout", tree->top, sha) };
-    git_call check_out = { .argv = GIT(tree->top, "-c", trusted, "read-tree", "--reset", "-u",
-                                       "--no-recurse-submodules", "HEAD"),
+    git_call check_out = { .argv =
+                               GIT(tree->top, "-c", trusted, "--work-tree", tree->top, "read-tree",
+                                   "--reset", "-u", "--no-recurse-submodules", "HEAD"),
                            .may_stop = true };
     return (git(yard, add, NULL, err) && git(yard, check_out, NULL, err) &&
             fill(yard, yard->root, tree->top, with_changes ? NULL : sha, err) &&

@@ -134,14 +134,6 @@ const char *bdb_show_paired(const bdb_series *series, const bdb_paired_result *r
                             move.change, interval, bdb_show_count(arena, result->pairs, "pair"));
 }
 
-static void emit_list(bdb_buf *out, const char *key, const bdb_strings *list)
-{
-    bdb_emit_open(out, key, '[');
-    for (size_t i = 0; i < list->count; i++)
-        bdb_emit_string(out, NULL, list->items[i]);
-    bdb_emit_close(out, ']');
-}
-
 static void emit_bisection(bdb_buf *out, const bdb_bisection *found)
 {
     const bdb_series *series = found->series;
@@ -162,9 +154,9 @@ static void emit_bisection(bdb_buf *out, const bdb_bisection *found)
     bdb_emit_string(out, "name", series ? series->name : NULL);
     bdb_emit_string_or_null(out, "unit", series ? bdb_series_unit(series)->name : NULL);
     bdb_emit_string(out, "better", series ? bdb_better_name(series->better) : NULL);
-    emit_list(out, "untested", &found->untested);
+    bdb_emit_strings(out, "untested", &found->untested);
     bdb_emit_string(out, "why", found->why);
-    emit_list(out, "notes", &found->notes);
+    bdb_emit_strings(out, "notes", &found->notes);
     bdb_emit_close(out, '}');
 }
 

@@ -4,7 +4,7 @@
 #define BDB_STATS_PAIRED_H
 #include "stats/gate.h"
 
-#define BDB_USUAL_ROUNDS 200 /* after which to give up, unless the user says otherwise */
+#define BDB_USUAL_ROUNDS 200 /* after which to give up, unless they are cheap */
 #define BDB_MOST_ROUNDS 1000
 
 typedef struct {

@@ -182,6 +182,12 @@ def test_the_candidate_has_new_and_deleted_files(repo):
     assert ab(repo, "--build", build, *BENCH, code=1)["series"][0]["change"] == 1
 
 
+def test_a_change_that_git_was_told_to_overlook(repo):
+    repo.git("update-index", "--assume-unchanged", "levels")
+    repo.write("levels", levels(a=120))
+    ab(repo, *BENCH, code=1)
+
+
 def test_untracked_harness_and_data_from_a_sub_folder(repo):
     repo.write("levels", levels(a=130))
     repo.write("sub/tools/inner.sh", HARNESS)
@@ -240,6 +246,11 @@ def test_submodules_follow_each_side(repo):
     inside.write("levels", levels(a=140))
     (row,) = ab(repo, *BENCH, env=uses, code=1)["series"]
     assert (row["baseline"], row["candidate"]) == (100, 140) and is_tidy(repo)
+
+    before = state(repo)
+    harness = ("--", repo.path / "bench.sh", "{out}")
+    (row,) = data(repo, "ab", "--baseline", "HEAD~", *harness, cwd=inside.path, code=1)["series"]
+    assert (row["baseline"], row["candidate"]) == (100, 140) and state(repo) == before
 
 
 @pytest.mark.parametrize(

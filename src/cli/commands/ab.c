@@ -9,6 +9,7 @@
 
 #define BUDGET 600.0      /* seconds, unless one is given */
 #define PATIENT_ROUNDS 12 /* that the default budget always allows */
+#define SHORT_BUDGET 60.0 /* once the usual rounds have settled nothing */
 
 typedef struct {
     bdb_experiment work;
@@ -92,11 +93,12 @@ static bool choose_sides(session *s, bdb_error *err)
 static bool has_time(const session *s)
 {
     const bdb_lab *lab = &s->work.lab;
-    double rounds = (double)s->duel.rounds;
+    bool is_late = s->duel.rounds >= BDB_USUAL_ROUNDS && !bdb_cli_flag(s->work.cli, "max-rounds");
+    double rounds = (double)s->duel.rounds, usual = is_late ? SHORT_BUDGET : BUDGET;
 
     if (!s->duel.rounds || (lab->budget == 0 && s->duel.rounds < PATIENT_ROUNDS))
         return true;
-    return lab->measuring * (rounds + 1) / rounds <= (lab->budget > 0 ? lab->budget : BUDGET);
+    return lab->measuring * (rounds + 1) / rounds <= (lab->budget > 0 ? lab->budget : usual);
 }
 
 static bool measure(session *s, bdb_error *err)
@@ -223,12 +225,11 @@ static bool read_options(session *s, bdb_error *err)
     bdb_cli *cli = s->work.cli;
     const char *gate = bdb_cli_value(cli, "gate");
 
-    s->duel =
-        (bdb_duel){ .lab = &s->work.lab,
-                    .sides = { &s->baseline, &s->candidate },
-                    .most_rounds = s->work.lab.budget > 0 ? BDB_MOST_ROUNDS : BDB_USUAL_ROUNDS,
-                    .filters = bdb_cli_values(cli, "filter"),
-                    .min_effect = s->work.min_effect };
+    s->duel = (bdb_duel){ .lab = &s->work.lab,
+                          .sides = { &s->baseline, &s->candidate },
+                          .most_rounds = BDB_MOST_ROUNDS,
+                          .filters = bdb_cli_values(cli, "filter"),
+                          .min_effect = s->work.min_effect };
     if (gate && !bdb_is_one_of(gate, "enforce report"))
         return bdb_fail(err, BDB_USAGE, "--gate: expected enforce or report, found '%s'", gate);
     return bdb_cli_count(cli, "max-rounds", &s->duel.most_rounds, err) &&
@@ -259,7 +260,7 @@ static const bdb_option options[] = {
     { "baseline", "REF", "a branch, tag or commit (default: the pull request's target, or main)",
       0 },
     BDB_LAB_OPTIONS,
-    { "max-rounds", "N", "stop after this many (default: 200)", 0 },
+    { "max-rounds", "N", "stop after this many (default: 200, or up to 1000 in a minute)", 0 },
     { "gate", "MODE", "enforce (the default), or report to exit 0 whatever the verdict", 0 },
     { "report", "FILE", "also write the verdict there as JSON, for 'benchdb comment --from'", 0 },
     { "all", NULL, "show unchanged rows too", 0 },
