@@ -20,6 +20,13 @@ ruff check --quiet .
 files '*.py' | xargs ruff format --quiet --diff
 echo "== mypy"
 files '*.py' ':!tests' | xargs "$(scripts/find-python.sh)" -m mypy --strict
+echo "== prettier, tsc and eslint"
+tools=web/node_modules
+[ -n "$(find "$tools/.package-lock.json" -newer web/package-lock.json 2>/dev/null)" ] ||
+    npm ci --prefix web --ignore-scripts --silent
+"$tools/.bin/prettier" --check --log-level warn --ignore-path web/.prettierignore web
+"$tools/.bin/tsc" -p web
+files '*.js' '*.mjs' ':!fixtures' | xargs "$tools/.bin/eslint" --config web/eslint.config.mjs --max-warnings 0
 echo "== clang-tidy"
 # The analyser follows a function's paths until it has this many states. Its default of 225,000 would
 # take half of CI's time; set ANALYZER_NODES for a deeper look.

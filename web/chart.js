@@ -1,6 +1,6 @@
 // What the charts share: uPlot in the page's colours, lines told apart by dashes too, and keys.
 import { h, svg } from "./dom.js";
-import { amount } from "./format.js";
+import { tickAmount } from "./format.js";
 import { onLeave } from "./route.js";
 
 /** @typedef {import("uplot")} Plot */
@@ -50,6 +50,7 @@ export function axis(own) {
     stroke: () => colour("quiet"),
     grid: { stroke: () => colour("grid"), width: 1 },
     ticks: { show: false },
+    gap: 9,
     ...own,
   };
 }
@@ -57,8 +58,8 @@ export function axis(own) {
 /** @param {string} unit */
 export function valueAxis(unit) {
   return axis({
-    values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : amount(tick, unit, true))),
-    size: (_, labels) => 16 + 6.6 * Math.max(3, ...(labels ?? []).map((label) => label.length)),
+    values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : tickAmount(tick, unit))),
+    size: (_, labels) => 18 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length)),
     space: 44,
   });
 }
@@ -103,6 +104,7 @@ export function drawChart(frame, options, data) {
   );
   const repaint = () => plot.redraw(false, true);
   const remove = () => {
+    if (!plot.root.isConnected) return;
     watcher.disconnect();
     removeEventListener("themechange", repaint);
     plot.destroy();

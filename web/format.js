@@ -4,6 +4,7 @@ const DAY = 86400;
 const plain = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 const exact = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 12 });
 const days = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
 const shortDays = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
 const moments = new Intl.DateTimeFormat("en", {
@@ -20,6 +21,14 @@ export function amount(value, unit = "", inFull = false) {
   const text =
     size >= 1e15 || (size < 1e-5 && size > 0) ? value.toExponential(2) : style.format(value);
   return unit === "%" ? `${text}%` : `${text} ${unit}`.trim();
+}
+
+/** Round numbers are short, and close ones stay apart. @param {number} value @param {string} unit */
+export function tickAmount(value, unit) {
+  const isLong = Math.abs(value) >= 1e6 && Math.abs(value) < 1e15 && value % 1000 === 0;
+  return isLong
+    ? `${compact.format(value).replace("B", "G")} ${unit}`.trim()
+    : amount(value, unit, true);
 }
 
 /** @param {number | null} fraction */

@@ -132,7 +132,7 @@ export function historyChart(timeline, onChoice) {
         axes: [
           axis({
             space: 84,
-            size: 46,
+            size: 52,
             incrs: STRIDES,
             grid: { show: false },
             values: (_, ticks) =>

@@ -8,7 +8,7 @@
 #define LEAST_POINTS 3
 #define MOST_KEYS 64
 /* These make a curve from two points, and win over the settings that follow them. */
-#define USUAL_AXES "size bytes arena ranks threads length elements m"
+#define USUAL_AXES "size bytes arena ranks threads length elements m n"
 #define NEVER_AXES                                                                             \
     "gpu gpu_index gpu_id gpus device device_index device_id index cpu_node memory_node root " \
     "seed from to source target peer version"
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const char *key;
-    bool follows; /* the axis in hand */
+    bool follows, equals; /* the axis in hand, wherever both are set */
 } setting;
 
 /* The members with one title. */
@@ -147,7 +147,7 @@ static placed place(const family *f, placed p, const char *key, bool tied)
 
         if (s->key == key || !value)
             continue;
-        if (tied && number_of(p.member, s->key) == p.x &&
+        if (tied && (s->equals || !s->follows) && number_of(p.member, s->key) == p.x &&
             !bdb_is_one_of(leaf_of(s->key), NEVER_AXES))
             p.axis = bdb_arena_printf(f->arena, "%s = %s", p.axis, leaf_of(s->key));
         else if (!s->follows)
@@ -193,8 +193,11 @@ static void draw_along(family *f, const char *key, placed *points)
             points[count++] = (placed){ .x = number_of(m, key), .member = m };
     for (int tied = 1; tied >= 0; tied--) {
         bdb_sort(points, count, sizeof *points, by_x);
-        for (size_t i = 0; i < f->setting_count; i++)
-            f->settings[i].follows = follows(points, count, f->settings[i].key);
+        for (setting *s = f->settings; s < f->settings + f->setting_count; s++) {
+            s->equals = s->follows = follows(points, count, s->key);
+            for (size_t i = 0; s->equals && i < count; i++)
+                s->equals = number_of(points[i].member, s->key) == points[i].x;
+        }
         for (size_t i = 0; i < count; i++)
             points[i] = place(f, points[i], key, tied);
         bdb_sort(points, count, sizeof *points, by_curve);

@@ -43,18 +43,34 @@ void bdb_dashboard_free(bdb_dashboard *dashboard)
     free(dashboard);
 }
 
-const char *bdb_param(const bdb_visit *visit, const char *name)
+static const char *given(const bdb_visit *visit, const char *name)
 {
     for (size_t i = 0; visit->query && i < visit->query->count; i++)
-        if (bdb_same(visit->query->items[i].key, name) && visit->query->items[i].value)
-            return visit->query->items[i].value;
-    return "";
+        if (bdb_same(visit->query->items[i].key, name))
+            return visit->query->items[i].value ? visit->query->items[i].value : "";
+    return NULL;
+}
+
+const char *bdb_param(const bdb_visit *visit, const char *name)
+{
+    return given(visit, name) ? given(visit, name) : "";
 }
 
 bdb_kept_board *bdb_requested_board(bdb_visit *visit, bdb_error *err)
 {
-    return bdb_cached_board(visit->dashboard, &visit->snapshot, bdb_param(visit, "repo"),
-                            bdb_param(visit, "branch"), err);
+    const char *repo = given(visit, "repo"), *branch = given(visit, "branch");
+    bdb_repo *repos = NULL;
+    size_t count = 0;
+
+    if ((!repo || !branch) &&
+        !bdb_repos_of(visit->dashboard, &visit->snapshot, visit->arena, &repos, &count, err))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        repo = repo ? repo : repos[i].name;
+        branch = branch || !bdb_same(repo, repos[i].name) ? branch : repos[i].branches.items[0];
+    }
+    return bdb_cached_board(visit->dashboard, &visit->snapshot, repo ? repo : "",
+                            branch ? branch : "", err);
 }
 
 bdb_acceptances bdb_requested_acceptances(bdb_visit *visit, bdb_strings *notes)

@@ -3,10 +3,13 @@
 #include "dashboard/views.h"
 #include "report/text.h"
 
+#include <math.h>
+
 #define MOST_CAUSES 500
 #define MOST_SHIFTS 20000 /* no cause is begun past this many */
 #define COMMITS_OFFERED 200
 #define VALUES_AFTER_A_STEP 20
+#define VALUES_OF_A_DRIFT 40
 
 /* What series are filtered by. Each gives its place in the list of those values. */
 enum { BENCHMARK, MODEL, DTYPE, HARDWARE, FACETS };
@@ -70,13 +73,32 @@ static void emit_row(overview *o, const bdb_board_row *row)
     bdb_emit_close(out, '}');
 }
 
+/* The whole of a drift, thinned to fit, after what came before it. */
+static void emit_drift_spark(bdb_buf *out, const bdb_shift *shift)
+{
+    const double *values = shift->line->history.values;
+    size_t length = shift->at - shift->previous;
+    size_t count = length < VALUES_OF_A_DRIFT ? length : VALUES_OF_A_DRIFT;
+    double thinned[VALUES_OF_A_DRIFT];
+
+    for (size_t i = 0; i < count; i++) {
+        size_t at = shift->previous + (i + 1) * length / count;
+
+        while (isnan(values[at]))
+            at++;
+        thinned[i] = values[at];
+    }
+    bdb_emit_spark(out, (bdb_values){ values, shift->previous + 1 }, (bdb_values){ thinned, count },
+                   count);
+}
+
 static void emit_shift(overview *o, const bdb_shift *shift, bool drift)
 {
     const bdb_evidence *evidence = o->board->changes.evidence;
     size_t row = o->row_of[shift->line - evidence->lines], episode = 0;
     const bdb_story *story = o->board->rows[row].story;
     const double *values = shift->line->history.values;
-    size_t split = drift ? shift->at + 1 : shift->at;
+
     bdb_buf *out = o->visit->out;
 
     while (story->episodes[episode].shift != shift)
@@ -84,9 +106,12 @@ static void emit_shift(overview *o, const bdb_shift *shift, bool drift)
     bdb_emit_open(out, NULL, '{');
     bdb_emit_count(out, "row", row);
     bdb_emit_episode(out, story, episode, &o->accepted, o->visit->arena);
-    bdb_emit_spark(out, (bdb_values){ values, split },
-                   (bdb_values){ values + split, evidence->width - split },
-                   drift ? 0 : VALUES_AFTER_A_STEP);
+    if (drift)
+        emit_drift_spark(out, shift);
+    else
+        bdb_emit_spark(out, (bdb_values){ values, shift->at },
+                       (bdb_values){ values + shift->at, evidence->width - shift->at },
+                       VALUES_AFTER_A_STEP);
     bdb_emit_close(out, '}');
 }
 

@@ -25,7 +25,7 @@ bool bdb_view_write(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, cons
 
 const char *bdb_param(const bdb_visit *visit, const char *name); /* "" if absent */
 
-/* The board that `repo` and `branch` name. NULL on failure. */
+/* The board that `repo` and `branch` name, or else the default. NULL on failure. */
 bdb_kept_board *bdb_requested_board(bdb_visit *visit, bdb_error *err);
 
 /* A file that cannot be read is left out, and named in `notes`. */

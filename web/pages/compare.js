@@ -2,7 +2,7 @@
 import { labelled, menu, repoMenu, table, unseen } from "../controls.js";
 import { Absent, branchesOf, load, scopeOf } from "../data.js";
 import { card, fill, fold, h, nothing, notices, svg } from "../dom.js";
-import { amount, commitName, count, day, signedPercent } from "../format.js";
+import { amount, commitName, count, day, isSha, signedPercent } from "../format.js";
 import {
   badge,
   changeText,
@@ -113,7 +113,7 @@ function meanCard(means, redraw) {
   };
   return card(
     "Geometric means",
-    h("span", "quiet", "Above 1 is better. They decide nothing."),
+    h("span", "quiet", "Above 1 is better; the gate does not use them"),
     table(
       "means",
       [
@@ -147,12 +147,14 @@ function meanCard(means, redraw) {
 /** @param {CompareView} view @param {Scope} [scope] */
 function comparison(view, scope) {
   const forge = view.forge ?? null;
-  const side = (/** @type {Side} */ { why, runs, commits, sha }) => [
-    why,
-    runs > 0 &&
-      h("span", "quiet", ` (${count(runs, "run")}${commits > 1 ? ` of ${commits} commits` : ""}) `),
-    sha && forge && commitLink([sha, 0], forge),
-  ];
+  const side = (/** @type {Side} */ { why, runs, commits, sha }) => {
+    const parts = sha && isSha(sha) ? why.split(sha.slice(0, 7)) : [why];
+    const size = `${count(runs, "run")}${commits > 1 ? ` of ${commits} commits` : ""}`;
+    return [
+      parts.map((part, i) => [i > 0 && commitLink([sha ?? "", 0], forge), part]),
+      runs > 0 && h("span", "quiet", ` (${size})`),
+    ];
+  };
   /** @type {Commit[]} */
   const [from, to] = [view.baseline, view.candidate].map(({ sha }) => [sha ?? "", 0]);
   const rows = rowCard("Series", view.rows, (shown) => rowTable(shown, scope));

@@ -87,13 +87,15 @@ function figure(chart, xs, lines, against) {
   let at = xs.length - 1;
   /** @type {ReturnType<typeof drawChart>} */
   let drawn;
+  const hasOther = lines.some(({ other }) => other.some((value) => value !== null));
   const read = (/** @type {number} */ i) =>
     fill(
       readout,
-      h("span", "quiet", `${chart.axis} ${tickText(xs[i], chart.axis)}`),
-      lines.map(({ own }, line) =>
-        h("strong", {}, lines.length > 1 && swatch(line), amount(own[i], chart.unit.name)),
+      h("span", "quiet", `At ${chart.axis} = ${tickText(xs[i], chart.axis)}`),
+      lines.map(({ label, own }, line) =>
+        h("span", {}, swatch(line), label, " ", h("strong", {}, amount(own[i], chart.unit.name))),
       ),
+      hasOther && h("span", "quiet", h("span", "wide-swatch"), against),
     );
   const moveTo = (/** @type {number} */ i) => {
     at = Math.max(0, Math.min(i, xs.length - 1));
@@ -115,10 +117,13 @@ function figure(chart, xs, lines, against) {
 
   /** The measured places, as many as have room. @param {import("uplot")} plot */
   const ticks = (plot) => {
+    const longest = Math.max(...xs.map((x) => tickText(x, chart.axis).length));
     let taken = -Infinity;
     return xs.filter((x) => {
       const place = plot.valToPos(x, "x");
-      return place - taken >= 62 && (taken = place) > -Infinity;
+      const hasRoom = place - taken >= 16 + 7 * longest;
+      if (hasRoom) taken = place;
+      return hasRoom;
     });
   };
   const draw = () => {
@@ -142,7 +147,7 @@ function figure(chart, xs, lines, against) {
         },
         axes: [
           axis({
-            size: 30,
+            size: 34,
             splits: ticks,
             filter: (_, all) => all,
             values: (_, all) => all.map((x) => tickText(x, chart.axis)),
@@ -168,14 +173,7 @@ function figure(chart, xs, lines, against) {
     );
     read(at);
   };
-  const key = h(
-    "ul",
-    "inset key",
-    lines.map(({ label }, line) => label && h("li", {}, swatch(line), label)),
-    lines.some(({ other }) => other.some((value) => value !== null)) &&
-      h("li", {}, h("span", "wide-swatch"), against),
-  );
-  return { content: [h("div", "inset", readout), frame, key], draw, remove: () => drawn?.remove() };
+  return { content: [frame, h("div", "inset key", readout)], draw, remove: () => drawn?.remove() };
 }
 
 /** @returns {Promise<Page>} */
@@ -191,9 +189,10 @@ export async function curvesPage() {
   const body = h("div", "stack");
   /** @type {ReturnType<typeof figure>[]} */
   let figures = [];
-  const drawNew = () => figures.splice(0).forEach((each) => (each.draw(), shown.push(each)));
-  /** @type {typeof figures} */
-  const shown = [];
+  let drawn = 0;
+  function drawNew() {
+    while (drawn < figures.length) figures[drawn++].draw();
+  }
 
   /** @param {{ chart: Curves, xs: number[], lines: Line[] }} part */
   function chartCard({ chart, xs, lines }) {
@@ -226,8 +225,8 @@ export async function curvesPage() {
       return firsts.map((first) => ({ chart, xs, lines: found.slice(first, first + MOST_LINES) }));
     });
     const grid = h("div", "pair");
-    for (const each of shown.splice(0)) each.remove();
-    figures = [];
+    for (const each of figures) each.remove();
+    [figures, drawn] = [[], 0];
     const more = paged(grid, parts, chartCard, 8);
     more.addEventListener("click", drawNew);
     fill(

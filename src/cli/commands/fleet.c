@@ -84,15 +84,25 @@ static bool accept(bdb_cli *cli, const bdb_fleet_node *node, bdb_error *err)
 
 static bool check_usage(const bdb_cli *cli, const char *action, bdb_error *err)
 {
+    static const struct {
+        const char *option, *actions;
+    } takers[] = {
+        { "like", "check freeze" },   { "reference", "check" }, { "reason", "accept" },
+        { "output", "check freeze" }, { "all", "check" },
+    };
+
     if (!bdb_is_one_of(action, "check freeze accept"))
         return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected check, freeze or accept",
                         action);
+    for (size_t i = 0; i < BDB_COUNT(takers); i++)
+        if (bdb_cli_flag(cli, takers[i].option) && !bdb_is_one_of(action, takers[i].actions))
+            return bdb_fail(err, BDB_USAGE, "'fleet %s' takes no --%s; see 'benchdb fleet --help'",
+                            action, takers[i].option);
     if (cli->page.style == BDB_HTML && !bdb_same(action, "check"))
         return bdb_fail(err, BDB_USAGE, "--format: only 'fleet check' writes html");
     if (cli->operands.count < 2 && !bdb_same(action, "freeze"))
         return bdb_fail(err, BDB_USAGE, "usage: benchdb fleet %s NODE", action);
-    return !bdb_same(action, "accept") ||
-           (bdb_cli_flag(cli, "reason") && !bdb_cli_flag(cli, "output")) ||
+    return !bdb_same(action, "accept") || bdb_cli_flag(cli, "reason") ||
            bdb_fail(err, BDB_USAGE, "usage: benchdb fleet accept NODE --reason TEXT");
 }
 
@@ -132,10 +142,11 @@ static const bdb_option options[] = {
     { "since", "TIME", "only runs from then on: 30d, 12h, or a date", 0 },
     { "like", "NODE", "the class that is meant (default: the node's own; for freeze, the largest)",
       0 },
-    { "reference", "FILE", "judge against a frozen reference, in place of the stored peers", 0 },
-    { "reason", "TEXT", "for accept", 0 },
-    { "output", "FILE", "write the report or the reference there", 'o' },
-    { "all", NULL, "show the checks that are within range too", 0 },
+    { "reference", "FILE", "check: judge against a frozen reference, in place of the stored peers",
+      0 },
+    { "reason", "TEXT", "accept: why", 0 },
+    { "output", "FILE", "check, freeze: write the report or the reference there", 'o' },
+    { "all", NULL, "check: show the checks that are within range too", 0 },
     { 0 },
 };
 
