@@ -131,7 +131,7 @@ export function historyChart(timeline, onChoice) {
         },
         axes: [
           axis({
-            space: 84,
+            space: 72,
             size: 52,
             incrs: STRIDES,
             grid: { show: false },

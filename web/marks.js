@@ -94,7 +94,7 @@ export function sparkline(spark, status = "") {
  * @param {string} name @returns {Child} */
 export function seriesName(name) {
   const at = name.endsWith("]") ? name.lastIndexOf(" [") : -1;
-  const parts = (at < 0 ? name : name.slice(0, at)).split(/(?<=\/)/);
+  const parts = (at < 0 ? name : name.slice(0, at)).split(/(?<=[/_])/);
   return [parts.map((part) => [part, h("wbr")]), at >= 0 && h("span", "variant", name.slice(at))];
 }
 

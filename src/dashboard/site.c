@@ -145,6 +145,16 @@ static bool write_branch(builder *b, const char *repo, const char *branch, bool 
            (!is_default || write_steps(b, repo, &kept->board.changes, err));
 }
 
+/* Of "BASELINE..CANDIDATE"; NULL if it is not that. */
+static const char *side_of(builder *b, const char *pair, bool is_candidate)
+{
+    const char *dots = strstr(pair, "..");
+
+    if (!dots || is_candidate)
+        return dots ? dots + strspn(dots, ".") : NULL;
+    return bdb_arena_copy(&b->arena, (bdb_str){ pair, (size_t)(dots - pair) });
+}
+
 /* Leaves only the branches that were written in `repo`. */
 static bool write_repo(builder *b, bdb_repo *repo, bdb_error *err)
 {
@@ -165,11 +175,9 @@ static bool write_repo(builder *b, bdb_repo *repo, bdb_error *err)
     }
     repo->branches.count = kept;
     for (size_t i = 0; i < request->pairs.count; i++) {
-        const char *pair = request->pairs.items[i], *dots = strstr(pair, "..");
+        const char *pair = request->pairs.items[i];
 
-        if (!write_comparison(b, repo->name,
-                              bdb_arena_copy(&b->arena, (bdb_str){ pair, (size_t)(dots - pair) }),
-                              dots + strspn(dots, "."), err))
+        if (!write_comparison(b, repo->name, side_of(b, pair, false), side_of(b, pair, true), err))
             return bdb_wrap(err, "--compare %s", pair);
     }
     return true;
@@ -252,7 +260,7 @@ static bool check_folder(builder *b, bdb_error *err)
     return true;
 }
 
-/* Keeps the repositories that were asked for, and checks all that can be before any is written. */
+/* Keeps the repositories that were asked for, and checks the branches' names. */
 static bool choose(const bdb_site_request *request, bdb_repo *repos, size_t *count, bdb_error *err)
 {
     size_t kept = 0;
@@ -275,11 +283,30 @@ static bool choose(const bdb_site_request *request, bdb_repo *repos, size_t *cou
                             "stored",
                             request->branches.items[i]);
     }
-    for (size_t i = 0; i < request->pairs.count; i++)
-        if (!strstr(request->pairs.items[i], ".."))
-            return bdb_fail(err, BDB_USAGE, "--compare: expected BASELINE..CANDIDATE, found '%s'",
-                            request->pairs.items[i]);
     return true;
+}
+
+/* A slip in a name would else give a page that only says so. */
+static bool check_pairs(builder *b, bdb_error *err)
+{
+    const bdb_strings *pairs = &b->request->pairs;
+    bdb_shelf shelf = { 0 };
+    bool ok =
+        !pairs->count || bdb_shelf_open(&shelf, b->dashboard, &b->snapshot, b->request->repo, err);
+
+    for (size_t i = 0; ok && i < 2 * pairs->count; i++) {
+        const char *name = side_of(b, pairs->items[i / 2], i % 2), *sha;
+
+        if (!name)
+            ok = bdb_fail(err, BDB_USAGE, "--compare: expected BASELINE..CANDIDATE, found '%s'",
+                          pairs->items[i / 2]);
+        else if (*name && !bdb_catalog_has_branch(&shelf.catalog, bdb_branch_name(name)))
+            ok = bdb_catalog_resolve(&shelf.catalog, name, &sha, err) &&
+                 (*sha || bdb_fail(err, BDB_NO_EVIDENCE,
+                                   "--compare: '%s' is no known branch, tag or commit", name));
+    }
+    bdb_shelf_release(&shelf);
+    return ok;
 }
 
 bool bdb_write_site(bdb_dashboard *dashboard, bdb_store *store, const bdb_site_request *request,
@@ -292,7 +319,7 @@ bool bdb_write_site(bdb_dashboard *dashboard, bdb_store *store, const bdb_site_r
     *site = (bdb_site){ 0 };
     bool ok = check_folder(&b, err) && bdb_snapshot_take(store, &b.snapshot, err) &&
               bdb_repos_of(dashboard, &b.snapshot, &b.arena, &repos, &count, err) &&
-              choose(request, repos, &count, err);
+              choose(request, repos, &count, err) && check_pairs(&b, err);
     for (size_t i = 0; ok && i < count; i++)
         ok = write_repo(&b, &repos[i], err);
     ok = ok && write_hardware(&b, err) && write_page(&b, repos, count, err) &&

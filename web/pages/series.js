@@ -289,7 +289,7 @@ function scaleMenu({ isRelative, mustBeRelative }, canBeLog) {
     ["fit", "Fitted"],
     ["zero", "From zero"],
     ["log", "Logarithmic"],
-    ["relative", "Change since the start"],
+    ["relative", "Relative"],
   ];
   const offered = scales.filter(
     ([name]) =>

@@ -1,0 +1,320 @@
+"""What the dashboard's pages are given, and the files of a static report. No browser is needed."""
+
+import json
+import math
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
+
+import boards
+import pytest
+from boards import EVIL, EVIL_BRANCH, EVIL_NODE
+from servers import Served
+from support import ROOT, Project, history, job, noisy_run, result, sha
+
+MAIN = {"repo": "example/project", "branch": "main"}
+
+
+def view(server, name, status=200, **query):
+    reply = server.ask(f"/view/{name}?{urlencode(query)}")
+    assert reply.status == status, reply.body
+    return reply.json
+
+
+def series(server, piece, **scope):
+    (row,) = [s for s in view(server, "overview", **scope)["series"] if piece in s["name"]]
+    return view(server, "series", id=row["id"], **scope)["series"][0]
+
+
+def shifts(overview):
+    return [
+        (overview["series"][shift["row"]]["name"], cause["from"][0], cause["to"][0], shift)
+        for cause in overview["causes"]
+        for shift in cause["shifts"]
+    ]
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("views") / "project")
+    project.ingest(boards.everything())
+    with Served(project) as server:
+        yield server
+
+
+def test_the_default_branch_comes_first(full):
+    assert view(full, "index")["repos"] == [
+        {"name": "example/project", "branches": ["main", EVIL_BRANCH]},
+        {"name": "example/fleet", "branches": ["main"]},
+    ]
+    assert view(full, "overview") == view(full, "overview", **MAIN)
+
+
+def test_the_steps_are_those_of_the_command_line(full):
+    told = full.project.json("changes", "--repo", "example/project")
+    shown = shifts(view(full, "overview"))
+    assert len(told) == 2
+    assert {(n, a, b, s["status"], round(s["change"], 3)) for n, a, b, s in shown} == {
+        (c["name"], c["previous_sha"][:12], c["sha"][:12], c["status"], round(c["change"], 3))
+        for c in told
+    }
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        {},
+        {"baseline": "main", "candidate": EVIL_BRANCH},
+        {"baseline": sha(boards.STEP - 1)[:12], "candidate": sha(boards.STEP)[:12]},
+        {"baseline": "nowhere"},
+    ],
+)
+def test_a_verdict_is_that_of_the_command_line(full, sides):
+    flags = [f"--{side}={name}" for side, name in sides.items()]
+    told = full.project.compare("--repo", "example/project", *flags, code=None)
+    shown = view(full, "compare", repo="example/project", **sides)
+    assert (shown["verdict"], shown["gaps"]) == (told["verdict"], told["gaps"])
+    assert [(r["id"], r["status"], r["why"]) for r in shown["rows"]] == [
+        (r["id"], r["status"], r["why"]) for r in told["series"]
+    ]
+
+
+def test_a_geometric_mean_is_above_one_for_better_whichever_way_that_is(full):
+    rows = full.project.compare("--repo", "example/project", code=1)["series"]
+    times = [r["baseline"] / r["candidate"] for r in rows if r["name"].startswith("suite/")]
+    means = {m["suite"]: m for m in view(full, "compare", repo="example/project")["means"]}
+    assert means["suite"]["speedup"] == pytest.approx(math.prod(times) ** (1 / 3))
+    assert (means["suite"]["count"], means["suite"]["regressed"]) == (3, 1)
+    assert means["llm"]["speedup"] == pytest.approx(2, rel=0.01)
+
+
+def test_a_history_has_its_band_steps_and_environment(full):
+    past = series(full, "onerror")["history"]
+    assert [commit[0] for commit in past["commits"]] == [sha(i)[:12] for i in range(boards.COMMITS)]
+    assert [(s["from"], s["to"], s["unmeasured"]) for s in past["steps"]] == [(24, 25, 0)]
+    assert [(first, round(level, -1)) for first, level, _, _ in past["band"]] == [
+        (0, 100),
+        (25, 150),
+    ]
+    _, level, low, high = past["band"][0]
+    assert 0.005 < past["noise"] < 0.02
+    assert math.log(high / level) == pytest.approx(2 * past["noise"], rel=0.01) and low < level
+    assert past["environment"] == [
+        {"at": 12, "key": "dependencies.torch.version", "before": "2.4", "after": f"2.5{EVIL}"}
+    ]
+    assert past["restless"] == ["dependencies.nightly.version"]
+
+
+def test_a_backfilled_commit_stands_in_its_place(project):
+    for order in (0, 1, 3, 2):
+        late = {"timestamp": 1_800_000_000} if order == 2 else {}
+        project.ingest(noisy_run(order, {"parse": 10}, benchdb={"parent": sha(order - 1)}, **late))
+    project.ingest(noisy_run(4, {"parse": 10}, benchdb={"parent": sha(3)}, timestamp=1_900_000_000))
+    with Served(project) as server:
+        commits = series(server, "parse")["history"]["commits"]
+    assert [commit[0] for commit in commits] == [sha(i)[:12] for i in range(5)]
+
+
+def test_only_an_unusual_silence_is_a_stop(project):
+    for order in range(30):
+        levels = {"always": 1} | ({"gone": 2} if order < 27 else {})
+        levels |= {"weekly": 3} if order % 7 == 0 and order < 28 else {}
+        project.ingest(noisy_run(order, levels))
+    failed = result("always", **job(30))
+    failed["metric"] = {"name": "latency_ms", "extra_info": {"status": "failed", "error": "OOM"}}
+    project.ingest([failed])
+    with Served(project) as server:
+        rows = view(server, "overview")["series"]
+    assert {r["name"].split("/")[1]: (r.get("missed"), r.get("failure")) for r in rows} == {
+        "always": (0, "OOM"),
+        "gone": (3, None),
+        "weekly": (None, None),
+    }
+
+
+def test_an_accepted_step_is_marked_and_a_later_one_is_not(project):
+    project.ingest(history(20, {"parse": 100}))
+    project.ingest(noisy_run(20, {"parse": 130}, branch="topic"))
+    project.run("accept", "parse", "--up-to", "40%", "--reason", EVIL)
+    project.ingest(history(15, {"parse": 130}, first=21) + history(15, {"parse": 170}, first=36))
+    with Served(project) as server:
+        steps = series(server, "parse")["history"]["steps"]
+        assert [(s["status"], s.get("reason")) for s in steps] == [
+            ("accepted", EVIL),
+            ("regressed", None),
+        ]
+        project.write("benchdb.accept/broken.json", "{")
+        assert "accept file" in view(server, "overview")["notes"][0]
+
+
+def test_a_regression_that_was_fixed_says_so(project):
+    levels = [100] * 15 + [150] * 15 + [100] * 15
+    project.ingest([r for order, v in enumerate(levels) for r in noisy_run(order, {"parse": v})])
+    with Served(project) as server:
+        steps = series(server, "parse")["history"]["steps"]
+    assert [(s["status"], "undone" in s) for s in steps] == [
+        ("regressed", True),
+        ("improved", False),
+    ]
+
+
+def test_a_commit_gives_the_samples_and_the_very_record(full):
+    own = series(full, "Model B")
+    (run,) = view(full, "commit", sha=sha(3)[:12], id=own["id"])["runs"]
+    (record,) = run["records"]
+    assert record["samples"] == [20.5, 20.25, 19.125]
+    assert json.loads(record["text"]) in full.project.export("--sha", sha(3))
+    assert [link["url"] for link in run["links"]] == [
+        "https://github.com/example/project/actions/runs/5000000003/job/9000000031",
+        "https://github.com/example/project/actions/runs/5000000003",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "env", "commit"),
+    [
+        ({"repo": "javascript:alert(1)//a/b"}, {}, None),
+        ({"repo": "a/../../b"}, {}, None),
+        ({"repo": "/elsewhere.invalid/b"}, {}, None),
+        ({"repo": 'a/b"onclick="'}, {}, None),
+        ({"benchdb": {"system": "jenkins"}}, {}, None),
+        ({"benchdb": {"system": "gitlab"}}, {}, "https://gitlab.com/example/project/-/commit/"),
+        ({}, {"GITHUB_SERVER_URL": "javascript:x"}, "https://github.com/example/project/commit/"),
+        ({}, {"GITHUB_SERVER_URL": "https://g.test/"}, "https://g.test/example/project/commit/"),
+    ],
+)
+def test_links_are_made_only_of_plain_parts(project, fields, env, commit):
+    project.ingest(noisy_run(0, {"parse": 1}, **fields))
+    with Served(project, env=env) as server:
+        forge = view(server, "overview")["forge"]
+    assert (forge and forge["commit"]) == commit
+
+
+def test_the_checkout_names_the_server_but_not_its_password(repo):
+    repo.git("remote", "add", "origin", "https://me:hunter2@git.example.invalid/team/tool.git")
+    repo.record(1)
+    with Served(repo) as server:
+        forge = view(server, "overview")["forge"]
+    assert forge["commit"] == "https://git.example.invalid/team/tool/commit/"
+
+
+def test_one_run_of_uncommitted_work_is_shown_as_that(repo):
+    repo.write("code.txt", "edited\n")
+    repo.record(12.5)
+    with Served(repo) as server:
+        overview, own = view(server, "overview"), series(server, "parse")
+    assert [row["latest"] for row in overview["series"]] == ["12.50 ms"]
+    assert "uncommitted" in overview["notes"][0]
+    assert own["value"] == 12.5 and "history" not in own
+
+
+def test_the_fleet_has_the_verdicts_of_the_command_line(full):
+    fleet = view(full, "fleet")
+    assert {n["name"]: n["verdict"] for n in fleet["nodes"] if n["verdict"] != "pass"} == {
+        EVIL_NODE: "fail"
+    }
+    marked = {
+        c["name"]: [o["node"] for o in c["outliers"]] for c in fleet["checks"] if c["outside"]
+    }
+    assert marked == {"nv/h2d/bandwidth(GB/s)": [EVIL_NODE]}
+    told = full.project.json("fleet", "check", EVIL_NODE, code=1)["series"]
+    shown = view(full, "node", node=EVIL_NODE)["rows"]
+    assert [(r["name"], r["status"]) for r in shown] == [(r["name"], r["status"]) for r in told]
+
+
+def test_curves_are_found_along_sizes_and_not_along_devices(project):
+    sizes = (1024, 2048, 4096)
+    cases = [
+        *(("gemm", "mm", {"m": s, "n": s, "k": s, "gpu": g}) for s in sizes for g in range(3)),
+        *(("gemm", "mm", {"m": s, "n": 64, "k": 32, "gpu": 0}) for s in sizes),
+        *(("chase", "sweep", {"arena": s, "window": min(s, 2048)}) for s in sizes),
+        *(("nccl", f"{s} B", {}) for s in sizes),
+        *(("micro", f"sort/{s}", {}) for s in sizes),
+        *(("euler", "strong", {"ranks": ranks}) for ranks in (1, 2)),
+        *(("zoo", f"resnet{depth}", {}) for depth in (18, 34, 50)),
+    ]
+    project.ingest([result(m, 5, benchmark=b, info=info, **job(0)) for b, m, info in cases])
+    with Served(project) as server:
+        charts = view(server, "curves", node="vm0")["charts"]
+    assert {(c["title"], c["axis"]): [line["label"] for line in c["curves"]] for c in charts} == {
+        ("chase/sweep/latency_ms", "arena"): [""],
+        ("euler/strong/latency_ms", "ranks"): [""],
+        ("gemm/mm/latency_ms", "m = n = k"): ["gpu=0", "gpu=1", "gpu=2"],
+        ("gemm/mm/latency_ms", "m"): ["n=64, gpu=0, k=32"],
+        ("micro/sort/*/latency_ms", "size"): [""],
+        ("nccl/latency_ms", "bytes"): [""],
+    }
+    assert [point[:2] for point in charts[0]["curves"][0]["points"]] == [[s, 5] for s in sizes]
+
+
+def test_views_follow_uploads_and_other_writers(project):
+    with Served(project) as server, ThreadPoolExecutor(4) as pool:
+        assert view(server, "index") == {"repos": []}
+        server.post(history(3, {"parse": 10}))
+        assert view(server, "overview")["commits"] == 3
+        readers = [pool.submit(view, server, name) for name in ("overview", "fleet") * 10]
+        project.ingest(noisy_run(3, {"parse": 10}))
+        assert all(reader.result() for reader in readers)
+        assert view(server, "overview")["commits"] == 4
+        assert len(view(server, "fleet")["nodes"]) == 4
+
+
+def test_extreme_values_still_give_json(project):
+    values = [1e308, -1e308, 5e-324, 0, -1.5, 1e308, 0, 0]
+    project.ingest([result(value=v, metric="score", **job(i)) for i, v in enumerate(values)])
+    with Served(project) as server:
+        assert series(server, "parse")["history"]["values"] == values
+        assert len(view(server, "compare", repo="example/project")["rows"]) == 1
+        assert len(view(server, "fleet")["checks"]) == 1
+
+
+def test_what_is_not_there_says_so(full):
+    assert "'gone'" in view(full, "overview", 404, repo="example/project", branch="gone")["error"]
+    assert "'abc'" in view(full, "commit", 404, sha="abc")["error"]
+    assert "'n'" in view(full, "node", 404, node="n")["error"]
+    assert "id" in view(full, "series", 400)["error"]
+    assert view(full, "nothing", 404) and full.ask("/nothing.js").status == 404
+
+
+def test_a_report_replaces_its_own_files_and_no_others(project):
+    project.ingest(history(3, {"parse": 10}) + noisy_run(3, {"parse": 10}, branch="topic"))
+    notes = [project.write(f"site/{name}", "mine") for name in ("CNAME", "view/notes.js")]
+    assert "2 branches" in project.run("report", "-o", "site").stderr
+    before = set((project.path / "site/view").iterdir())
+    assert "1 branch " in project.run("report", "-o", "site", "--branch", "main").stderr
+    assert set((project.path / "site/view").iterdir()) < before
+    assert [note.read_text() for note in notes] == ["mine", "mine"]
+
+    home = project.write("home/index.html", "my home page")
+    assert "would be replaced" in project.run("report", "-o", "home", code=2).stderr
+    assert list(home.parent.iterdir()) == [home] and home.read_text() == "my home page"
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "message"),
+    [
+        (["report"], 2, "-o DIR"),
+        (["report", "-o", "site", "--compare", "main"], 2, "BASELINE..CANDIDATE"),
+        (["report", "-o", "site", "--compare", "main..mian"], 3, "'mian'"),
+        (["report", "-o", "site", "--branch", "mian"], 3, "'mian'"),
+        (["report", "-o", "site", "--repo", "a/b"], 3, "'a/b'"),
+        (["fleet", "freeze", "--format", "html"], 2, "only 'fleet check'"),
+        (["fleet", "freeze", "--reason", "x"], 2, "takes no --reason"),
+    ],
+)
+def test_a_bad_request_writes_nothing(full, args, code, message):
+    assert message in full.project.run(*args, code=code).stderr
+    assert not (full.project.path / "site").exists()
+
+
+def test_a_bundle_says_when_it_lacks_uplot_and_else_carries_its_licence(tmp_path):
+    def bundle(folder):
+        script = ROOT / "scripts/bundle-web.sh"
+        said = subprocess.check_output([script, folder, tmp_path], text=True)
+        return said, (tmp_path / "app.js").read_text()
+
+    assert "make uplot" in bundle(tmp_path / "absent")[0]
+    for name in ("LICENSE", "uPlot.iife.min.js", "uPlot.min.css"):
+        (tmp_path / name).write_text(f"text of {name}\n")
+    said, script = bundle(tmp_path)
+    assert not said and script.startswith("/*! uPlot\ntext of LICENSE\n*/\ntext of uPlot.iife")
