@@ -44,6 +44,7 @@ def main_branch():
 def topic_branch():
     slower = levels(COMMITS) | {"steady": 30}
     rate = result("tokens", 1800, "tokens_per_sec", "llm")
+    rate["benchmark"]["dtype"] = "bf16"
     context = {"branch": EVIL_BRANCH, **at(COMMITS)}
     return [*noisy_run(COMMITS, slower, **context), rate | job(COMMITS, **context)]
 

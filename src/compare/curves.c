@@ -7,7 +7,8 @@
 
 #define LEAST_POINTS 3
 #define MOST_KEYS 64
-/* These make a curve from two points, and win over the settings that follow them. */
+#define SHORT_AXES "ranks threads" /* a small machine has only two points */
+/* These win over the settings that follow them. */
 #define USUAL_AXES "size bytes arena ranks threads length elements m n"
 #define NEVER_AXES                                                                             \
     "gpu gpu_index gpu_id gpus device device_index device_id index cpu_node memory_node root " \
@@ -186,7 +187,7 @@ static void add_curve(family *f, const placed *points, size_t count)
 
 static void draw_along(family *f, const char *key, placed *points)
 {
-    size_t least = bdb_is_one_of(leaf_of(key), USUAL_AXES) ? 2 : LEAST_POINTS, count = 0;
+    size_t least = bdb_is_one_of(leaf_of(key), SHORT_AXES) ? 2 : LEAST_POINTS, count = 0;
 
     for (const member *m = f->members; m < f->members + f->count; m++)
         if (!isnan(number_of(m, key)))

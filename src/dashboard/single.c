@@ -50,7 +50,7 @@ static void write_page(const char *view, bdb_buf *json, bdb_buf *out)
     put_hash(out, style);
     bdb_buf_printf(out,
                    "\">\n<title>benchdb</title>\n<style>%s</style>\n"
-                   "<noscript>This report needs JavaScript.</noscript>\n"
+                   "<body>\n<noscript>This report needs JavaScript.</noscript>\n"
                    "<script type=\"application/json\" id=\"only-view\" data-view=\"%s\">{",
                    style, view);
     for (const char *at = bdb_buf_text(json); *at; at++)
