@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 #define LEAST_FOR_NOISE 5 /* values, beyond one for each level */
-#define MOST_OF_THE_WAY 0.75
 #define RECENT_COMMITS 50
 #define LEAST_FOR_RHYTHM 5
 #define SHORTEST_SILENCE ((int64_t)3 * 24 * 3600) /* a long weekend */
@@ -89,14 +88,6 @@ bool bdb_story_band(const bdb_story *story, bdb_arena *arena, bdb_band *band)
     }
     band->noise = axis.logarithmic || scale == 0 ? scale : scale * axis.unit / fabs(last);
     return true;
-}
-
-bool bdb_story_is_undone(const bdb_story *story, size_t episode)
-{
-    const bdb_shift *shift = story->episodes[episode].shift;
-    double now = story->episodes[story->count - 1].shift->after;
-
-    return (shift->after - now) / (shift->after - shift->before) >= MOST_OF_THE_WAY;
 }
 
 static const bdb_accepted_level *level_in(const bdb_acceptance *file, const bdb_series *series)

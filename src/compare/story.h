@@ -1,5 +1,5 @@
-/* compare/story.h: one series' history once its shifts are known: its levels and its noise, what
- * became of each shift, and whether it has stopped. */
+/* compare/story.h: one series' history once its shifts are known: its levels and its noise, which
+ * shifts were accepted, and whether it has stopped. */
 #ifndef BDB_COMPARE_STORY_H
 #define BDB_COMPARE_STORY_H
 #include "compare/changes.h"
@@ -29,9 +29,6 @@ typedef struct {
 
 /* The level is the median between two steps, and a straight line along a drift. */
 bool bdb_story_band(const bdb_story *story, bdb_arena *arena, bdb_band *band);
-
-/* Have later shifts taken the series at least three quarters of the way back? */
-bool bdb_story_is_undone(const bdb_story *story, size_t episode);
 
 /* The regression that the file was written for; NULL if none of the series' is. */
 const bdb_shift *bdb_story_accepted(const bdb_story *story, const bdb_acceptance *file);

@@ -116,7 +116,7 @@ void bdb_emit_episode(bdb_buf *out, const bdb_story *story, size_t episode,
     bdb_emit_rough(out, "change", shift->change);
     if (file)
         bdb_emit_string(out, "reason", file->reason);
-    if (bdb_story_is_undone(story, episode))
+    if (shift->undone_at)
         bdb_emit_bool(out, "undone", true);
 }
 

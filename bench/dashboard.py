@@ -1,0 +1,149 @@
+"""The dashboard in Chromium, on a million points: python3 bench/dashboard.py BENCHDB
+
+The page's own clock times each view, from the navigation or the click until the frame after its
+content. The peer is the least that any page can cost: one that says there is no such page.
+"""
+
+import argparse
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import chromium
+import records
+
+SYSTEM_PYTHON = "/usr/bin/python3"  # the one that has Debian's Selenium
+TOKEN = os.urandom(16).hex()
+TARGETS_MS = {"overview": 1000, "series": 200}
+
+WATCH = """
+window.painted = (selector) => new Promise((done) => {
+  const look = () => document.querySelector(selector)
+    ? setTimeout(() => done(performance.now())) : requestAnimationFrame(look);
+  requestAnimationFrame(look);
+});
+window.loaded = painted("main[aria-busy=false]");
+"""
+CLICK = """
+const began = performance.now();
+document.querySelectorAll(".listing .row-link")[arguments[0]].click();
+return painted("main[aria-busy=false] canvas").then((end) => end - began);
+"""
+
+
+class Server:
+    def __init__(self, benchdb: Path, database: Path) -> None:
+        command = [benchdb, "serve", "--port=0", "--quiet", "--no-git", "--db", database]
+        self.benchdb, self.scratch = benchdb, database.parent
+        self.environment = {"PATH": os.environ["PATH"], "BENCHDB_TOKEN": TOKEN}
+        self.process = subprocess.Popen(
+            [str(word) for word in command], stdout=subprocess.PIPE, text=True, env=self.environment
+        )
+        assert self.process.stdout
+        self.url = self.process.stdout.readline().strip()
+
+    def cpu_ms(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def upload(self, series: int, commit: int) -> None:
+        records.write(self.scratch / "new.jsonl", series, [commit])
+        command = [str(self.benchdb), "upload", "new.jsonl", "--to", self.url, "--db=new.db", "-q"]
+        subprocess.run(command, check=True, cwd=self.scratch, env=self.environment)
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.communicate()
+
+
+def fill(benchdb: Path, database: Path, series: int, commits: int) -> None:
+    command = [str(benchdb), "ingest", "-", "--no-git", "--quiet", "--db", str(database)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as ingest:
+        assert ingest.stdin
+        ingest.stdin.writelines(records.lines(series, range(commits)))
+    if ingest.returncode:
+        raise SystemExit("the records could not be stored")
+
+
+def one_round(
+    driver: Any, server: Server, series: int, commit: int
+) -> Iterator[tuple[str, float, float]]:
+    """Each step's name, its time on the page, and the server's CPU time."""
+
+    def load(name: str, page: str = "") -> tuple[str, float, float]:
+        driver.get("about:blank")
+        before = server.cpu_ms()
+        driver.get(f"{server.url}/#/{page}")
+        elapsed = driver.execute_script("return loaded")
+        if not page and not driver.execute_script("return document.querySelector('.listing a')"):
+            raise SystemExit("the overview lists no series")
+        return name, elapsed, server.cpu_ms() - before
+
+    def click(name: str, row: int) -> tuple[str, float, float]:
+        before = server.cpu_ms()
+        return name, driver.execute_script(CLICK, row), server.cpu_ms() - before
+
+    yield load("overview, first after the start")
+    yield load("an empty page", "none")
+    yield load("overview, again")
+    yield click("series", commit % 40)
+    server.upload(series, commit)
+    yield load("overview, first after an upload")
+    server.upload(series, commit + 1)
+    yield click("series, first view after an upload", commit % 40)
+
+
+def measure(driver: Any, args: argparse.Namespace, scratch: Path, commits: int) -> float:
+    """Gives the server's CPU time for the first overview."""
+    database = scratch / f"{commits}.db"
+    times: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    fill(args.benchdb, database, args.series, commits)
+    for number in range(args.rounds):
+        with contextlib.closing(Server(args.benchdb, database)) as server:
+            for name, page, cpu in one_round(driver, server, args.series, commits + 2 * number):
+                times[name].append((page, cpu))
+
+    medians = {
+        name: [statistics.median(c) for c in zip(*t, strict=True)] for name, t in times.items()
+    }
+    print(f"\n{args.series * commits:,} points; load average {os.getloadavg()[0]:.1f}")
+    print(f"{'':36}{'page ms':>9}{'best':>7}{'x empty':>9}{'server CPU ms':>15}  target")
+    for name, (page, cpu) in medians.items():
+        target = TARGETS_MS.get(name.split(",")[0]) if commits == args.commits else None
+        verdict = f"{target} ms: {'met' if page < target else 'MISSED'}" if target else ""
+        ratio = page / medians["an empty page"][0]
+        print(f"{name:36}{page:9.0f}{min(times[name])[0]:7.0f}{ratio:9.1f}{cpu:15.0f}  {verdict}")
+    return medians["overview, first after the start"][1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchdb", type=lambda text: Path(text).resolve())
+    parser.add_argument("--series", type=int, default=5000)
+    parser.add_argument("--commits", type=int, default=200)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--growth", action="store_true", help="also with ten times the commits")
+    args = parser.parse_args()
+    if chromium.lacking():
+        if sys.executable != SYSTEM_PYTHON and Path(SYSTEM_PYTHON).exists():
+            os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, *sys.argv])
+        print(f"skipped: it needs {chromium.lacking()}; see 'scripts/setup.sh browser'")
+        return
+
+    with tempfile.TemporaryDirectory() as folder, chromium.start(Path(folder, "profile")) as driver:
+        driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": WATCH})
+        small = measure(driver, args, Path(folder), args.commits)
+        if args.growth:
+            large = measure(driver, args, Path(folder), 10 * args.commits)
+            print(f"\nten times the points cost the server {large / small:.1f} times (target: 10)")
+
+
+if __name__ == "__main__":
+    main()
