@@ -8,6 +8,7 @@ FROM pragma_application_id, pragma_user_version, pragma_page_size;
 -- name: configure
 PRAGMA synchronous = EXTRA;
 PRAGMA cell_size_check = ON;
+PRAGMA secure_delete = OFF;
 PRAGMA journal_size_limit = 8388608;
 
 -- name: use_wal
@@ -62,4 +63,4 @@ SELECT (SELECT count(*) FROM runs), (SELECT count(*) FROM points),
        (SELECT count(*) FROM parcels WHERE state <> 2);
 
 -- name: all_parts
-SELECT 'run', id, hash, job FROM runs UNION ALL SELECT 'case', id, hash, json FROM cases;
+SELECT 1 AS is_run, id, hash, job FROM runs UNION ALL SELECT 0, id, hash, json FROM cases;

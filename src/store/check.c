@@ -6,14 +6,30 @@
 
 #include <math.h>
 
-static bool check_tables(bdb_store *store, const bdb_notes *faults, bdb_health *health,
-                         bdb_error *err)
+static bool find_faults(bdb_store *store, const bdb_notes *faults, size_t *count, bdb_error *err)
 {
     sqlite3_stmt *rows = bdb_db_start(store, err, bdb_sql_find_faults, "");
 
-    for (; bdb_db_row(rows); health->faults++)
-        bdb_note(faults, "%s", bdb_db_text(rows, 0).ptr);
+    for (*count = 0; bdb_db_row(rows);) {
+        const char *line = bdb_db_text(rows, 0).ptr;
+
+        /* SQLite gives all that is wrong with its pages as one row, under a heading. */
+        for (size_t length; line && *line; line += length + (line[length] != '\0')) {
+            length = strcspn(line, "\n");
+            if (*line != '*')
+                bdb_note(faults, "%.*s", (int)length, line);
+            *count += *line != '*';
+        }
+    }
     return bdb_db_finish(store, rows, err);
+}
+
+/* SQLite reports a page that it had no memory for as a fault, so a fault must show twice. */
+static bool check_tables(bdb_store *store, const bdb_notes *faults, bdb_health *health,
+                         bdb_error *err)
+{
+    return find_faults(store, NULL, &health->faults, err) &&
+           (!health->faults || find_faults(store, faults, &health->faults, err));
 }
 
 /* SQLite keeps no checksums, but each part's hash is one. */
@@ -23,11 +39,15 @@ static bool check_parts(bdb_store *store, const bdb_notes *faults, bdb_health *h
     sqlite3_stmt *rows = bdb_db_start(store, err, bdb_sql_all_parts, "");
 
     while (bdb_db_row(rows)) {
-        if (bdb_hash(bdb_db_text(rows, 3), 0) == (uint64_t)sqlite3_column_int64(rows, 2))
+        bdb_str text = bdb_db_text(rows, 3);
+
+        if (!text.ptr && sqlite3_errcode(store->db) == SQLITE_NOMEM)
+            break;
+        if (bdb_hash(text, 0) == (uint64_t)sqlite3_column_int64(rows, 2))
             continue;
         health->faults++;
-        bdb_note(faults, "the text of %s %lld is not what was stored", bdb_db_text(rows, 0).ptr,
-                 sqlite3_column_int64(rows, 1));
+        bdb_note(faults, "the text of %s %lld is not what was stored",
+                 sqlite3_column_int(rows, 0) ? "run" : "case", sqlite3_column_int64(rows, 1));
     }
     return bdb_db_finish(store, rows, err);
 }

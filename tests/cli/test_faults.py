@@ -1,0 +1,156 @@
+"""Each command with each of its allocations and writes failing in turn, and killed on the way.
+
+A command either does just what it does with no fault, or says why not and exits 2. Either way the
+database checks clean, has all of the change or none, and a rerun leaves each record there once."""
+
+import gzip
+import json
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+from databases import S3, bag, sql
+from support import Project, history, job, lines, result, sha
+from sweeps import KILLED, ONE_IN, objects_in, sweep
+
+CHECK, EXPORT = "db check", "export --no-git"
+UPLOAD = "upload --no-git --retries 0 --to s3://bucket"
+CONTEXT = f"--no-git --sha {sha(9)} --timestamp 1800000000"
+NO_SPACE = "disk is full|No space left on device"
+CAUSES = {
+    "memory": "out of memory",
+    "no-memory": "out of memory",
+    "write": f"I/O error|Input/output error|{NO_SPACE}",
+    "full": NO_SPACE,
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    """In memory where there is room, since files are made by the hundred thousand."""
+    fast = "/dev/shm" if os.access("/dev/shm", os.W_OK) else tmp_path
+    with tempfile.TemporaryDirectory(dir=fast) as folder:
+        project = Project(Path(folder) / "project")
+        with objects_in(project.path) as url:
+            project.env |= S3 | {"AWS_ENDPOINT_URL": url, "BENCHDB_DB": "a.db"}
+            yield project
+
+
+def ingest_new(project):
+    project.write("../a.json", history(1, {"a": 1, "b": 2}))
+    return "ingest ../a.json --no-git --mode partial", [EXPORT]
+
+
+def ingest_more(project):
+    """A repeat, a new run with odd values, and a compressed file that needs stamping."""
+    project.ingest(history(1, {"a": 1}))
+    project.write("../a.json", [*history(1, {"a": 1}), result("b", ["1", 2.50], **job(1))])
+    project.write("../b.gz", gzip.compress(b"BenchmarkSort-2 \t100\t 42.5 ns/op\n"))
+    return f"ingest ../a.json ../b.gz {CONTEXT}", [EXPORT]
+
+
+def compare(project):
+    project.ingest(history(3, {"a": 1, "b": 2}) + history(1, {"a": 3, "b": 2}, 3, branch="topic"))
+    project.write("../rules.json", {"ignore": ["seed"], "rules": [{"match": "*/b/*", "max": 1}]})
+    return "compare --no-git --baseline main --config ../rules.json --format json", [EXPORT]
+
+
+def export(project):
+    project.ingest([result("a", ["1", 2], **job(0)), result("b", [1.5, 2.5], **job(1))])
+    project.write("out.json", "before")
+    return "export --no-git suite/a -o out.json", ["cat out.json"]
+
+
+def upload(project):
+    project.write("../a.json", history(2, {"a": 1}))
+    project.ingest(history(1, {"a": 1}))
+    return f"{UPLOAD} --mode partial ../a.json", [EXPORT]
+
+
+def check(project):
+    project.ingest(history(1, {"a": 1}))
+    return CHECK, [EXPORT]
+
+
+def backup(project):
+    project.ingest(history(1, {"a": 1}))
+    project.run("db", "backup", "b.db")
+    project.ingest(history(2, {"a": 1}))
+    return "db backup b.db --force", [f"{EXPORT} --db b.db"]
+
+
+def merge(project):
+    project.ingest(history(1, {"a": 1}))
+    project.write("../a.json", [result()])
+    refused = {"AWS_ENDPOINT_URL": project.env["AWS_ENDPOINT_URL"].replace("http", "https")}
+    project.run(*UPLOAD.split(), "../a.json", "--db", "../b.db", code=2, env=refused)
+    project.ingest(history(1, {"a": 1}), "--db", "../b.db")
+    return "db merge ../b.db", [EXPORT, CHECK]
+
+
+def prune(project):
+    project.ingest(history(1, {"x" * 9000: 1}) + history(1, {"a": 1}, first=1))
+    return "db prune --no-git --keep 1", [EXPORT]
+
+
+def migrate(project):
+    project.ingest(history(2, {"a": 1, "b": 2}))
+    return EXPORT, [EXPORT]
+
+
+def state(runs):
+    """Less the tag that tells one stamping from the next."""
+    return [re.sub(r'"batch":"\w+"', "", run.out) for run in runs]
+
+
+def try_faults(project, scenario, kind, number):
+    command, views = scenario(project)
+    program = "next" if scenario is migrate else "present"
+    remote = ["cat bucket.jsonl"] * (scenario is upload)
+    before = state(sweep(project, "none", 1, *views, program=program)[0].runs)
+    commands = [command, CHECK, *views, command, *views, *remote]
+    clean, others = sweep(project, kind, number, *commands, program=program)
+    usual, after = clean.runs[0], state(clean.runs[2 : 2 + len(views)])
+    assert usual.status == (scenario is compare) and (others or number > 1), usual.err
+    for outcome in [clean, *others]:
+        first, checked, *rest = outcome.runs
+        left, rerun, finally_ = rest[: len(views)], rest[len(views)], rest[len(views) + 1 :]
+        where = f"{kind} at {outcome.at} of {outcome.calls}:\n{first.err}\n{rerun.err}"
+        if first.status == KILLED and kind in ("crash", "kill"):
+            assert state(left) in (before, after), where
+        elif first.status == 2:
+            assert re.search(CAUSES[kind], first.err), where
+            assert state(left) in (before, after), where
+            assert not [name for name in outcome.files if name.startswith(".")], where
+        else:
+            assert (first.status, first.out, state(left)) == (usual.status, usual.out, after), where
+            assert "warning" not in first.err or re.search(CAUSES[kind], first.err), where
+        assert checked.status == (0 if "a.db" in outcome.files else 3), where + checked.err
+        assert rerun.status == usual.status and state(finally_[: len(views)]) == after, where
+        if remote:
+            stored, sent = (map(json.loads, run.out.splitlines()) for run in finally_)
+            assert bag(sent) == bag(stored), where
+    return others
+
+
+WRITERS = [ingest_new, ingest_more, upload, backup, merge, prune, migrate]
+
+
+@pytest.mark.parametrize("scenario", [*WRITERS, compare, export, check])
+@pytest.mark.parametrize("kind", ["memory", "no-memory"])
+def test_failed_allocations(project, scenario, kind):
+    try_faults(project, scenario, kind, ONE_IN * (1 if kind == "memory" else 6))
+
+
+@pytest.mark.parametrize("scenario", [*WRITERS, compare, export])
+@pytest.mark.parametrize("kind", ["write", "full", "crash"])
+def test_failed_writes(project, scenario, kind):
+    try_faults(project, scenario, kind, ONE_IN)
+
+
+@pytest.mark.parametrize("scenario", [ingest_new, ingest_more, migrate, upload])
+def test_200_kills_at_random_moments(project, scenario):
+    outcomes = try_faults(project, scenario, "kill", 50)
+    assert sum(outcome.runs[0].status == KILLED for outcome in outcomes) == 50

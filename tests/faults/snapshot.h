@@ -1,0 +1,25 @@
+/* The files of the working folder, which has no subfolders. */
+#ifndef BDB_TESTS_SNAPSHOT_H
+#define BDB_TESTS_SNAPSHOT_H
+#include "base/arena.h"
+
+typedef struct {
+    bdb_arena arena;
+    struct {
+        const char *name;
+        bdb_buf bytes;
+    } * files;
+    size_t count;
+    uint64_t hash;
+} snapshot;
+
+/* Both end the program if they fail. */
+snapshot snapshot_take(void);
+void snapshot_restore(const snapshot *wanted);
+
+void snapshot_release(snapshot *taken);
+
+/* Replaces the contents of `bytes` with those of the open file. */
+void read_whole(int fd, bdb_buf *bytes);
+
+#endif
