@@ -57,6 +57,21 @@ def compare(project):
     return "compare --no-git --baseline main --config ../rules.json --format json", [EXPORT]
 
 
+def compare_files(project):
+    project.write("../old.csv", "name,time_ms\na,1.0\nb,2.0\n")
+    project.write("../new.csv", "name,time_ms\na,3.0\nb,2.0\n")
+    return "compare --no-git ../old.csv ../new.csv --format markdown", [EXPORT]
+
+
+def ingest_in_ci(project):
+    project.ingest(history(1, {"a": 1}))
+    project.env |= project.pull_request(sha(1), sha(2), sha(0))
+    hyperfine = {"results": [{"command": "a", "mean": 1.5, "stddev": 0.5, "times": [1, 2]}]}
+    project.write("../in/a.json", hyperfine)
+    project.write("../in/b.json", lines([result()]).encode("utf-16"))
+    return "ingest ../in --no-git --timestamp 1800000000", [EXPORT]
+
+
 def export(project):
     project.ingest([result("a", ["1", 2], **job(0)), result("b", [1.5, 2.5], **job(1))])
     project.write("out.json", "before")
@@ -113,7 +128,7 @@ def try_faults(project, scenario, kind, number):
     commands = [command, CHECK, *views, command, *views, *remote]
     clean, others = sweep(project, kind, number, *commands, program=program)
     usual, after = clean.runs[0], state(clean.runs[2 : 2 + len(views)])
-    assert usual.status == (scenario is compare) and (others or number > 1), usual.err
+    assert usual.status == (scenario in GATES) and (others or number > 1), usual.err
     for outcome in [clean, *others]:
         first, checked, *rest = outcome.runs
         left, rerun, finally_ = rest[: len(views)], rest[len(views)], rest[len(views) + 1 :]
@@ -121,12 +136,12 @@ def try_faults(project, scenario, kind, number):
         if first.status == KILLED and kind in ("crash", "kill"):
             assert state(left) in (before, after), where
         elif first.status == 2:
-            assert re.search(CAUSES[kind], first.err), where
+            assert kind in CAUSES and re.search(CAUSES[kind], first.err), where
             assert state(left) in (before, after), where
             assert not [name for name in outcome.files if name.startswith(".")], where
         else:
             assert (first.status, first.out, state(left)) == (usual.status, usual.out, after), where
-            assert "warning" not in first.err or re.search(CAUSES[kind], first.err), where
+            assert first.err.count("warning") == usual.err.count("warning"), where
         assert checked.status == (0 if "a.db" in outcome.files else 3), where + checked.err
         assert rerun.status == usual.status and state(finally_[: len(views)]) == after, where
         if remote:
@@ -135,10 +150,11 @@ def try_faults(project, scenario, kind, number):
     return others
 
 
+GATES = [compare, compare_files]
 WRITERS = [ingest_new, ingest_more, upload, backup, merge, prune, migrate]
 
 
-@pytest.mark.parametrize("scenario", [*WRITERS, compare, export, check])
+@pytest.mark.parametrize("scenario", [*WRITERS, *GATES, ingest_in_ci, export, check])
 @pytest.mark.parametrize("kind", ["memory", "no-memory"])
 def test_failed_allocations(project, scenario, kind):
     try_faults(project, scenario, kind, ONE_IN * (1 if kind == "memory" else 6))
@@ -154,3 +170,28 @@ def test_failed_writes(project, scenario, kind):
 def test_200_kills_at_random_moments(project, scenario):
     outcomes = try_faults(project, scenario, "kill", 50)
     assert sum(outcome.runs[0].status == KILLED for outcome in outcomes) == 50
+
+
+def test_a_file_that_cannot_be_written_is_upgraded_in_a_copy(project):
+    project.ingest(history(2, {"a": 1}), "--db", "../old.db")
+    before = (project.path / "../old.db").read_bytes()
+    runs = sweep(project, "none", 1, "db merge ../old.db", EXPORT, program="next")[0].runs
+    assert runs[1].out == project.run("export", "--db", "../old.db").stdout
+    assert (project.path / "../old.db").read_bytes() == before
+
+
+def test_a_network_file_system_gets_a_warning_and_no_shared_memory(project):
+    project.ingest(history(1, {"a": 1}), "--db", "../a.db")
+    project.write("../a.json", history(2, {"a": 1}))
+    ingest = "ingest ../a.json --db ../a.db"
+    for mode, variables in (("delete", {"FAULTS_ON_NFS": "1"}), ("wal", {"FAULTS_ON_NFS": ""})):
+        project.env |= variables
+        (run,) = sweep(project, "none", 1, ingest)[0].runs
+        assert run.status == 0
+        assert ("a.db is on a network file system (NFS)" in run.err) == (mode == "delete")
+        assert sql(project.path / "../a.db", "PRAGMA journal_mode") == [(mode,)]
+
+
+def test_a_crash_on_a_network_file_system(project):
+    project.env["FAULTS_ON_NFS"] = "1"
+    try_faults(project, ingest_more, "crash", ONE_IN)

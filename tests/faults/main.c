@@ -2,9 +2,9 @@
  *
  * Runs the first benchdb command again and again from the same files in the working folder: first
  * without a fault, then with one at each of its calls in turn. With NUMBER 0 it tries every call;
- * else one in NUMBER, and fewer of those deep inside SQLite. For the kind `kill`, NUMBER is how many
- * kills. After each outcome that it has not yet seen, it runs the other commands with no fault, and
- * prints a line of JSON with what they all did. `cat FILE` is a command too.
+ * else one in NUMBER, and fewer of those deep inside SQLite. For the kind `kill`, NUMBER is how
+ * many kills. After each outcome that it has not yet seen, it runs the other commands with no
+ * fault, and prints a line of JSON with what they all did. `cat FILE` is a command too.
  *
  * It all happens in this process, or a copy, since starting benchdb takes longer than most runs.
  * ../at and ../stderr say where it was, should it crash. */
