@@ -1,15 +1,19 @@
 """Looking into databases and at their records, for the tests of upkeep and of faults."""
 
+import hashlib
 import json
+import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
 
 from servers import KEY, SECRET
+from support import ROOT
 
 DATABASE = ".benchdb/results.db"
 S3 = {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
 UPLOAD = ("upload", "--to", "s3://bucket", "--retries", "0")
+ENDPOINT = "http://127.0.0.1:0"  # of the uploads in fixtures/databases
 
 
 def sql(path, statement):
@@ -24,3 +28,15 @@ def bag(records):
 
 def counts(summary):
     return summary["stored"], summary["already_stored"]
+
+
+def move_bucket(path, old, new):
+    """An address names its server's port, which is another in each test."""
+    sql(path, f"UPDATE parcels SET address = replace(address, '{old}', '{new}')")
+
+
+def migrations_digest(count):
+    """Of the first so many, less their comments and spacing."""
+    paths = sorted((ROOT / "sql/migrations").glob("*.sql"))[:count]
+    words = re.sub(r"--.*", "", "".join(path.read_text() for path in paths)).split()
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()

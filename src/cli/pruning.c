@@ -34,10 +34,11 @@ static bool read_kinds(bdb_cli *cli, unsigned *flags, bdb_error *err)
         unsigned flag = bdb_same(kind, "local")          ? BDB_RUN_LOCAL
                         : bdb_same(kind, "dirty")        ? BDB_RUN_DIRTY
                         : bdb_same(kind, "pull-request") ? BDB_RUN_PROPOSAL
+                        : bdb_same(kind, "lab")          ? BDB_RUN_LAB
                                                          : 0;
         if (!flag)
             return bdb_fail(err, BDB_USAGE,
-                            "--kind: expected local, dirty or pull-request, found '%s'", kind);
+                            "--kind: expected local, dirty, pull-request or lab, found '%s'", kind);
         *flags |= flag;
     }
     return true;
@@ -119,7 +120,7 @@ static void emit(const pruning *p, bdb_buf *out)
     bdb_emit_count(out, "records", p->all.records);
     bdb_emit_count(out, "pending_runs", p->held.count);
     bdb_emit_count(out, "bytes_before", p->size_before);
-    bdb_emit_count(out, "bytes", p->size);
+    bdb_emit_count(out, "bytes_after", p->size);
     bdb_emit_open(out, "branches", '[');
     for (size_t i = 0; i < p->branch_count; i++) {
         const tally *t = &p->branches[i];

@@ -248,7 +248,8 @@ def test_a_pruned_file_does_not_return_under_another_commit(repo):
     repo.run("db", "backup", "other.db")
     prune(repo, "--branch", "main")
     repo.commit()
-    assert repo.json("ingest", ".")["stored"] == 1
+    said = repo.run("ingest", ".").stderr
+    assert "1 stored, 1 already stored" in said and "1 of those had been pruned" in said
     assert counts(repo.json("db", "merge", "other.db")) == (1, 1)
     assert repo.export() == before
     assert "left-over.json" in repo.run(*UPLOAD, "left-over.json", "--dry-run").stdout
@@ -275,7 +276,7 @@ def test_what_was_pulled_and_pruned_stays_out_until_it_is_forgotten(origin, tmp_
         (["prune", "--drop-pending"], "say what to remove"),
         (["prune", "--keep", "0"], "1 or more"),
         (["prune", "--older-than", "90"], "--older-than: expected"),
-        (["prune", "--kind", "old"], "local, dirty or pull-request"),
+        (["prune", "--kind", "old"], "local, dirty, pull-request or lab"),
         (["prune", "main"], "usage: benchdb db prune"),
         (["backup"], "usage: benchdb db backup FILE"),
         (["backup", "a.db", "--dry-run"], "takes no --dry-run"),

@@ -124,13 +124,13 @@ static bool prune(bdb_cli *cli, bdb_error *err)
 static const bdb_option options[] = {
     { "force", NULL, "backup: replace FILE if it exists", 0 },
     { "dry-run", NULL, "merge, prune: say what would happen, and change nothing", 0 },
-    { "older-than", "TIME", "prune: only runs from before then: 90d, 12w, or a date", 0 },
+    { "older-than", "TIME", "prune: only runs from before then: 30d, 12h, or a date", 0 },
     { "keep", "N", "prune: spare each job's newest N commits on each branch", 0 },
     { "repo", "NAME", "prune: only this repository", 0 },
     { "branch", "GLOB", "prune: only these branches; may be repeated", 0 },
     { "sha", "COMMIT", "prune: only this commit", 0 },
     { "node", "NAME", "prune: only this machine", 0 },
-    { "kind", "KINDS", "prune: only local, dirty or pull-request runs", 0 },
+    { "kind", "LIST", "prune: only local, dirty, pull-request or lab runs", 0 },
     { "drop-pending", NULL, "prune: also runs that are still to be uploaded", 0 },
     { "forget", NULL, "prune: let pruned results be ingested or pulled again", 0 },
     { 0 },
@@ -169,8 +169,8 @@ static bool run(bdb_cli *cli, bdb_error *err)
     for (size_t i = 0; i < BDB_COUNT(actions); i++)
         if (bdb_same(cli->operands.items[0], actions[i].name))
             return run_action(cli, &actions[i], err);
-    return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected %s", cli->operands.items[0],
-                    cli->command->operands);
+    return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected check, backup, merge or prune",
+                    cli->operands.items[0]);
 }
 
 const bdb_command bdb_command_db = {

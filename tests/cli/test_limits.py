@@ -1,0 +1,122 @@
+"""Input past a limit is refused, by each way that it can come in, and none of it is stored."""
+
+import gzip
+import json
+import re
+import resource
+import subprocess
+
+import pytest
+from support import BENCHDB, ROOT, Project, result
+from sweeps import SANITIZED
+
+MIB = 1 << 20
+RECORD = json.dumps(result()).encode()
+
+
+def refusal(project, *args, stdin=b"", code=2):
+    """Within 1 GB of address space, unless the sanitizer needs its terabytes."""
+    project.write("../defaults.json", "{}")
+    limit = resource.getrlimit(resource.RLIMIT_AS) if SANITIZED else (10**9, 10**9)
+    done = subprocess.run(
+        [BENCHDB, *args],
+        cwd=project.path,
+        env=project.env,
+        input=stdin,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit),
+    )
+    assert done.returncode == code, done.stderr
+    assert project.export("--config", "../defaults.json") == []
+    return done.stderr.decode()
+
+
+def repeated(start, filler, mib, end=b""):
+    """As gzip, in which that costs nothing to make."""
+    member = gzip.compress(filler * (MIB // len(filler)))
+    return gzip.compress(start) + member * mib + gzip.compress(end)
+
+
+def nested(depth):
+    return RECORD[:-1] + b', "a": ' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"
+
+
+def samples(count):
+    return json.dumps(result(value=[1] * count)).encode()
+
+
+PAST = {
+    "16 MiB": lambda: RECORD[:-1] + b', "a": "' + b"x" * 16 * MIB + b'"}',
+    "200 levels": lambda: nested(201),
+    "1000000 values": lambda: samples(1_000_001),
+}
+
+
+@pytest.mark.parametrize("limit", PAST)
+def test_a_record_past_a_limit_by_every_way(origin, tmp_path, limit):
+    text = PAST[limit]()
+    packed = gzip.compress(text, 1)
+    project = Project(tmp_path / "clone")
+    project.git("clone", "-q", origin.url, ".")
+    project.write("in.json", text)
+    project.write("in.gz", packed)
+    project.git("add", "in.gz")
+    project.commit()
+    project.git("push", "-q", "origin", "HEAD:data")
+    for name in ("in.json", "in.gz", "-"):
+        assert f"limit of {limit}" in refusal(project, "ingest", name, stdin=text * (name == "-"))
+    assert f"limit of {limit}" in refusal(project, "pull", "git:data", code=0)
+
+
+def test_a_record_at_the_limits_is_taken(project):
+    project.write("in.json", nested(200) + samples(1_000_000))
+    assert project.json("ingest", "in.json")["stored"] == 2
+
+
+def test_inflation(project):
+    project.write("in.gz", repeated(b"", RECORD + b" " * 5000, 4000))
+    assert "limit of 200 times its size" in refusal(project, "ingest", "in.gz")
+
+
+def test_endless_standard_input(project):
+    with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
+        done = subprocess.run(
+            [BENCHDB, "ingest", "-"],
+            cwd=project.path,
+            env=project.env,
+            stdin=endless.stdout,
+            capture_output=True,
+        )
+    assert done.returncode == 2 and b"limit of 256 MiB" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "start, filler, end, limit",
+    [
+        (b'{"results": [{"times": [', b"1,", b"1]}]}", "5000000 JSON values"),
+        (b'{"benchmarks": ', b"[", b"", "200 levels"),
+    ],
+)
+def test_another_harnesses_file(project, start, filler, end, limit):
+    project.write("in.gz", repeated(start, filler, 11 if end else 1, end))
+    assert f"limit of {limit}" in refusal(project, "ingest", "in.gz")
+
+
+@pytest.mark.parametrize(
+    "filler, mib, limit",
+    [(b" ", 33, "32 MiB"), (b"[", 1, "200 levels"), (b"0,", 11, "5000000 JSON values")],
+)
+def test_rules_and_accept_files(project, filler, mib, limit):
+    project.write("a.json", RECORD)
+    for name in ("benchdb.json", "benchdb.accept/a.json"):
+        path = project.write(name, b'{"rules": [' + filler * (mib * MIB // len(filler)) + b"0]}")
+        said = refusal(project, "compare", "a.json", "a.json")
+        assert name in said and f"limit of {limit}" in said
+        path.unlink()
+
+
+def test_the_manual_has_every_limit():
+    header = (ROOT / "src/base/input_limits.h").read_text()
+    table = (ROOT / "docs/database.md").read_text().split("## Limits")[1].replace(",", "")
+    for name, value in re.findall(r"#define (BDB_\w+) (?:\(\(size_t\))?(\d+)", header):
+        assert re.search(rf"\b{value}\b", table.replace("16 KiB", "16384")), name

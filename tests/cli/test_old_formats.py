@@ -1,0 +1,49 @@
+"""A database of every format that there has been still opens whole."""
+
+import json
+import shutil
+
+import pytest
+import servers
+from databases import ENDPOINT, S3, UPLOAD, counts, migrations_digest, move_bucket, sql
+from make_database_fixture import LOCAL, UNSTAMPED
+from support import FIXTURES, ROOT, sha, statuses
+
+FOLDER = FIXTURES / "databases"
+VERSIONS = range(1, 1 + len(list((ROOT / "sql/migrations").glob("*.sql"))))
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_migration_never_changes(version):
+    facts = json.loads((FOLDER / f"{version}.json").read_text())
+    assert migrations_digest(version) == facts["migrations"], "see fixtures/databases/README.md"
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("way", ["opened", "merged"])
+def test_it_opens_whole(project, version, way):
+    facts = json.loads((FOLDER / f"{version}.json").read_text())
+    exported = (FOLDER / f"{version}.jsonl").read_text()
+    shutil.copy(FOLDER / f"{version}.db", project.path / "old.db")
+    with servers.mock() as bucket:
+        move_bucket(project.path / "old.db", ENDPOINT, bucket.url)
+        name = "old.db" if way == "opened" else "new.db"
+        project.env |= S3 | {"AWS_ENDPOINT_URL": bucket.url, "BENCHDB_DB": name}
+        if way == "merged":
+            project.run("db", "merge", "old.db")
+        health = project.json("db", "check")
+        assert all(health[key] == facts[key] for key in ("runs", "pending_uploads"))
+        assert project.run("export").stdout == exported
+        assert dict(sql(project.path / name, "SELECT sha, parent FROM commits")) == facts["parents"]
+
+        verdict = project.compare("--baseline", "main", "--candidate", "topic", code=1)
+        assert statuses(verdict) == {"a": "regressed", "b": "same"}
+        assert verdict["baseline"]["sha"] == sha(5)
+
+        # Records are known again one by one, and files by their hashes.
+        assert project.json("ingest", "-", "--mode=partial", stdin=exported)["stored"] == 0
+        assert counts(project.ingest(UNSTAMPED, *LOCAL)) == (0, 2)
+
+        project.run(*UPLOAD)
+        assert len(bucket.records()) == len(exported.splitlines()) - 1
+        assert sum("/pending-" in key for key in bucket.objects) == facts["pending_uploads"]
