@@ -52,10 +52,8 @@ void bdb_db_explain(bdb_store *store, bdb_error *err)
 bool bdb_db_check_writable(const bdb_store *store, bdb_error *err)
 {
     return !store->is_read_only ||
-           bdb_fail(err, BDB_STORAGE,
-                    "%s: the %s is read-only; make it writable, or choose another database with "
-                    "--db",
-                    store->path, store->place.barred ? store->place.barred : "file");
+           bdb_fail(err, BDB_STORAGE, "%s: %s, or choose another database with --db", store->path,
+                    store->place.barred ? store->place.barred : "it was opened only to be read");
 }
 
 bool bdb_db_check_unchanged(const bdb_store *store, bdb_error *err)

@@ -31,12 +31,14 @@ static const char *network_of(const char *folder)
     return NULL;
 }
 
-static bool has_companion(const char *path, const char *ending)
+/* -1 if there is none. */
+static off_t size_beside(const char *path, const char *ending)
 {
     char name[PATH_MAX + 16];
+    struct stat info;
 
     snprintf(name, sizeof name, "%s%s", path, ending);
-    return bdb_path_exists(name);
+    return stat(name, &info) == 0 ? info.st_size : -1;
 }
 
 static bool is_barred(const char *path)
@@ -59,11 +61,16 @@ bool bdb_place_look(const char *path, bdb_place *place, bdb_error *err)
     const char *file = realpath(path, real) ? real : path;
     snprintf(folder, sizeof folder, "%.*s.", (int)(bdb_path_name(file) - file), file);
     place->network = network_of(folder);
-    place->barred = is_barred(file) ? "file" : is_barred(folder) ? "folder" : NULL;
-    place->has_log = has_companion(file, "-wal");
-    place->has_log_index = has_companion(file, "-shm");
-    place->at_rest =
-        !place->has_log && !has_companion(file, "-journal") && bdb_place_is_unchanged(path, place);
+    place->barred = is_barred(file)     ? "the file is read-only; make it writable"
+                    : is_barred(folder) ? "the folder is read-only; make it writable"
+                                        : NULL;
+
+    off_t log_size = size_beside(file, "-wal");
+    place->has_log = log_size >= 0;
+    place->has_log_index = size_beside(file, "-shm") >= 0;
+    place->is_whole =
+        log_size <= 0 && size_beside(file, "-journal") < 0 && bdb_place_is_unchanged(path, place);
+    place->at_rest = place->is_whole && !place->has_log;
     return true;
 }
 

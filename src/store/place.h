@@ -10,9 +10,10 @@
 typedef struct {
     struct stat file;    /* zeroed if there is none yet */
     const char *network; /* the kind of file system, such as "NFS"; NULL for a local one */
-    const char *barred;  /* "file" or "folder" if that cannot be written; else NULL */
+    const char *barred;  /* why it cannot be written, and what to do; NULL if it can */
     bool has_log, has_log_index;
-    bool at_rest; /* nobody is writing, and the file holds all that was committed */
+    bool is_whole; /* the file holds all that was committed */
+    bool at_rest;  /* and nobody has it open to write */
 } bdb_place;
 
 /* Fails for what cannot be a database, such as a folder. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "store/db.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #define APPLICATION_ID 0x62646272 /* "bdbr" */
@@ -67,6 +68,7 @@ static void disconnect(bdb_store *store)
         sqlite3_finalize(store->prepared[i].statement);
     memset(store->prepared, 0, sizeof store->prepared);
     sqlite3_close(store->db);
+    store->db = NULL;
 }
 
 /* For a file that must stay as it is. */
@@ -115,6 +117,20 @@ static bool connect_to_file(bdb_store *store, bdb_error *err)
     return ok && (!lacks_index || bdb_db_script(store, bdb_sql_index_log_in_memory, err));
 }
 
+/* Even a reader needs room for the log's index. On a full disk it does without, since that is when
+ * results must be copied elsewhere. */
+static bool reconnect_if_full(bdb_store *store, int64_t *version, bdb_error *err)
+{
+    if (!store->place.is_whole || sqlite3_extended_errcode(store->db) != SQLITE_IOERR_SHMSIZE ||
+        sqlite3_system_errno(store->db) != ENOSPC)
+        return false;
+    disconnect(store);
+    store->place.barred = "the disk is full; free some space there";
+    store->place.at_rest = store->is_read_only = true;
+    store->place.has_log = false;
+    return connect_to_file(store, err) && read_version(store, version, err);
+}
+
 static bool open_file(bdb_store *store, const char *path, purpose aim, bdb_error *err)
 {
     int64_t version;
@@ -133,7 +149,8 @@ static bool open_file(bdb_store *store, const char *path, purpose aim, bdb_error
         return false;
     /* The empty name is a scratch file. */
     return (store->path ? connect_to_file(store, err) : connect_to(store, "", err)) &&
-           read_version(store, &version, err) && bdb_db_script(store, bdb_sql_configure, err) &&
+           (read_version(store, &version, err) || reconnect_if_full(store, &version, err)) &&
+           bdb_db_script(store, bdb_sql_configure, err) &&
            (version == BDB_FORMAT_VERSION ||
             (store->is_read_only ? migrate_a_copy(store, err) : migrate(store, err)));
 }

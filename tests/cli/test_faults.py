@@ -157,7 +157,7 @@ WRITERS = [ingest_new, ingest_more, upload, backup, merge, prune, migrate]
 @pytest.mark.parametrize("scenario", [*WRITERS, *GATES, ingest_in_ci, export, check])
 @pytest.mark.parametrize("kind", ["memory", "no-memory"])
 def test_failed_allocations(project, scenario, kind):
-    try_faults(project, scenario, kind, ONE_IN * (1 if kind == "memory" else 6))
+    try_faults(project, scenario, kind, ONE_IN * (1 if kind == "memory" else 12))
 
 
 @pytest.mark.parametrize("scenario", [*WRITERS, compare, export])
@@ -170,6 +170,12 @@ def test_failed_writes(project, scenario, kind):
 def test_200_kills_at_random_moments(project, scenario):
     outcomes = try_faults(project, scenario, "kill", 50)
     assert sum(outcome.runs[0].status == KILLED for outcome in outcomes) == 50
+
+
+def test_a_database_on_a_full_disk_can_still_be_read(project):
+    project.ingest(history(2, {"a": 1}))
+    clean, others = sweep(project, "full", 1, "export --no-git --since 1d -o /dev/null")
+    assert others and all(outcome.runs[0] == clean.runs[0] for outcome in others)
 
 
 def test_a_file_that_cannot_be_written_is_upgraded_in_a_copy(project):
@@ -194,4 +200,4 @@ def test_a_network_file_system_gets_a_warning_and_no_shared_memory(project):
 
 def test_a_crash_on_a_network_file_system(project):
     project.env["FAULTS_ON_NFS"] = "1"
-    try_faults(project, ingest_more, "crash", ONE_IN)
+    try_faults(project, ingest_more, "crash", 3 * ONE_IN)

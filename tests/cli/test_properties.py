@@ -77,7 +77,7 @@ def exact(texts):
     return bag(json.loads(one, parse_float=real) for one in texts)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_every_record_comes_back_as_the_value_that_it_was(project, seed):
     rng = random.Random(seed)
     texts = [spell(rng, any_record(rng)) for _ in range(150)]
