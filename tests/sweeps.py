@@ -51,7 +51,9 @@ class Objects(BaseHTTPRequestHandler):
         return self.server.folder / hashlib.sha1(self.path.encode()).hexdigest()
 
     def reply(self, status, body=b""):
-        self.wfile.write(b"HTTP/1.0 %d -\r\nContent-Length: %d\r\n\r\n" % (status, len(body)) + body)
+        self.wfile.write(
+            b"HTTP/1.0 %d -\r\nContent-Length: %d\r\n\r\n" % (status, len(body)) + body
+        )
 
     def do_GET(self):
         self.reply(200, self.file().read_bytes())

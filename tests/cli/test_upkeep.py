@@ -210,7 +210,8 @@ def test_a_prune_says_what_it_removed_and_gives_the_space_back(project):
     said = project.run("db", "prune", "--branch", "main").stdout
     assert "removed 20 runs with 4,000 records; the database went from" in said
     assert (
-        said.splitlines()[-1].split() == "example/project main 20 4,000 2023-11-14 2023-11-15".split()
+        said.splitlines()[-1].split()
+        == "example/project main 20 4,000 2023-11-14 2023-11-15".split()
     )
     project.run("db", "merge", DATABASE, *OTHER)
     assert (project.path / DATABASE).stat().st_size == (project.path / "other.db").stat().st_size
