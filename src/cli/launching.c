@@ -19,10 +19,9 @@ static const bdb_suite *in_its_mode(bdb_cli *cli, const bdb_suite *suite)
 
 static void choose(bdb_cli *cli, const bdb_suite *suite, bdb_suites *chosen)
 {
-    bdb_suite *slot = BDB_PUSH(&cli->arena, chosen->items, chosen->count);
-
-    if (slot)
-        *slot = *in_its_mode(cli, suite);
+    suite = in_its_mode(cli, suite);
+    if (!bdb_suite_find(chosen, suite->name) && BDB_PUSH(&cli->arena, chosen->items, chosen->count))
+        chosen->items[chosen->count - 1] = *suite;
 }
 
 static bool choose_named(bdb_cli *cli, const bdb_suites *all, const char *name, bdb_suites *chosen)

@@ -97,7 +97,8 @@ static bool run_to_end(bdb_follower *f, const bdb_launch *launch, bdb_process pr
             f->running = NULL; /* which is no fault of that case */
         if (reason && !bdb_follower_fail(f, reason, err))
             return false;
-        if ((!asked && !reason) || f->announced == before || ended.timed_out || *launch->cancel)
+        if ((!asked && !reason) || f->announced == before || f->starts_over || ended.timed_out ||
+            *launch->cancel)
             return true;
         process.time_limit = deadline > bdb_monotonic() ? deadline - bdb_monotonic() : 1e-3;
     }

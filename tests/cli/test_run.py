@@ -175,3 +175,12 @@ def test_a_terminal_gets_a_progress_line_that_is_cleared(project):
     os.close(ours)
     os.close(theirs)
     assert " 1/1 cpustream/Copy/bandwidth\r" in shown and "\x1b[Kstored 10" in shown
+
+
+def test_a_suite_that_dies_in_the_same_case_again_is_given_up(project):
+    add_suite(project, "forgets", *RESUMES[1:])
+    assert [case["outcome"] for case in project.json("run", "forgets", code=1)] == ["failed"] * 2
+
+
+def test_a_suite_that_is_named_twice_runs_once(project):
+    assert len(project.json("run", "golden", "GOLDEN")) == len(project.json("run", "golden"))
