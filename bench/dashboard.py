@@ -12,9 +12,9 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import chromium
 import records
@@ -38,6 +38,24 @@ return painted("main[aria-busy=false] canvas").then((end) => end - began);
 """
 
 
+class Sample(NamedTuple):
+    page: float
+    server_cpu: float
+    browser_cpu: float
+
+
+def cpu_ms(pid: int) -> float:
+    """Of a process and all that it has started."""
+    total = 0.0
+    with contextlib.suppress(OSError):  # it has just ended
+        fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+        total = 1000 * sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            with contextlib.suppress(OSError):
+                total += sum(cpu_ms(int(child)) for child in children.read_text().split())
+    return total
+
+
 class Server:
     def __init__(self, benchdb: Path, database: Path) -> None:
         command = [benchdb, "serve", "--port=0", "--quiet", "--no-git", "--db", database]
@@ -49,14 +67,12 @@ class Server:
         assert self.process.stdout
         self.url = self.process.stdout.readline().strip()
 
-    def cpu_ms(self) -> float:
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-        return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
     def upload(self, series: int, commit: int) -> None:
         records.write(self.scratch / "new.jsonl", series, [commit])
         command = [str(self.benchdb), "upload", "new.jsonl", "--to", self.url, "--db=new.db", "-q"]
-        subprocess.run(command, check=True, cwd=self.scratch, env=self.environment)
+        subprocess.run(
+            command, check=True, stdout=subprocess.DEVNULL, cwd=self.scratch, env=self.environment
+        )
 
     def close(self) -> None:
         self.process.terminate()
@@ -74,21 +90,26 @@ def fill(benchdb: Path, database: Path, series: int, commits: int) -> None:
 
 def one_round(
     driver: Any, server: Server, series: int, commit: int
-) -> Iterator[tuple[str, float, float]]:
-    """Each step's name, its time on the page, and the server's CPU time."""
+) -> Iterator[tuple[str, Sample]]:
+    def timed(name: str, act: Callable[[], float]) -> tuple[str, Sample]:
+        pids = (server.process.pid, driver.service.process.pid)
+        before = [cpu_ms(pid) for pid in pids]
+        elapsed = act()
+        return name, Sample(elapsed, *(cpu_ms(p) - b for p, b in zip(pids, before, strict=True)))
 
-    def load(name: str, page: str = "") -> tuple[str, float, float]:
+    def load(name: str, page: str = "") -> tuple[str, Sample]:
+        def act() -> float:
+            driver.get(f"{server.url}/#/{page}")
+            return float(driver.execute_script("return loaded"))
+
         driver.get("about:blank")
-        before = server.cpu_ms()
-        driver.get(f"{server.url}/#/{page}")
-        elapsed = driver.execute_script("return loaded")
+        sample = timed(name, act)
         if not page and not driver.execute_script("return document.querySelector('.listing a')"):
             raise SystemExit("the overview lists no series")
-        return name, elapsed, server.cpu_ms() - before
+        return sample
 
-    def click(name: str, row: int) -> tuple[str, float, float]:
-        before = server.cpu_ms()
-        return name, driver.execute_script(CLICK, row), server.cpu_ms() - before
+    def click(name: str, row: int) -> tuple[str, Sample]:
+        return timed(name, lambda: float(driver.execute_script(CLICK, row)))
 
     yield load("overview, first after the start")
     yield load("an empty page", "none")
@@ -103,24 +124,24 @@ def one_round(
 def measure(driver: Any, args: argparse.Namespace, scratch: Path, commits: int) -> float:
     """Gives the server's CPU time for the first overview."""
     database = scratch / f"{commits}.db"
-    times: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    times: dict[str, list[Sample]] = defaultdict(list)
     fill(args.benchdb, database, args.series, commits)
     for number in range(args.rounds):
         with contextlib.closing(Server(args.benchdb, database)) as server:
-            for name, page, cpu in one_round(driver, server, args.series, commits + 2 * number):
-                times[name].append((page, cpu))
+            for name, sample in one_round(driver, server, args.series, commits + 2 * number):
+                times[name].append(sample)
 
-    medians = {
-        name: [statistics.median(c) for c in zip(*t, strict=True)] for name, t in times.items()
-    }
+    medians = {n: Sample(*map(statistics.median, zip(*t, strict=True))) for n, t in times.items()}
     print(f"\n{args.series * commits:,} points; load average {os.getloadavg()[0]:.1f}")
-    print(f"{'':36}{'page ms':>9}{'best':>7}{'x empty':>9}{'server CPU ms':>15}  target")
-    for name, (page, cpu) in medians.items():
+    print(f"{'ms':36}{'page':>7}{'best':>7}{'x empty':>9}{'server CPU':>12}{'browser CPU':>13}")
+    for name, (page, serving, browsing) in medians.items():
         target = TARGETS_MS.get(name.split(",")[0]) if commits == args.commits else None
-        verdict = f"{target} ms: {'met' if page < target else 'MISSED'}" if target else ""
-        ratio = page / medians["an empty page"][0]
-        print(f"{name:36}{page:9.0f}{min(times[name])[0]:7.0f}{ratio:9.1f}{cpu:15.0f}  {verdict}")
-    return medians["overview, first after the start"][1]
+        verdict = f"  target {target}: {'met' if page < target else 'MISSED'}" if target else ""
+        best, ratio = min(times[name]).page, page / medians["an empty page"].page
+        print(
+            f"{name:36}{page:7.0f}{best:7.0f}{ratio:9.1f}{serving:12.0f}{browsing:13.0f}{verdict}"
+        )
+    return medians["overview, first after the start"].server_cpu
 
 
 def main() -> None:

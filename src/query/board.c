@@ -4,6 +4,8 @@
 #include "query/fleet.h"
 #include "query/table.h"
 
+#include <math.h>
+
 typedef struct {
     const bdb_run *run, *first; /* the latter: of its commit */
 } ordered_run;
@@ -69,6 +71,15 @@ static void index_picks(bdb_board *board)
     }
 }
 
+static double latest_of(const bdb_track *track, size_t width)
+{
+    if (!track->count || isnan(track->last_value))
+        return track->last_value;
+    while (isnan(track->values[width - 1]))
+        width--;
+    return track->values[width - 1];
+}
+
 static bool make_rows(bdb_board *board, const bdb_table *table, bdb_error *err)
 {
     bdb_catalog *catalog = board->catalog;
@@ -95,7 +106,7 @@ static bool make_rows(bdb_board *board, const bdb_table *table, bdb_error *err)
         board->rows[i] = (bdb_board_row){ .series = list[i],
                                           .run = row->newest,
                                           .last = row->track.last,
-                                          .latest = row->track.last_value };
+                                          .latest = latest_of(&row->track, table->width) };
         if (row->track.count)
             evidence->lines[evidence->count++] = (bdb_line){ .series = list[i],
                                                              .history = row->track,

@@ -12,7 +12,7 @@ typedef struct {
     const bdb_story *story; /* NULL if it has no history, but at most `latest` */
     const bdb_run *run;     /* its newest */
     const bdb_case *last;   /* that run's record */
-    double latest;          /* NaN if that has no usable value */
+    double latest;          /* of that commit's runs; NaN if the record has no usable value */
 } bdb_board_row;
 
 /* It points into itself, so it must not be moved. */

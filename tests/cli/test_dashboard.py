@@ -51,8 +51,9 @@ class Browser:
         return self.until(lambda: self.js("document.querySelector(arguments[0])", selector))
 
     def click(self, text, selector="a, button, summary"):
-        find = "[...document.querySelectorAll(arguments[0])].find(e => e.textContent.includes(arguments[1]))"
-        self.until(lambda: self.js(find, selector, text)).click()
+        every = "[...document.querySelectorAll(arguments[0])]"
+        first = f"{every}.find(e => e.textContent.includes(arguments[1]))"
+        self.until(lambda: self.js(first, selector, text)).click()
 
     def choose(self, name, value):
         options = "[...document.getElementsByName(arguments[0])[0].options]"
@@ -210,7 +211,7 @@ def test_machines_and_series_are_overlaid(browser, sites):
     browser.click("llm/tokens", ".suggestions a")
     browser.shows("3 series", "h1")
     assert browser.texts("[name=scale] option") == ["Relative"]
-    dashes = "[...document.querySelectorAll('.legend path')].map(p => p.getAttribute('stroke-dasharray'))"
+    dashes = "[...document.querySelectorAll('.legend .swatch')].map(swatch => swatch.innerHTML)"
     assert len(set(browser.js(dashes))) == 3
 
 

@@ -115,6 +115,13 @@ def test_a_backfilled_commit_stands_in_its_place(project):
     assert [commit[0] for commit in commits] == [sha(i)[:12] for i in range(5)]
 
 
+def test_the_latest_value_is_the_median_of_the_newest_commit(project):
+    project.ingest(history(2, {"parse": 10}) + [result(value=v, **job(2)) for v in (11, 12, 19)])
+    with Served(project) as server:
+        own = series(server, "parse")
+    assert own["latest"] == "12.00 ms" and own["history"]["values"][-1] == 12
+
+
 def test_only_an_unusual_silence_is_a_stop(project):
     for order in range(30):
         levels = {"always": 1} | ({"gone": 2} if order < 27 else {})

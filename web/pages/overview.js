@@ -129,7 +129,7 @@ function seriesTable({ scope }, entries, ticked, onTick) {
       ],
     ],
     entries,
-    50,
+    30,
   );
 }
 
