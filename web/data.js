@@ -2,6 +2,7 @@
 import { currentRoute } from "./route.js";
 
 const SERIES_DIGITS = 2;
+const RECENT_MS = 60_000;
 const mark = document.querySelector('meta[name="benchdb-report"]');
 
 /** When the static report was written; 0 under a server. */
@@ -45,14 +46,23 @@ function fromFile(view, query) {
   });
 }
 
-/** @param {string} view @param {Record<string, string>} query */
-async function fromServer(view, query) {
+/** For a while, series are shown as the last overview saw them, which the server has at hand. */
+let overview = { seen: "", until: 0 };
+
+/** @param {string} view @param {Record<string, string>} asked */
+async function fromServer(view, asked) {
+  const isRecent = view === "series" && Date.now() < overview.until;
+  const query = isRecent ? { ...asked, seen: overview.seen } : asked;
   const address = new URL(`view/${view}?${new URLSearchParams(query)}`, location.href);
   address.username = address.password = ""; // fetch refuses them, and the browser sends them anyway
   const reply = await fetch(address).catch(() => {
     throw new Error("The server does not answer. Is “benchdb serve” still running?");
   });
-  if (reply.ok) return reply.json();
+  if (reply.ok) {
+    const answer = await reply.json();
+    if (view === "overview") overview = { seen: answer.version, until: Date.now() + RECENT_MS };
+    return answer;
+  }
   const { error } = await reply.json().catch(() => ({}));
   const Kind = reply.status === 400 || reply.status === 404 ? Absent : Error;
   throw new Kind(error ?? `The server answered with status ${reply.status}.`);

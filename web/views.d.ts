@@ -75,6 +75,7 @@ interface OverviewView {
   commits: number;
   newest: number;
   overdue: number;
+  version: string;
   notes: string[];
   forge: Forge;
 }

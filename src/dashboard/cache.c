@@ -54,9 +54,9 @@ void bdb_shelf_release(bdb_shelf *shelf)
     *shelf = (bdb_shelf){ 0 };
 }
 
-static bool is_fresh(const bdb_shelf *shelf, const bdb_snapshot *snapshot)
+static bool is_of(const bdb_shelf *shelf, uint64_t version)
 {
-    return shelf->last_used && shelf->version == snapshot->version && !shelf->arena.failed;
+    return shelf->last_used && shelf->version == version && !shelf->arena.failed;
 }
 
 static void take_down(bdb_dashboard *dashboard, bdb_shelf *shelf, const bdb_snapshot *snapshot)
@@ -81,16 +81,26 @@ static bool fill(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, const c
            bdb_forge_find(&shelf->catalog, &kept->forge, err);
 }
 
+bdb_kept_board *bdb_board_as_seen(bdb_dashboard *dashboard, uint64_t version, const char *repo,
+                                  const char *branch)
+{
+    for (bdb_kept_board *kept = dashboard->boards; kept < dashboard->boards + BDB_BOARDS_KEPT;
+         kept++)
+        if (is_of(&kept->shelf, version) && bdb_same(kept->repo, repo) &&
+            bdb_same(kept->board.timeline.branch, branch))
+            return kept;
+    return NULL;
+}
+
 bdb_kept_board *bdb_cached_board(bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
                                  const char *repo, const char *branch, bdb_error *err)
 {
-    bdb_kept_board *oldest = dashboard->boards, *found = NULL;
+    bdb_kept_board *found = bdb_board_as_seen(dashboard, snapshot->version, repo, branch);
+    bdb_kept_board *oldest = dashboard->boards;
 
     for (bdb_kept_board *kept = oldest; kept < dashboard->boards + BDB_BOARDS_KEPT; kept++) {
-        if (!is_fresh(&kept->shelf, snapshot))
+        if (!is_of(&kept->shelf, snapshot->version))
             bdb_shelf_release(&kept->shelf);
-        else if (bdb_same(kept->repo, repo) && bdb_same(kept->board.timeline.branch, branch))
-            found = kept;
         oldest = kept->shelf.last_used < oldest->shelf.last_used ? kept : oldest;
     }
     if (!found) {
@@ -110,7 +120,7 @@ bdb_survey *bdb_cached_survey(bdb_dashboard *dashboard, const bdb_snapshot *snap
 {
     bdb_shelf *shelf = &dashboard->fleet_shelf;
 
-    if (!is_fresh(shelf, snapshot)) {
+    if (!is_of(shelf, snapshot->version)) {
         bdb_shelf_release(shelf);
         if (!bdb_shelf_open(shelf, dashboard, snapshot, NULL, err) ||
             !bdb_survey_load(&shelf->catalog, &dashboard->survey, err)) {

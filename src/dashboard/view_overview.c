@@ -3,6 +3,7 @@
 #include "dashboard/views.h"
 #include "report/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define MOST_CAUSES 500
@@ -212,6 +213,8 @@ bool bdb_view_overview(bdb_visit *visit, bdb_error *err)
     emit_causes(&o);
     emit_commits(&o);
     note_left_out(&o);
+    bdb_emit_string(out, "version",
+                    bdb_arena_printf(visit->arena, "%" PRIu64, kept->shelf.version));
     bdb_emit_texts(out, "notes", &o.notes);
     bdb_emit_forge(out, &kept->forge, visit->arena);
     return true;

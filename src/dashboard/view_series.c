@@ -225,6 +225,21 @@ static bool emit_history(history *h, bdb_error *err)
     return true;
 }
 
+/* A series that is opened from an overview need not wait for what was uploaded since. All that it
+ * shows is in memory: loading the board read each run's job. */
+static bdb_kept_board *seen_board(const bdb_visit *visit)
+{
+    bdb_kept_board *kept = NULL;
+    uint64_t version;
+
+    if (bdb_parse_u64(bdb_str_of(bdb_param(visit, "seen")), &version))
+        kept = bdb_board_as_seen(visit->dashboard, version, bdb_param(visit, "repo"),
+                                 bdb_param(visit, "branch"));
+    if (kept)
+        kept->shelf.catalog.store = visit->snapshot.store;
+    return kept;
+}
+
 bool bdb_view_series(bdb_visit *visit, bdb_error *err)
 {
     const char *id = bdb_param(visit, "id");
@@ -233,8 +248,8 @@ bool bdb_view_series(bdb_visit *visit, bdb_error *err)
     if (strlen(id) < SHORTEST_PREFIX)
         return bdb_fail(err, BDB_USAGE, "id: expected a series' id, or the start of one");
 
-    bdb_kept_board *kept = bdb_requested_board(visit, err);
-    if (!kept)
+    bdb_kept_board *kept = seen_board(visit);
+    if (!kept && !(kept = bdb_requested_board(visit, err)))
         return false;
 
     bdb_acceptances accepted = bdb_requested_acceptances(visit, &notes);

@@ -266,6 +266,19 @@ def test_views_follow_uploads_and_other_writers(project):
         assert len(view(server, "fleet")["nodes"]) == 4
 
 
+def test_a_series_may_be_had_as_its_overview_saw_it(project):
+    def points(**more):
+        (own,) = view(server, "series", id=overview["series"][0]["id"], **MAIN, **more)["series"]
+        return len(own["history"]["values"])
+
+    project.ingest(history(3, {"parse": 10}))
+    with Served(project) as server:
+        overview = view(server, "overview")
+        project.ingest(noisy_run(3, {"parse": 10}))
+        seen = overview["version"]
+        assert [points(seen=seen), points(), points(seen=seen)] == [3, 4, 4]
+
+
 def test_extreme_values_still_give_json(project):
     values = [1e308, -1e308, 5e-324, 0, -1.5, 1e308, 0, 0]
     project.ingest([result(value=v, metric="score", **job(i)) for i, v in enumerate(values)])
