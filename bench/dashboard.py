@@ -121,9 +121,8 @@ def one_round(
     yield click("series, first view after an upload", commit % 40)
 
 
-def measure(driver: Any, args: argparse.Namespace, scratch: Path, commits: int) -> float:
-    """Gives the server's CPU time for the first overview."""
-    database = scratch / f"{commits}.db"
+def measure(driver: Any, args: argparse.Namespace, scratch: Path) -> None:
+    database, commits = scratch / "results.db", args.commits
     times: dict[str, list[Sample]] = defaultdict(list)
     fill(args.benchdb, database, args.series, commits)
     for number in range(args.rounds):
@@ -131,17 +130,19 @@ def measure(driver: Any, args: argparse.Namespace, scratch: Path, commits: int) 
             for name, sample in one_round(driver, server, args.series, commits + 2 * number):
                 times[name].append(sample)
 
-    medians = {n: Sample(*map(statistics.median, zip(*t, strict=True))) for n, t in times.items()}
-    print(f"\n{args.series * commits:,} points; load average {os.getloadavg()[0]:.1f}")
+    medians = {
+        name: Sample._make(statistics.median(column) for column in zip(*seen, strict=True))
+        for name, seen in times.items()
+    }
+    print(f"{args.series * commits:,} points; load average {os.getloadavg()[0]:.1f}")
     print(f"{'ms':36}{'page':>7}{'best':>7}{'x empty':>9}{'server CPU':>12}{'browser CPU':>13}")
     for name, (page, serving, browsing) in medians.items():
-        target = TARGETS_MS.get(name.split(",")[0]) if commits == args.commits else None
+        target = TARGETS_MS.get(name.split(",")[0])
         verdict = f"  target {target}: {'met' if page < target else 'MISSED'}" if target else ""
         best, ratio = min(times[name]).page, page / medians["an empty page"].page
         print(
             f"{name:36}{page:7.0f}{best:7.0f}{ratio:9.1f}{serving:12.0f}{browsing:13.0f}{verdict}"
         )
-    return medians["overview, first after the start"].server_cpu
 
 
 def main() -> None:
@@ -150,7 +151,6 @@ def main() -> None:
     parser.add_argument("--series", type=int, default=5000)
     parser.add_argument("--commits", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--growth", action="store_true", help="also with ten times the commits")
     args = parser.parse_args()
     if chromium.lacking():
         if sys.executable != SYSTEM_PYTHON and Path(SYSTEM_PYTHON).exists():
@@ -160,10 +160,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder, chromium.start(Path(folder, "profile")) as driver:
         driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": WATCH})
-        small = measure(driver, args, Path(folder), args.commits)
-        if args.growth:
-            large = measure(driver, args, Path(folder), 10 * args.commits)
-            print(f"\nten times the points cost the server {large / small:.1f} times (target: 10)")
+        measure(driver, args, Path(folder))
 
 
 if __name__ == "__main__":

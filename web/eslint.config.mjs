@@ -15,5 +15,8 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { "no-restricted-properties": ["error", ...markup] },
   },
-  { files: ["tests/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
+  {
+    files: ["tests/*.js", "bench/*.js"],
+    languageOptions: { sourceType: "commonjs", globals: globals.node },
+  },
 ];
