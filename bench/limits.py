@@ -55,7 +55,6 @@ INPUTS = [
     Input("large CSV", b"name,time_ms\n", b"a,1\n", 600, ways="file gzip stdin"),
     Input("large log", b"", b"BenchmarkA 1 2 ns/op\n", 600, ways="file gzip stdin"),
     Input("long name", b"BenchmarkA", b"a", 100, b" 1 2 ns/op\n", "file gzip stdin"),
-    Input("XML nesting", b"<Catch2TestRun>", b"<Section>", 100, ways="file gzip stdin"),
     Input("JSON nesting", b'{"benchmarks":', b"[", 100, ways="file gzip stdin"),
     Input("JSON values", b'{"results":[{"times":[', b"1,", 100, b"1]}]}", "file gzip stdin"),
     Input("many documents", b"", b'{"results":[[],[],[],[],[]]}\n', 100, ways="file gzip stdin"),

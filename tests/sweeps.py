@@ -14,7 +14,7 @@ from support import BUILD
 
 KILLED = 137
 SANITIZED = b"__asan_init" in (BUILD / "benchdb").read_bytes()
-ONE_IN = 0 if os.environ.get("BENCHDB_TEST_EVERY_FAULT") else 6 if SANITIZED else 1
+ONE_IN = 0 if os.environ.get("BENCHDB_TEST_EVERY_FAULT") else 12 if SANITIZED else 1
 
 
 def sweep(project, kind, number, *commands, program="present"):

@@ -34,6 +34,12 @@ static bool check_room(const bdb_store *store, const char *path, bool replace, b
                path);
 }
 
+/* A private database gets a private copy. Not every file system has modes. */
+static void copy_mode(const bdb_store *store, const char *draft)
+{
+    chmod(draft, (store->place.file.st_mode & 0666) | 0600);
+}
+
 bool bdb_store_backup(bdb_store *store, const char *path, bool replace, const bdb_notes *faults,
                       bdb_health *copied, bdb_error *err)
 {
@@ -48,8 +54,10 @@ bool bdb_store_backup(bdb_store *store, const char *path, bool replace, const bd
     bdb_place_uri(draft, &uri);
 
     bool ok = bdb_arena_check(&arena, err) && bdb_buf_check(&uri, err) &&
-              bdb_db_run(store, err, bdb_sql_copy_into, "t", uri.data) &&
-              check_copy(draft, faults, copied, err) && bdb_file_place(draft, path, replace, err);
+              bdb_db_run(store, err, bdb_sql_copy_into, "t", uri.data);
+    if (ok)
+        copy_mode(store, draft);
+    ok = ok && check_copy(draft, faults, copied, err) && bdb_file_place(draft, path, replace, err);
     if (!ok) {
         bdb_wrap(err, "cannot back up to %s", path);
         unlink(draft);

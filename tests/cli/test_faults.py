@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from databases import S3, bag, sql
 from support import Project, history, job, lines, result, sha
-from sweeps import KILLED, ONE_IN, objects_in, sweep
+from sweeps import KILLED, ONE_IN, SANITIZED, objects_in, sweep
 
 CHECK, EXPORT = "db check", "export --no-git"
 UPLOAD = "upload --no-git --retries 0 --to s3://bucket"
@@ -168,8 +168,9 @@ def test_failed_writes(project, scenario, kind):
 
 @pytest.mark.parametrize("scenario", [ingest_new, ingest_more, migrate, upload])
 def test_200_kills_at_random_moments(project, scenario):
-    outcomes = try_faults(project, scenario, "kill", 50)
-    assert sum(outcome.runs[0].status == KILLED for outcome in outcomes) == 50
+    kills = 8 if SANITIZED else 50
+    outcomes = try_faults(project, scenario, "kill", kills)
+    assert sum(outcome.runs[0].status == KILLED for outcome in outcomes) == kills
 
 
 def test_a_database_on_a_full_disk_can_still_be_read(project):

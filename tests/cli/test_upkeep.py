@@ -38,7 +38,9 @@ def commits(project):
 def test_a_backup_is_one_whole_file_that_can_be_used_in_its_turn(project):
     project.ingest(history(3, {"a": 1, "b": 2}))
     name = "safe/file:a?b#%20.db"
+    (project.path / DATABASE).chmod(0o640)
     assert project.json("db", "backup", name)["records"] == 6
+    assert (project.path / name).stat().st_mode & 0o777 == 0o640
     assert [p.name for p in (project.path / "safe").iterdir()] == [name[5:]]
     assert project.export("--db", name) == project.export()
     project.record(1, "--db", name)
