@@ -19,6 +19,11 @@ def needs(*programs):
     return pytest.mark.skipif(bool(absent), reason=f"needs {', '.join(absent)}")
 
 
+def unsanitized(test):
+    """For a test that the sanitizers would only make slower: it does not exist in their build."""
+    return None if SANITIZED else test
+
+
 def run(*command, code=0, **options):
     done = subprocess.run(
         [str(word) for word in command],

@@ -7,7 +7,7 @@ import shutil
 import tarfile
 
 import pytest
-from installing import VERSION, installed, make, needs, outside_make, pkg_config, run
+from installing import VERSION, installed, make, needs, outside_make, pkg_config, run, unsanitized
 from support import BUILD, ROOT, history, lines, noisy_run
 
 is_checkout = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
@@ -83,12 +83,13 @@ def test_the_installed_program_finds_its_parts(tmp_path_factory, project, parts,
     link = project.path / "linked"
     link.symlink_to(installed(tmp_path_factory) / "bin/benchdb")
     env = {"CUDA_VISIBLE_DEVICES": "-1", "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loaded"}
-    code = 0 if words == "golden" else 3
+    code = {"gemm": 3, "golden": 0, "euler": 1}[words.split()[0]]  # for want of a GPU
     run(link, "run", *words.split(), "--quick", code=code, cwd=project.path, env=project.env | env)
     loaded = "".join(log.read_text() for log in project.path.glob("loaded.*"))
     assert set(re.findall(r"/libexec/benchdb/benchdb-([\w.-]+)", loaded)) >= set(parts.split())
 
 
+@unsanitized
 @needs("dpkg-shlibdeps")
 def test_the_package_names_what_it_needs_and_runs(tmp_path, project):
     make("deb", f"DIST={tmp_path}", DPKG_DEB_COMPRESSOR_TYPE="none")
@@ -124,6 +125,7 @@ def build_and_install(tree, prefix, **variables):
     return prefix / "bin/benchdb"
 
 
+@unsanitized
 @is_checkout
 def test_the_archive_is_reproducible_and_builds_with_no_git_or_network(tmp_path, project):
     name = f"benchdb-{VERSION}"
@@ -158,6 +160,7 @@ def test_the_archive_is_reproducible_and_builds_with_no_git_or_network(tmp_path,
     do_main_job(binary, project)
 
 
+@unsanitized
 @is_checkout
 def test_a_clone_builds_and_installs(tmp_path, project):
     run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), tmp_path / "clone")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from helps import commands, options_of
-from installing import installed, needs, run
+from installing import installed, needs, run, unsanitized
 
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
@@ -135,6 +135,7 @@ LINES = {
 }
 
 
+@unsanitized
 @pytest.mark.parametrize(
     "name",
     [
