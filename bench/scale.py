@@ -8,14 +8,17 @@ import functools
 import gzip
 import itertools
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Optional
+from urllib.parse import quote
 
 import peers
 import records
@@ -25,6 +28,7 @@ from records import Shape
 SERIES = 5000
 BASELINE_COMMITS = 50
 GROWTH = 10
+FLAT = 1.5  # the most that a cost may grow by, if it should not grow at all
 SHAPES = (Shape.PLAIN, Shape.DATED, Shape.INDUCTOR, Shape.PARTIAL)
 QUICK_ROUNDS = 5  # times as many, for what takes a fraction of a second
 
@@ -38,6 +42,7 @@ class Bench:
     shapes: Sequence[Shape]
     to_ingest: Optional[Path]
     to_compare: Optional[Sequence[Path]]
+    databases: Optional[Sequence[Path]]
     loaders: Mapping[str, peers.Loader]
     results: list[tuple[str, str, str, str]] = field(default_factory=list)
 
@@ -189,16 +194,34 @@ def compare(b: Bench) -> None:
         compare_one(b, shape.value, [past, candidate])
 
 
-def growth(b: Bench) -> None:
-    shape = [*b.with_commits(), Shape.PLAIN][0]
-    small, large = b.scratch / "small", b.scratch / "large"
+def grow(b: Bench, shape: Shape, small: Path, large: Path) -> None:
+    if b.databases:
+        shutil.copyfile(b.databases[0], small)
+        shutil.copyfile(b.databases[1], large)
+        return
     for step in range(GROWTH):
         source = b.write(range(step * b.commits, (step + 1) * b.commits), shape)
         timing.run(b.ingest([source], large))
         if step == 0:
-            shutil.copy(large, small)
-    source.unlink()
-    commits = itertools.count(GROWTH * b.commits)
+            shutil.copyfile(large, small)
+    candidate = b.write(range(GROWTH * b.commits, GROWTH * b.commits + 1), shape, "topic")
+    for database in (small, large):
+        timing.run(b.ingest([candidate], database))
+
+
+def describe(database: Path) -> tuple[str, int]:
+    """A repository that it has, and its number of points."""
+    with closing(sqlite3.connect(database)) as db:
+        repo, points = db.execute("SELECT min(repo), sum(points) FROM runs").fetchone()
+    return repo, points
+
+
+def growth(b: Bench) -> None:
+    shape = [*b.with_commits(), Shape.PLAIN][0]
+    small, large = b.scratch / "small", b.scratch / "large"
+    grow(b, shape, small, large)
+    (repo, few), (_, many) = describe(small), describe(large)
+    factor, commits = round(many / few), itertools.count(GROWTH * b.commits + 1)
 
     def append(database: Path) -> timing.Cost:
         commit = next(commits)
@@ -209,28 +232,27 @@ def growth(b: Bench) -> None:
 
     def overview(database: Path) -> timing.Cost:
         server = b.command(database, "serve", "--listen=127.0.0.1", "--port=0", "--timeout=600")
-        return timing.request(server, f"/view/overview?repo={records.REPO}&branch=main")
+        return timing.request(server, f"/view/overview?repo={quote(repo)}&branch=main")
 
     works = (
-        ("append one commit", append, 1.5),
-        ("compare", running("compare", "--baseline=main"), 1.5),
-        ("changes", running("changes"), GROWTH),
-        ("export", running("export"), GROWTH),
-        ("the first overview", overview, GROWTH),
+        ("compare", running("compare", "--baseline=main"), FLAT),
+        ("changes", running("changes"), factor),
+        ("export", running("export"), factor),
+        ("the first overview", overview, factor),
+        ("append one commit", append, FLAT),
     )
-    points = b.commits * SERIES
     all_costs: dict[str, timing.Cost] = {}
     for work, timer, most in works:
-        names = {f"{work}, {points:,}": small, f"{work}, {points * GROWTH:,}": large}
-        rounds = b.rounds * (1 if most == GROWTH else QUICK_ROUNDS)
+        names = {f"{work}, {few:,}": small, f"{work}, {many:,}": large}
+        rounds = b.rounds * (QUICK_ROUNDS if most == FLAT else 1)
         costs = timing.in_turns({k: functools.partial(timer, v) for k, v in names.items()}, rounds)
         before, after = costs.values()
         ratio = after.cpu / before.cpu
         b.judge(
-            f"{work}, {GROWTH} x the points", f"{ratio:.2f} x", f"at most {most} x", ratio <= most
+            f"{work}, {factor} x the points", f"{ratio:.2f} x", f"at most {most} x", ratio <= most
         )
         all_costs |= costs
-    show(f"{shape.value} databases, by their points", all_costs)
+    show(f"{'given' if b.databases else shape.value} databases, by their points", all_costs)
 
 
 PARTS = {part.__name__: part for part in (ingest, memory, compare, growth)}
@@ -255,6 +277,13 @@ def main() -> None:
         metavar=("MAIN", "CANDIDATE"),
         help="also compare these two, which are of main and of another branch",
     )
+    parser.add_argument(
+        "--databases",
+        type=Path,
+        nargs=2,
+        metavar=("SMALL", "LARGE"),
+        help="for growth, copies of these: each has main, and a candidate as its newest run",
+    )
     parser.add_argument("--without", nargs="+", choices=("chdb", "Python"), default=[])
     parser.add_argument("--records", type=int, default=1_000_000, help="fewer, for a quick look")
     parser.add_argument("--rounds", type=int, default=3)
@@ -269,6 +298,7 @@ def main() -> None:
             shapes=[Shape(name) for name in args.shapes],
             to_ingest=args.input,
             to_compare=args.compare,
+            databases=args.databases,
             loaders={k: v for k, v in peers.find().items() if k not in args.without},
         )
         for name in args.only:
