@@ -46,8 +46,8 @@ static bool is_summary(const bdb_sheet *sheet, size_t index)
                     sum += value;
                     count++;
                 }
-            sum /= is_sum || !count ? 1 : count;
-            if (count &&
+            sum /= is_sum || count == 0 ? 1 : count;
+            if (count > 0 &&
                 bdb_cell_read(row->cells.items[c], *point, &own, &unit) == BDB_CELL_NUMBER &&
                 fabs(own - sum) <= 0.005 * fabs(sum))
                 return true;
