@@ -83,7 +83,8 @@ def test_the_installed_program_finds_its_parts(tmp_path_factory, project, parts,
     link = project.path / "linked"
     link.symlink_to(installed(tmp_path_factory) / "bin/benchdb")
     env = {"CUDA_VISIBLE_DEVICES": "-1", "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loaded"}
-    code = {"gemm": 3, "golden": 0, "euler": 1}[words.split()[0]]  # for want of a GPU
+    env["LSAN_OPTIONS"] = "detect_leaks=0"  # MPI's own
+    code = 0 if words == "golden" else 3  # for want of a GPU
     run(link, "run", *words.split(), "--quick", code=code, cwd=project.path, env=project.env | env)
     loaded = "".join(log.read_text() for log in project.path.glob("loaded.*"))
     assert set(re.findall(r"/libexec/benchdb/benchdb-([\w.-]+)", loaded)) >= set(parts.split())
