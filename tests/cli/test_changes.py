@@ -111,3 +111,14 @@ def test_a_bimodal_series_is_called_so(project):
     text = project.run("changes").stdout
     assert "No changes" in text and text.count("keeps flipping") == 1
     assert "suite/a/latency_ms keeps flipping between" in text
+
+
+def test_a_step_that_was_undone_says_so(project):
+    steps = {"a": [100, 150, 100], "b": [100, 150, 200]}
+    project.ingest(
+        r
+        for i in range(60)
+        for r in noisy_run(i, LEVELS | {name: level[i // 20] for name, level in steps.items()})
+    )
+    undone = {(c["name"].split("/")[1], c["sha"]): c["undone_sha"] for c in project.json("changes")}
+    assert {key: value for key, value in undone.items() if value} == {("a", sha(20)): sha(40)}
