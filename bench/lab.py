@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any
 
 RUNS, TURNS = 300, 15
-WORDS, SLOWDOWN = 40_000, 0.05
+WORDS, SLOWDOWNS = 40_000, (0, 0.05, 0.2)
+BUDGET = 15  # seconds for one `ab`
 PROGRAM = ["gzip", "-c", "input"]
 NEIGHBOUR = ["dd", "if=/dev/zero", "of=/dev/null", "bs=64M"]
 
@@ -28,7 +29,7 @@ def output(argv: list[object], folder: Path) -> str:
     done = subprocess.run(
         [str(word) for word in argv], cwd=folder, env=clean, capture_output=True, text=True
     )
-    if done.returncode not in (0, 1):
+    if done.returncode not in (0, 1, 3):
         raise SystemExit(f"{argv[0]} exited with {done.returncode}: {done.stderr}")
     return done.stdout
 
@@ -94,7 +95,7 @@ def hyperfine_fails(before: Any, after: Any) -> bool:
 
 def under_load(benchdb: Path, folder: Path, trials: int) -> None:
     dice, repo = random.Random(0), folder / "repo"
-    words = [f"{dice.getrandbits(12):x}" for _ in range(int(WORDS * (1 + SLOWDOWN)))]
+    words = [f"{dice.getrandbits(12):x}" for _ in range(int(WORDS * (1 + max(SLOWDOWNS))))]
     repo.mkdir()
     for path in (repo / "input", folder / "old"):
         path.write_text(" ".join(words[:WORDS]))
@@ -103,14 +104,16 @@ def under_load(benchdb: Path, folder: Path, trials: int) -> None:
         output(["git", *step], repo)
 
     print(f"gzip under shifting load, {trials} trials each; hyperfine gets as many runs as ab took")
-    for label, count in (("unchanged", WORDS), (f"{SLOWDOWN:.0%} more input", len(words))):
-        (repo / "input").write_text(" ".join(words[:count]))
+    for more in SLOWDOWNS:
+        (repo / "input").write_text(" ".join(words[: int(WORDS * (1 + more))]))
+        noises = []
         ours: Counter[str] = Counter()
         changes: dict[str, list[float]] = {"ab": [], "hyperfine": []}
         pairs = theirs = 0
         with shifting_load():
             for _ in range(trials):
-                command = [benchdb, "ab", "--baseline", "main", "--format", "json", "--", *PROGRAM]
+                options = ["--baseline=main", f"--budget={BUDGET}", "--format=json"]
+                command = [benchdb, "ab", *options, "--", *PROGRAM]
                 rows = json.loads(output(command, repo))["series"]
                 row = next(row for row in rows if row["name"].endswith("wall_time"))
                 runs = row["baseline_runs"]
@@ -118,10 +121,12 @@ def under_load(benchdb: Path, folder: Path, trials: int) -> None:
                 ours[row["status"]] += 1
                 theirs += hyperfine_fails(before, after)
                 pairs += runs
+                noises.append(row["noise"])
                 changes["ab"].append(row["change"])
                 changes["hyperfine"].append(after["mean"] / before["mean"] - 1)
         spans = {name: f"{min(seen):+.1%} to {max(seen):+.1%}" for name, seen in changes.items()}
-        print(f"  {label}, {pairs / trials:.0f} pairs on average")
+        noise = statistics.mean(noises)
+        print(f"  {more:.0%} more input: {pairs / trials:.0f} pairs, noise {noise:.0%}")
         print(f"    ab         {dict(ours)}; changes from {spans['ab']}")
         print(f"    hyperfine  {theirs} regressed; changes from {spans['hyperfine']}")
 
