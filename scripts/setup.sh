@@ -39,6 +39,7 @@ for group in "$@"; do
     test)
         need 'pkg-config --exists cmocka' libcmocka-dev libcmocka-devel cmocka
         need 'command -v openssl' openssl openssl openssl
+        need 'command -v curl' curl curl curl
         need 'test -e /usr/share/zoneinfo/Europe/Berlin' tzdata tzdata tzdata
         need 'has_module pytest' python3-pytest python3-pytest python-pytest
         need 'has_module xdist' python3-pytest-xdist python3-pytest-xdist python-pytest-xdist
