@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     const char *key;
     bool follows, equals; /* the axis in hand, wherever both are set */
+    bool is_spent;        /* it follows an axis that has curves, so it is none itself */
 } setting;
 
 /* The members with one title. */
@@ -187,6 +188,7 @@ static void add_curve(family *f, const placed *points, size_t count)
 
 static void draw_along(family *f, const char *key, placed *points)
 {
+    size_t drawn_before = f->drawn.count;
     size_t least = bdb_is_one_of(leaf_of(key), SHORT_AXES) ? 2 : LEAST_POINTS, count = 0;
 
     for (const member *m = f->members; m < f->members + f->count; m++)
@@ -211,6 +213,8 @@ static void draw_along(family *f, const char *key, placed *points)
                 add_curve(f, points + from, to - from);
         }
     }
+    for (size_t i = 0; f->drawn.count > drawn_before && i < f->setting_count; i++)
+        f->settings[i].is_spent |= f->settings[i].follows;
 }
 
 static void draw_family(family *f)
@@ -221,7 +225,7 @@ static void draw_family(family *f)
         bdb_facts_diff(&f->members->facts, &f->members[i].facts, add_setting, f);
     bdb_sort(f->settings, f->setting_count, sizeof *f->settings, usual_first);
     for (size_t i = 0; points && i < f->setting_count; i++)
-        if (!bdb_is_one_of(leaf_of(f->settings[i].key), NEVER_AXES))
+        if (!f->settings[i].is_spent && !bdb_is_one_of(leaf_of(f->settings[i].key), NEVER_AXES))
             draw_along(f, f->settings[i].key, points);
 }
 

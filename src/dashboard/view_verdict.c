@@ -11,23 +11,12 @@
 #define MOST_HISTORIES 200 /* rows that come with their values, to be drawn */
 #define TRIALS_IN_A_SPARK 4
 
-static void emit_side(bdb_buf *out, const char *key, const bdb_side *side)
-{
-    bdb_emit_open(out, key, '{');
-    bdb_emit_string_or_null(out, "name", side->name);
-    bdb_emit_string_or_null(out, "sha", side->sha);
-    bdb_emit_string(out, "why", side->why);
-    bdb_emit_count(out, "runs", side->runs);
-    bdb_emit_count(out, "commits", side->commits);
-    bdb_emit_close(out, '}');
-}
-
 static void emit_head(bdb_buf *out, const bdb_verdict *verdict, bdb_arena *arena)
 {
     bdb_emit_string(out, "verdict", bdb_outcome_name(verdict->outcome));
     bdb_emit_bool(out, "rerun", verdict->rerun);
-    emit_side(out, "baseline", &verdict->comparison->baseline);
-    emit_side(out, "candidate", &verdict->comparison->candidate);
+    bdb_emit_side(out, "baseline", &verdict->comparison->baseline);
+    bdb_emit_side(out, "candidate", &verdict->comparison->candidate);
     bdb_emit_string_or_null(out, "hardware", bdb_show_hardware(verdict->comparison, arena));
     bdb_emit_texts(out, "gaps", &verdict->gaps);
     bdb_emit_texts(out, "notes", &verdict->notes);

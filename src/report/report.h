@@ -30,6 +30,7 @@ void bdb_report_runs(bdb_page *page, const bdb_listed_run *runs, size_t count);
 void bdb_report_deliveries(bdb_page *page, const bdb_deliveries *deliveries,
                            const char *before_key);
 
+void bdb_emit_side(bdb_buf *out, const char *key, const bdb_side *side);
 bdb_ink bdb_status_ink(bdb_status status);
 const char *bdb_show_hardware(const bdb_comparison *comparison, bdb_arena *arena);
 

@@ -54,7 +54,7 @@ static void write_rows(bdb_page *page, const bdb_verdict *verdict)
     bdb_rows_close(&rows);
 }
 
-static void emit_side(bdb_buf *out, const char *key, const bdb_side *side)
+void bdb_emit_side(bdb_buf *out, const char *key, const bdb_side *side)
 {
     bdb_emit_open(out, key, '{');
     bdb_emit_string_or_null(out, "name", side->name);
@@ -102,8 +102,8 @@ static void write_json(bdb_page *page, const bdb_verdict *verdict)
     bdb_emit_bool(out, "rerun", verdict->rerun);
     bdb_emit_string(out, "gate", verdict->only_reports ? "report" : "enforce");
     emit_ci(out, verdict->comparison);
-    emit_side(out, "baseline", &verdict->comparison->baseline);
-    emit_side(out, "candidate", &verdict->comparison->candidate);
+    bdb_emit_side(out, "baseline", &verdict->comparison->baseline);
+    bdb_emit_side(out, "candidate", &verdict->comparison->candidate);
     bdb_emit_string_or_null(out, "hardware", verdict->comparison->hardware);
     bdb_emit_number(out, "suite_change",
                     verdict->suite.finding == BDB_FOUND_SAME ? NAN : verdict->suite.change);

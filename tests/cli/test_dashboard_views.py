@@ -234,7 +234,7 @@ def test_curves_are_found_along_sizes_and_not_along_devices(project):
     cases = [
         *(("gemm", "mm", {"m": s, "n": s, "k": s, "gpu": g}) for s in sizes for g in range(3)),
         *(("gemm", "mm", {"m": s, "n": 64, "k": 32, "gpu": 0}) for s in sizes),
-        *(("chase", "sweep", {"arena": s, "window": min(s, 2048)}) for s in sizes),
+        *(("chase", "sweep", {"arena": s, "window": min(s, 4096)}) for s in (*sizes, 8192)),
         *(("nccl", f"{s} B", {}) for s in sizes),
         *(("micro", f"sort/{s}", {}) for s in sizes),
         *(("euler", "strong", {"ranks": ranks}) for ranks in (1, 2)),
@@ -251,7 +251,7 @@ def test_curves_are_found_along_sizes_and_not_along_devices(project):
         ("micro/sort/*/latency_ms", "size"): [""],
         ("nccl/latency_ms", "bytes"): [""],
     }
-    assert [point[:2] for point in charts[0]["curves"][0]["points"]] == [[s, 5] for s in sizes]
+    assert [point[:2] for point in charts[-1]["curves"][0]["points"]] == [[s, 5] for s in sizes]
 
 
 def test_views_follow_uploads_and_other_writers(project):
