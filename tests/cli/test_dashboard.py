@@ -33,7 +33,7 @@ class Browser:
         deadline = time.monotonic() + PATIENCE
         while not (found := condition()):
             assert time.monotonic() < deadline, (self.driver.current_url, self.text("body"))
-            time.sleep(0.05)
+            time.sleep(0.1)
         return found
 
     def texts(self, selector):
@@ -160,8 +160,8 @@ def test_filters_narrow_the_overview_and_are_kept_in_the_address(browser, sites)
     browser.until(lambda: listed() == ["faster", "gone"])
 
 
-def test_a_series_by_keyboard_alone(browser, site):
-    browser.open(site, q="onerror")
+def test_a_series_by_keyboard_alone(browser, sites):
+    browser.open(sites.served, q="onerror")
     browser.press("j")
     browser.press(ENTER)
     browser.shows(f"Commit {sha(boards.STEP)[:7]}", "#commit")
@@ -182,10 +182,10 @@ def test_a_series_by_keyboard_alone(browser, site):
     browser.shows("6 nodes of GPU X")
 
 
-def test_a_click_gives_the_samples_and_the_record(browser, sites, site):
+def test_a_click_gives_the_samples_and_the_record(browser, sites):
     from selenium.webdriver import ActionChains
 
-    browser.open(site, "series", id=sites.id("Model B"), **{"from": sha(35), "at": sha(39)})
+    browser.open(sites.disk, "series", id=sites.id("Model B"), **{"from": sha(35), "at": sha(39)})
     plot = browser.find(".u-over")
     ActionChains(browser.driver).move_to_element(plot).click().perform()
     browser.shows(f"Commit {sha(37)[:7]}", "#commit")
@@ -242,8 +242,8 @@ def test_a_report_says_what_it_lacks(browser, sites):
     assert all("ERR_FILE_NOT_FOUND" in line for line in browser.complaints())
 
 
-def test_the_fleet_its_outlier_and_its_curves(browser, site):
-    browser.open(site, "hardware")
+def test_the_fleet_its_outlier_and_its_curves(browser, sites):
+    browser.open(sites.disk, "hardware")
     assert browser.texts(".stopped .badge") == ["reject"] + ["pass"] * 5
     assert len(browser.texts(".strip g")) == 1
     browser.click(EVIL_NODE, ".outliers a")
