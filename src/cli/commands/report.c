@@ -52,13 +52,12 @@ static const bdb_option options[] = {
 
 const bdb_command bdb_command_report = {
     .name = "report",
-    .operands = "",
+    .operands = "-o DIR",
     .summary = "write the dashboard as static files",
-    .details = "They work from disk, and under any path of a web server such as GitHub Pages. With "
-               "no server\n"
-               "to ask, a report has only some comparisons: each branch with the default one, the "
-               "ten\n"
-               "latest steps, and those of --compare.",
+    .details =
+        "Writes the dashboard as static files, which work from disk and under any path of a web\n"
+        "server such as GitHub Pages. With no server to ask, a report has only some comparisons:\n"
+        "each branch with the default one, the ten latest changes, and those of --compare.",
     .example = "benchdb report -o site",
     .options = options,
     .styles = BDB_STYLE(BDB_TEXT),
