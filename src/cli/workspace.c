@@ -102,8 +102,7 @@ bool bdb_cli_select(bdb_cli *cli, bdb_catalog *catalog, bdb_picks *picks, bdb_er
         !bdb_pick_runs(catalog, &filter, picks, err))
         return false;
     if (!catalog->run_count)
-        bdb_cli_say(cli,
-                    "no results are stored%s; add some with 'benchdb ingest', 'record' or 'run'",
+        bdb_cli_say(cli, "no results are stored%s; add some with 'benchdb time', 'ingest' or 'run'",
                     bdb_cli_flag(cli, "repo") ? " for that repository" : "");
     else if (!picks->count)
         bdb_cli_say(cli, "no run matches; the database has the branches %s",

@@ -78,19 +78,33 @@ static void excuse_untimed(const bdb_evidence *evidence)
         line->expected &= !line->series->what->is_timed;
 }
 
-/* A timed command's runs follow each other closely, and so hide how far the machine drifts. */
+/* Are the two sides' medians over two standard errors apart? */
+static bool medians_differ(const bdb_row *row)
+{
+    double share = 1 / (double)row->line->history.count + 1 / (double)row->line->candidate.count;
+
+    return fabs(row->change) > 2 * sqrt(M_PI_2 * share) * row->noise;
+}
+
+/* A timed command's runs follow each other closely, and so hide how far the machine drifts. Without
+ * a history of that, a small but plain change is open, and so is a larger one among noisy runs. */
 static void allow_for_drift(const bdb_comparison *comparison, const bdb_rule *rule, bdb_row *row)
 {
-    const bdb_case *what = row->line->series->what;
+    const bdb_series *series = row->line->series;
+    bool is_small = fabs(row->change) < USUAL_DRIFT;
 
-    if (!what->is_timed || what->measure->quantity != BDB_QUANTITY_TIME || comparison->is_paired ||
-        comparison->baseline.commits >= BDB_DRIFT_COMMITS || !isnan(rule->min_effect) ||
-        (row->status != BDB_REGRESSED && row->status != BDB_IMPROVED) || row->broke_limit ||
-        fabs(row->change) >= USUAL_DRIFT)
+    if (!series->what->is_timed || series->what->measure->quantity != BDB_QUANTITY_TIME ||
+        comparison->is_paired || comparison->baseline.commits >= BDB_DRIFT_COMMITS ||
+        !isnan(rule->min_effect) || row->broke_limit || row->muted)
+        return;
+    if (is_small && (row->status == BDB_REGRESSED || row->status == BDB_IMPROVED))
+        row->why = "a machine can drift this far between two timings; 'benchdb ab' would settle it";
+    else if (!is_small && row->status == BDB_SAME && bdb_worse_way(series) && medians_differ(row))
+        row->why = "the timings differ, but the machine is noisy; 'benchdb ab' would settle it";
+    else
         return;
     row->status = BDB_UNSURE;
     row->rerun = false;
-    row->why = "a machine can drift this far between two timings; 'benchdb ab' would settle it";
 }
 
 static bool judge_rows(const bdb_evidence *evidence, const bdb_rule *rules,

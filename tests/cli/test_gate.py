@@ -400,3 +400,18 @@ def test_a_huge_step_that_main_took_on_an_odd_machine_is_not_the_candidates(main
     main.ingest(history(commits, odd, first=40))
     propose(main, slowed(a=1000))
     assert statuses(main.compare())["a"] == status
+
+
+def test_noisy_timings_that_differ_are_not_called_the_same(repo):
+    def timing(level):
+        samples = [level * (1 + (i * 7 % 20 - 9.5) / 90) for i in range(20)]
+        return [result(value=samples) | {"model": {"name": "parse", "type": "timed command"}}]
+
+    repo.ingest(timing(100))
+    repo.git("switch", "-qc", "topic")
+    for level, status in ((103, "same"), (109, "unsure")):
+        repo.commit()
+        repo.ingest(timing(level))
+        (row,) = repo.compare()["series"]
+        assert row["status"] == status, row
+    assert "the timings differ" in row["why"]

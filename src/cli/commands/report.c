@@ -32,8 +32,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
         bdb_cli_warn("this build lacks uPlot, so the report has tables in place of its charts; "
                      "run 'make uplot' and build again");
     if (!site.branches)
-        bdb_cli_say(cli,
-                    "no results are stored; add some with 'benchdb ingest', 'record' or 'run'");
+        bdb_cli_say(cli, "no results are stored; add some with 'benchdb time', 'ingest' or 'run'");
     bdb_cli_say(cli, "wrote %s/index.html: %zu branch%s and %s, in %s of %.1f MB", request.folder,
                 site.branches, site.branches == 1 ? "" : "es",
                 bdb_show_count(arena, site.comparisons, "comparison"),
