@@ -63,11 +63,16 @@ static bool is_wanted(point_search *s, const bdb_sighting *sighting)
 static void note_point(void *user, const bdb_sighting *sighting)
 {
     point_search *s = user;
-    bdb_pick *pick =
-        is_wanted(s, sighting) ? BDB_PUSH(s->arena, s->found.items, s->found.count) : NULL;
+    int64_t id = sighting->point->id;
 
+    /* A timed record is sighted once for each execution. */
+    if (!is_wanted(s, sighting) ||
+        (s->found.count && s->found.items[s->found.count - 1].span.first == id))
+        return;
+
+    bdb_pick *pick = BDB_PUSH(s->arena, s->found.items, s->found.count);
     if (pick)
-        *pick = (bdb_pick){ s->run, { sighting->point->id, 1 } };
+        *pick = (bdb_pick){ s->run, { id, 1 } };
 }
 
 static void keep_point(void *user, const bdb_sighting *sighting)

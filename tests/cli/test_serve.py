@@ -156,6 +156,15 @@ def test_pages_add_up_to_what_the_commands_print(server):
             assert everything(f"series/{name}/points?", "points") == project.json("history", name)
 
 
+def test_a_timed_command_is_one_point_however_often_it_ran(server):
+    timed = {"name": "true", "type": "timed command"}
+    server.post([result(value=[1, 2, 3], **job(i)) | {"model": timed} for i in (1, 2)])
+    [series] = server.get("series")["series"]
+    route, expected = f"series/{series['id']}/points", server.project.json("history", series["id"])
+    assert len(expected) == 2 and server.get(route)["points"] == expected
+    assert list(pages(server, f"{route}?limit=1", "points")) == [[point] for point in expected]
+
+
 def test_filters(server):
     records = history(3, {"a": 1, "b": 2}) + history(1, {"a": 9}, 7, branch="x&y é", repo="o/p")
     server.post(records)
