@@ -46,8 +46,7 @@ static void advance(reader *r, const char *position)
 
 static bool too_long(const reader *r, bdb_error *err)
 {
-    return bdb_fail(err, BDB_INPUT,
-                    "%s:%zu: a record or a line is longer than the limit of %d MiB; split it up",
+    return bdb_fail(err, BDB_INPUT, "%s:%zu: " BDB_V3_TOO_LONG " of %d MiB; split it up",
                     bdb_stream_name(r->stream), r->line, BDB_MAX_RECORD_MIB);
 }
 
@@ -189,10 +188,11 @@ static step recover(reader *r, const bdb_scan *scan, bdb_error *err)
     }
     if (!resume && next_line && next_line <= scan->at) {
         fault.at = start;
-        bdb_fail(&fault.why, BDB_INPUT, "not valid JSON: this record stops before it is complete");
+        bdb_fail(&fault.why, BDB_INPUT,
+                 BDB_V3_NOT_JSON ": this record stops before it is complete");
     } else {
-        bdb_fail(&fault.why, BDB_INPUT, "column %zu: not valid JSON: %s", column_of(r, scan->at),
-                 scan->problem);
+        bdb_fail(&fault.why, BDB_INPUT, "column %zu: " BDB_V3_NOT_JSON ": %s",
+                 column_of(r, scan->at), scan->problem);
     }
     if (!resume && !by_lines) {
         bdb_fail(err, BDB_INPUT, "%s:%zu: %s; the rest of the array cannot be read",

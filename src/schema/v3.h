@@ -9,6 +9,10 @@
 #include "base/stream.h"
 #include "schema/record.h"
 
+/* How the messages about these two faults begin, after their place. */
+#define BDB_V3_NOT_JSON "not valid JSON"
+#define BDB_V3_TOO_LONG "a record or a line is longer than the limit"
+
 bool bdb_v3_read(bdb_stream *stream, const bdb_sink *sink, bdb_error *err);
 
 #endif

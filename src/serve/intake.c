@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "schema/emit.h"
 #include "schema/scan.h"
+#include "schema/v3.h"
 #include "serve/routes.h"
 #include "store/ingest.h"
 
@@ -143,7 +144,7 @@ static bool take_problem(void *user, const bdb_problem *problem, bdb_error *err)
     line_in(in, problem->message, &rest);
     if (bdb_starts_with(rest, "column "))
         rest += strcspn(rest, ":") + strlen(": ");
-    if (bdb_starts_with(rest, "not valid JSON"))
+    if (bdb_starts_with(rest, BDB_V3_NOT_JSON))
         return bdb_fail(err, BDB_INPUT, "%s", problem->message);
     if (in->refused++ < PROBLEMS_SHOWN)
         bdb_strings_add(&in->problems, arena, bdb_arena_dup(arena, problem->message));
@@ -177,9 +178,10 @@ static bool store(intake *in, bdb_error *err)
 /* `error` is NULL for success. */
 static void respond(const intake *in, const char *error)
 {
-    bdb_buf *out = bdb_response_open(in->visit->response, error ? 400 : 200);
-    const char *rest;
+    const char *rest = "";
     uint64_t line = error ? line_in(in, error, &rest) : 0;
+    unsigned refusal = bdb_starts_with(rest, BDB_V3_TOO_LONG) ? 413 : 400;
+    bdb_buf *out = bdb_response_open(in->visit->response, error ? refusal : 200);
 
     bdb_emit_if_set(out, "error", error);
     if (line)

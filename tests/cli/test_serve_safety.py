@@ -175,6 +175,12 @@ def test_too_large_is_413(project):
     assert len(project.export()) == 1
 
 
+def test_too_large_a_record_is_413_with_its_line(server):
+    reply = server.post([result(), result(info={"log": "x" * (16 << 20)})])
+    assert (reply.status, reply.json["line"]) == (413, 2) and "16 MiB" in reply.json["error"]
+    assert server.records() == []
+
+
 def test_a_stranger_cannot_send_a_large_body(server):
     assert server.post(b"", token=None, Content_Length=str(9 << 20)).status == 401
     assert server.post(b" " * (9 << 20), token="wrong").status == 401
