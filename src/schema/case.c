@@ -85,7 +85,7 @@ static bool join_parts(bdb_identifier *identifier, const bdb_part *const *parts,
                        : measure;
     out->better = metric->states_better ? metric->better : measure->better;
     out->states_better = metric->states_better;
-    out->is_timed = bdb_same(bdb_facts_get(&parts[MODEL]->facts, "model.type"), BDB_TIMED_TYPE);
+    out->is_timed = parts[MODEL]->is_timed;
     out->target = metric->target;
     out->text = metric->text;
     out->failure = metric->failure;

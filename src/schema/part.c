@@ -88,6 +88,7 @@ static void read_part(bdb_identifier *identifier, part_kind kind, cJSON *json, b
     if (*out->written)
         bdb_facts_add(&out->facts, arena, name_key, out->written);
     bdb_facts_flatten(&out->facts, arena, bdb_part_keys[kind], json);
+    out->is_timed = kind == MODEL && bdb_same(bdb_json_string(json, "type"), BDB_TIMED_TYPE);
     if (kind == METRIC)
         read_metric(identifier, json, arena, out);
     bdb_keep_lasting(identifier->rules, &out->facts);
@@ -96,8 +97,12 @@ static void read_part(bdb_identifier *identifier, part_kind kind, cJSON *json, b
 static uint64_t meaning_of(part_kind kind, const bdb_part *part)
 {
     const char *texts[] = { part->written, part->text, part->failure };
-    uint64_t numbers[] = { kind, bdb_facts_hash(&part->facts), (uintptr_t)part->measure,
-                           part->states_better, part->better };
+    uint64_t numbers[] = { kind,
+                           bdb_facts_hash(&part->facts),
+                           (uintptr_t)part->measure,
+                           part->states_better,
+                           part->better,
+                           part->is_timed };
     uint64_t hash = bdb_hash(BDB_KEY(part->target), bdb_hash(BDB_KEY(numbers), 0));
 
     for (size_t i = 0; i < BDB_COUNT(texts); i++)

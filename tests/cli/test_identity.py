@@ -114,3 +114,13 @@ def test_cases_that_differ_only_in_a_volatile_key_can_be_kept_apart(project):
     assert any('"keep"' in note for note in project.compare()["notes"])
     project.write("benchdb.json", {"keep": ["port"]})
     assert len(project.compare()["series"]) == 2
+
+
+def test_a_timed_command_stays_one_when_its_type_is_ignored(project):
+    timed = {"model": {"name": "true", "type": "timed command"}}
+    for order, level in enumerate((100, 150)):
+        project.ingest([result(value=[level + i % 3 for i in range(10)], **job(order)) | timed])
+    for config in ({}, {"ignore": ["type"]}):
+        project.write("benchdb.json", json.dumps(config))
+        [row] = project.json("compare", code=1)["series"]
+        assert (row["baseline_runs"], row["candidate_runs"]) == (10, 10)
