@@ -107,6 +107,13 @@ bool bdb_http_check_url(const char *url, bool allow_plain, bdb_error *err)
                     "--allow-http");
 }
 
+bdb_str bdb_http_trim_url(bdb_str url)
+{
+    while (url.len && url.ptr[url.len - 1] == '/')
+        url.len--;
+    return url;
+}
+
 static size_t take_reply(char *bytes, size_t size, size_t count, void *user)
 {
     transfer *t = user;

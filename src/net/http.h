@@ -39,6 +39,9 @@ void bdb_http_close(bdb_http *http); /* accepts NULL */
  * message does not repeat the address. */
 bool bdb_http_check_url(const char *url, bool allow_plain, bdb_error *err);
 
+/* Without the slashes at its end. */
+bdb_str bdb_http_trim_url(bdb_str url);
+
 /* True if a reply came, whatever its status. Release `reply->body` either way. */
 bool bdb_http_send(bdb_http *http, const bdb_request *request, bdb_reply *reply, bdb_error *err);
 

@@ -28,7 +28,8 @@ def test_records_come_back_whole_and_only_once(client, server):
         "sent"
     ]
     client.run("upload", "--to", f"{server.url}/")
-    assert client.json("upload", "--to", f"{server.url}/api/v1/records") == []
+    for route in ("api/v1/records", "api/v1/records/"):
+        assert client.json("upload", "--to", f"{server.url}/{route}") == []
     again = client.json("upload", "twice.json", "--to", server.url, "--db", "other.db")
     assert [d["status"] for d in again] == ["already there"]
     client.run("pull", server.url, "--db", "copy.db")

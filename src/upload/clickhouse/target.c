@@ -50,7 +50,8 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
 {
     const char *url = address + strlen("clickhouse+");
     const char *database = "benchmark", *name = "oss_ci_benchmark_v3";
-    int length = (int)strcspn(url, "?");
+    size_t length = strcspn(url, "?");
+    bdb_str base = bdb_http_trim_url((bdb_str){ url, length });
 
     for (const char *at = url + length; *at; at += 1 + strcspn(at + 1, "&"))
         if (!read_parameter(at + 1, "database=", &database, arena) &&
@@ -58,9 +59,7 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
             return bdb_fail(err, BDB_USAGE,
                             "the address may end with ?database=NAME&table=NAME and nothing else; "
                             "credentials go in CLICKHOUSE_USER and CLICKHOUSE_PASSWORD");
-    while (length && url[length - 1] == '/')
-        length--;
-    to->url = bdb_arena_printf(arena, "%.*s/", length, url);
+    to->url = bdb_arena_printf(arena, "%.*s/", (int)base.len, base.ptr);
     to->name = bdb_arena_printf(arena, "`%s`.`%s`", database, name);
     to->shown = bdb_arena_printf(arena, "%s.%s:", database, name);
     to->address = bdb_arena_printf(arena, "clickhouse+%s%s.%s", to->url, database, name);

@@ -14,18 +14,16 @@
 static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_destination *to,
                    bdb_error *err)
 {
-    bdb_str base = bdb_str_of(address);
+    bdb_str base = bdb_http_trim_url(bdb_str_of(address));
 
     if (!bdb_http_check_url(address, allow_plain, err))
         return false;
     if (strpbrk(address, "?#"))
         return bdb_fail(err, BDB_USAGE,
                         "a server's address has no ? or #; its token goes in BENCHDB_TOKEN");
-    if (bdb_ends_with(address, BDB_SERVER_API "records"))
+    if (bdb_ends_with(bdb_arena_copy(arena, base), BDB_SERVER_API "records"))
         base.len -= strlen(BDB_SERVER_API "records");
-    while (base.ptr[base.len - 1] == '/')
-        base.len--;
-    to->url = to->address = bdb_arena_copy(arena, base);
+    to->url = to->address = bdb_arena_copy(arena, bdb_http_trim_url(base));
     to->shown = bdb_arena_printf(arena, "%s ", to->url);
     return true;
 }
