@@ -174,7 +174,7 @@ bool bdb_candidate_choose(bdb_catalog *catalog, const bdb_candidate_request *req
                      "shows which are"
                : catalog->run_count
                    ? "only runs of 'ab' and 'bisect' are stored, and those are never compared again"
-                   : "no results are stored yet; add some with 'benchdb ingest', 'record' or 'run'",
+                   : "no results are stored yet; add some with 'benchdb time', 'ingest' or 'run'",
     };
     if (!request->name && !request->job)
         candidate->newest = newest_with(catalog, NULL, NULL, 0);
