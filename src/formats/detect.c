@@ -263,11 +263,12 @@ static const bdb_format *conclude(const survey *s, bdb_detection *detection, bdb
 
     if (!bdb_arena_check(&h->arena, err))
         return NULL;
+    /* v3 is not read whole, so that limit is not for it. */
+    if (!s->in.passed_over && s->documents.values > BDB_MAX_JSON_VALUES && !s->is_log &&
+        strstr(s->in.plain, "\"metric\"") && is_meant_as_v3(s, h->file))
+        return &bdb_format_v3;
     if (s->in.passed_over) {
         detection->passed_over = s->in.passed_over;
-    } else if (s->documents.values > BDB_MAX_JSON_VALUES && !s->is_log &&
-               strstr(s->in.plain, "\"metric\"") && is_meant_as_v3(s, h->file)) {
-        return &bdb_format_v3; /* which is not read whole */
     } else if (h->failure.code) {
         *err = h->failure;
     } else if (s->found.count) {
