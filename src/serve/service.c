@@ -1,19 +1,28 @@
 #include "serve/service.h"
 
+#include "base/clock.h"
 #include "schema/json.h"
 #include "serve/router.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define QUERIES_AT_ONCE 16 /* each may hold a whole catalog in memory */
+
+/* Seconds. The overview is worked out ahead once uploads have paused, while people are looking. */
+#define PAUSE 2.0
+#define INTEREST 86400.0
 
 struct bdb_service {
     bdb_service_options options;
     bdb_dashboard *dashboard;
     pthread_mutex_t writing; /* SQLite's own queue polls, and would leave the disk idle */
     sem_t queries;
+    _Atomic double viewed, written; /* when, by bdb_monotonic */
+    double prepared;                /* for the write of that time */
 };
 
 bdb_service *bdb_service_new(const bdb_service_options *options, bdb_error *err)
@@ -25,6 +34,9 @@ bdb_service *bdb_service_new(const bdb_service_options *options, bdb_error *err)
         return NULL;
     }
     service->options = *options;
+    service->viewed = bdb_monotonic();
+    service->written = service->viewed - PAUSE;
+    service->prepared = -INFINITY;
     pthread_mutex_init(&service->writing, NULL);
     sem_init(&service->queries, 0, QUERIES_AT_ONCE);
     if ((service->dashboard = bdb_dashboard_new(&service->options.rules, err)))
@@ -41,6 +53,24 @@ void bdb_service_free(bdb_service *service)
     pthread_mutex_destroy(&service->writing);
     sem_destroy(&service->queries);
     free(service);
+}
+
+void bdb_service_prepare(bdb_service *service)
+{
+    double now = bdb_monotonic(), written = service->written;
+    bdb_error ignored; /* whoever asks for the page is told */
+
+    if (written == service->prepared || now - written < PAUSE || now - service->viewed > INTEREST)
+        return;
+    service->prepared = written;
+
+    bdb_store *store = bdb_store_open(service->options.database, false, &ignored);
+    if (store) {
+        bdb_answer answer = bdb_dashboard_get(service->dashboard, store, "/view/overview", NULL);
+
+        bdb_buf_release(&answer.body);
+    }
+    bdb_store_close(store);
 }
 
 static bdb_visit visit_of(bdb_service *service, const bdb_call *call, bdb_response *response)
@@ -81,6 +111,8 @@ static bool show_page(bdb_service *service, bdb_visit *visit, bdb_error *err)
 
     if (bdb_starts_with(visit->path, "/view/") && !open_store(visit, false, err))
         return false;
+    if (visit->store)
+        service->viewed = bdb_monotonic();
 
     bdb_answer answer =
         bdb_dashboard_get(service->dashboard, visit->store, visit->path, &visit->query);
@@ -113,8 +145,10 @@ static bool handle(bdb_service *service, const bdb_route *r, bdb_visit *visit, b
     visit->store = NULL;
     if (r->kind == BDB_ROUTE_QUERY)
         sem_post(&service->queries);
-    if (bdb_route_writes(r))
+    if (bdb_route_writes(r)) {
+        service->written = bdb_monotonic();
         pthread_mutex_unlock(&service->writing);
+    }
     return ok;
 }
 

@@ -145,7 +145,6 @@ static bool run(bdb_cli *cli, bdb_error *err)
     plan p = { .daemon.listener = &p.listener };
     bdb_daemon *daemon = NULL;
     sigset_t enders;
-    int caught;
 
     if (!read_limits(cli, &p, err) || !read_access(cli, &p, err) ||
         !read_workspace(cli, &p.service, err))
@@ -160,7 +159,9 @@ static bool run(bdb_cli *cli, bdb_error *err)
               (daemon = bdb_daemon_start(&p.daemon, err));
     if (ok) {
         announce(cli, &p);
-        sigwait(&enders, &caught);
+        do
+            bdb_service_prepare(p.daemon.service);
+        while (sigtimedwait(&enders, NULL, &(struct timespec){ .tv_sec = 1 }) < 0);
         say(cli, "stopping, once the requests in flight are done");
     }
     pthread_sigmask(SIG_UNBLOCK, &enders, NULL); /* so a second signal ends it at once */
