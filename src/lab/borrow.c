@@ -29,6 +29,30 @@ static void remark_on_absolute(bdb_yard *yard, const char *what)
                                            what));
 }
 
+/* As in "[ ! -f NAME ]" or "os.path.exists('NAME')". */
+static bool is_asked_about(const bdb_strings *words, size_t i)
+{
+    const char *before = i ? words->items[i - 1] : "";
+
+    return bdb_ends_with(before, "exists") || bdb_ends_with(before, "isfile") ||
+           (i > 1 && bdb_is_one_of(before, "-e -f -d -r -s -x") &&
+            bdb_is_one_of(words->items[i - 2], "test [ [[ ! -a -o"));
+}
+
+/* A line that asks whether a file is there must get each commit's own answer. */
+static void add_optional(bdb_borrower *b, const char *line)
+{
+    bdb_yard *yard = b->yard;
+    bdb_strings words = bdb_words_split_shell(line, yard->arena);
+
+    for (size_t i = 0; i < words.count; i++) {
+        const char *path = bdb_path_resolve(yard->here, words.items[i], yard->arena);
+
+        if (is_asked_about(&words, i) && bdb_yard_is_of_candidate(yard, path))
+            bdb_strings_add(&b->optional, yard->arena, path);
+    }
+}
+
 static void add_word(bdb_borrower *b, const char *word, bool is_for_build)
 {
     bdb_yard *yard = b->yard;
@@ -41,6 +65,8 @@ static void add_word(bdb_borrower *b, const char *word, bool is_for_build)
             remark_on_absolute(yard, word);
         return;
     }
+    if (bdb_strings_has(&b->optional, path))
+        return;
     for (size_t i = 0; i < b->count; i++)
         if (bdb_same(b->files[i].path, path))
             return;
@@ -105,8 +131,11 @@ bool bdb_borrower_open(bdb_borrower *borrower, bdb_yard *yard, const bdb_strings
                             pins->items[i]);
         bdb_strings_add(&borrower->pins, yard->arena, path + strlen(yard->root) + 1);
     }
-    if (build)
+    add_optional(borrower, bdb_words_join(command, false, yard->arena));
+    if (build) {
+        add_optional(borrower, build);
         add_build(borrower, build);
+    }
     add_command(borrower, command);
     check_search_paths(yard);
     return bdb_arena_check(yard->arena, err);

@@ -17,7 +17,8 @@ typedef struct {
     bdb_yard *yard;
     bdb_named_file *files;
     size_t count;
-    bdb_strings pins; /* from the checkout's top; every tree gets the checkout's version */
+    bdb_strings optional; /* absolute paths that are never borrowed */
+    bdb_strings pins;     /* from the checkout's top; every tree gets the checkout's version */
 } bdb_borrower;
 
 /* `build` may be NULL. `pins` are as the user typed them. */

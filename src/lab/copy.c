@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define HUGE_FILE ((off_t)256 << 20)
+#define ROOM_ADVICE "; TMPDIR sets where, and a huge file is linked to once it is read-only"
 
 bool bdb_path_is_taken(const char *path)
 {
@@ -70,7 +71,8 @@ static bool copy_entry(const FTSENT *entry, const char *to)
     case FTS_D:
         return mkdir(to, 0777) == 0;
     case FTS_F:
-        return entry->fts_statp->st_size > HUGE_FILE
+        /* A command could write through a link, into the checkout. */
+        return entry->fts_statp->st_size > HUGE_FILE && !(entry->fts_statp->st_mode & 0222)
                    ? symlink(entry->fts_path, to) == 0
                    : copy_file(entry->fts_path, to, entry->fts_statp);
     case FTS_SL:
@@ -96,8 +98,8 @@ static bool copy_all(const char *from, const char *to, bdb_arena *arena, bdb_err
             fts_set(walk, entry, FTS_SKIP);
         else if (!copy_entry(entry,
                              bdb_arena_printf(arena, "%s%s", to, entry->fts_path + strlen(from))))
-            ok = bdb_fail(err, BDB_SYSTEM, "cannot copy %s into a worktree: %s", entry->fts_path,
-                          strerror(errno));
+            ok = bdb_fail(err, BDB_SYSTEM, "cannot copy %s into a worktree: %s%s", entry->fts_path,
+                          strerror(errno), errno == ENOSPC ? ROOM_ADVICE : "");
     }
     if (walk)
         fts_close(walk);

@@ -4,7 +4,8 @@
 #include "base/arena.h"
 
 /* Makes `to`/`path` what `from`/`path` is: a file, a link, a folder or nothing. Times and modes are
- * kept, `.git` is left out, and a huge file is linked to. Nothing outside `to` is written. */
+ * kept, `.git` is left out, and a huge read-only file is linked to. Nothing outside `to` is
+ * written. */
 bool bdb_mirror_path(const char *from, const char *to, const char *path, bdb_error *err);
 
 /* Is it, or does it hold, something that a compiler made? */

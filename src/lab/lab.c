@@ -7,11 +7,31 @@
 #include "schema/facts.h"
 #include "store/fresh.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <unistd.h>
 
 #define SAVE_EVERY 10.0 /* seconds; a write to the disk may disturb the next run */
 #define MOST_UNSAVED (8 << 20)
+
+/* {out} is often inside a line for a shell, as with `sh -c`, where nobody can quote it for us. So a
+ * folder whose name a shell would misread goes by another. */
+static bool place_out(bdb_lab *lab, bdb_facts *places, bdb_error *err)
+{
+    const char *folder = lab->yard.folder;
+
+    if (!bdb_same(bdb_shell_quote(folder, lab->arena), folder)) {
+        if ((lab->folder_handle = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+            return bdb_fail(err, BDB_SYSTEM, "cannot open %s: %s", folder, strerror(errno));
+        folder = bdb_arena_printf(lab->arena, "/proc/%d/fd/%d", (int)getpid(), lab->folder_handle);
+    }
+    lab->out_folder = bdb_arena_printf(lab->arena, "%s/out/", lab->yard.folder);
+    bdb_facts_add(places, lab->arena, "out",
+                  bdb_arena_printf(lab->arena, "%s/out/results.json", folder));
+    return true;
+}
 
 bool bdb_lab_open(bdb_lab *lab, bdb_error *err)
 {
@@ -19,8 +39,10 @@ bool bdb_lab_open(bdb_lab *lab, bdb_error *err)
     bdb_strings named = { 0 };
     bdb_facts places = { 0 };
 
-    lab->yard =
-        (bdb_yard){ .arena = lab->arena, .notes = lab->notes, .cancel = lab->starter.cancel };
+    lab->yard = (bdb_yard){ .arena = lab->arena,
+                            .notes = lab->notes,
+                            .cancel = lab->starter.cancel,
+                            .database = bdb_store_path(lab->store) };
     lab->harvest = (bdb_harvest){
         .arena = lab->arena, .notes = lab->notes, .config = lab->config, .context = &lab->context
     };
@@ -32,13 +54,9 @@ bool bdb_lab_open(bdb_lab *lab, bdb_error *err)
     if (!bdb_yard_open(&lab->yard, err) ||
         !bdb_borrower_open(&lab->borrower, &lab->yard, &named, recipe->build, &recipe->pins, err))
         return false;
-    if (strstr(bdb_words_join(&recipe->command, false, lab->arena), "{out}")) {
-        lab->out_folder = bdb_arena_printf(lab->arena, "%s/out/", lab->yard.folder);
-
-        const char *out = bdb_arena_printf(lab->arena, "%sresults.json", lab->out_folder);
-        bdb_facts_add(&places, lab->arena, "out",
-                      recipe->shell ? bdb_shell_quote(out, lab->arena) : out);
-    }
+    if (strstr(bdb_words_join(&recipe->command, false, lab->arena), "{out}") &&
+        !place_out(lab, &places, err))
+        return false;
     lab->argv = bdb_argv_of(&recipe->command, recipe->shell, &places, lab->arena);
     return bdb_arena_check(lab->arena, err);
 }
@@ -85,6 +103,8 @@ bool bdb_lab_close(bdb_lab *lab, bdb_error *err)
     bdb_starter_close(&lab->starter);
 
     bool ok = save_all(lab, err);
+    if (lab->folder_handle > 0)
+        close(lab->folder_handle);
     bdb_yard_close(&lab->yard);
     bdb_harvest_release(&lab->harvest);
     return ok;

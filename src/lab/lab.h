@@ -57,6 +57,7 @@ typedef struct {
 
     /* Private. */
     const char *const *argv, *out_folder;
+    int folder_handle; /* on the yard, if {out} goes through it */
     bdb_specimen **specimens;
     size_t specimen_count;
     double saved;

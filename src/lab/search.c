@@ -10,6 +10,7 @@
 #define MOST_ROUNDS 100
 #define PATIENCE 3        /* rounds, for a commit that gives no value */
 #define PRECISE_ROUNDS 20 /* after which a change's size is known well enough */
+#define RIVAL_ROUNDS 50   /* that a series which looks worse than the chosen one gets to show it */
 #define LEAST_SHARE 0.4   /* of a small step, that the culprit must account for */
 
 typedef struct {
@@ -168,15 +169,29 @@ bool bdb_search_run(const bdb_search *search, bdb_culprit *culprit, bdb_error *e
 }
 
 /* A regression before any other change, and then the largest. */
+static double rank_of(bool is_worse, double shift)
+{
+    return is_worse + fabs(shift) / (1 + fabs(shift));
+}
+
 static double interest_of(const bdb_paired_series *series, const bdb_paired_result *result,
                           size_t count, bool has_directed)
 {
     if (!result->pairs || result->finding == BDB_FOUND_SAME ||
         result->finding == BDB_FOUND_UNSURE || (has_directed && !series->worse))
         return 0;
+    return rank_of(result->finding == BDB_FOUND_WORSE, bdb_paired_shift(series, count));
+}
 
-    double size = fabs(bdb_paired_shift(series, count));
-    return (result->finding == BDB_FOUND_WORSE) + size / (1 + size);
+/* An exact count settles long before a noisy time does, however little it moved. */
+static bool is_rival(const bdb_paired_series *series, const bdb_paired_result *result, size_t count,
+                     double most)
+{
+    if (!result->pairs || result->finding != BDB_FOUND_UNSURE)
+        return false;
+
+    double shift = bdb_paired_shift(series, count);
+    return series->worse * shift > 0 && rank_of(true, shift) > most;
 }
 
 long bdb_search_choose(const bdb_paired_series *series, bdb_paired_result *results, size_t count,
@@ -199,5 +214,7 @@ long bdb_search_choose(const bdb_paired_series *series, bdb_paired_result *resul
     *enough = best < 0 ? progress->is_clear
                        : (progress->is_clear || taken >= 2 * *since) &&
                              is_precise(&series[best], taken, &results[best]);
+    for (size_t i = 0; best >= 0 && *enough && taken < RIVAL_ROUNDS && i < count; i++)
+        *enough = !is_rival(&series[i], &results[i], taken, most);
     return best;
 }

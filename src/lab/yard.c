@@ -15,6 +15,7 @@
 #define TIME_LIMIT 1800
 #define MARK "/benchdb-lab-"
 #define RANDOM "XXXXXX"
+#define TREE_DIGITS 3
 #define SUBMODULE "160000 commit "
 
 #define GIT(folder, ...)                                                                          \
@@ -102,6 +103,21 @@ static int take_lock(const bdb_yard *yard, const char *folder, int flags)
     return -1;
 }
 
+/* The yard that a worktree lies in; NULL if it is the user's. */
+static const char *yard_of(const char *top, bdb_arena *arena)
+{
+    const char *mark = strstr(top, MARK);
+
+    if (!mark || strcspn(mark + 1, "/") + 1 != strlen(MARK RANDOM))
+        return NULL;
+
+    const char *end = mark + strlen(MARK RANDOM);
+    size_t digits = *end ? strspn(end + 1, "0123456789") : 0;
+    return digits >= TREE_DIGITS && end[1 + digits] == '/'
+               ? bdb_arena_copy(arena, (bdb_str){ top, (size_t)(end - top) })
+               : NULL;
+}
+
 /* With `own`, only those of that folder; else those whose maker is gone. */
 static void sweep(bdb_yard *yard, const char *own)
 {
@@ -114,13 +130,11 @@ static void sweep(bdb_yard *yard, const char *own)
         const char *top = bdb_starts_with(lines.items[i], "worktree /")
                               ? lines.items[i] + strlen("worktree ")
                               : "";
-        const char *mark = strstr(top, MARK);
+        const char *folder = yard_of(top, yard->arena);
 
-        if (!mark || strcspn(mark + 1, "/") + 1 != strlen(MARK RANDOM))
+        if (bdb_is_empty(folder))
             continue;
 
-        const char *folder = bdb_arena_copy(
-            yard->arena, (bdb_str){ top, (size_t)(mark - top) + strlen(MARK RANDOM) });
         int lock = own ? -1 : take_lock(yard, folder, 0);
         if (lock >= 0) {
             remove_folder(yard, folder);
@@ -139,6 +153,8 @@ bool bdb_yard_open(bdb_yard *yard, bdb_error *err)
     if (!(yard->root = bdb_git_root(yard->arena)) || !getcwd(here, sizeof here))
         return bdb_fail(err, BDB_USAGE, "this needs a git checkout");
     yard->here = bdb_arena_dup(yard->arena, here);
+    if (realpath(yard->database, real))
+        yard->database = bdb_arena_dup(yard->arena, real);
     sweep(yard, NULL);
     if (!realpath(temporary, real) || snprintf(folder, sizeof folder, "%s" MARK RANDOM, real) < 0 ||
         !mkdtemp(folder))
@@ -176,6 +192,13 @@ bdb_strings bdb_yard_untracked(bdb_yard *yard)
     return paths;
 }
 
+bool bdb_yard_is_of_candidate(bdb_yard *yard, const char *path)
+{
+    return bdb_path_is_within(path, yard->root) &&
+           !git(yard, (git_call){ .argv = GIT(yard->root, "check-ignore", "--quiet", "--", path) },
+                NULL, &(bdb_error){ 0 });
+}
+
 /* Git was told not to look at these, so it cannot say whether they changed. */
 static bool list_unwatched(bdb_yard *yard, const char *from, bdb_strings *paths, bdb_error *err)
 {
@@ -193,6 +216,14 @@ static bool list_unwatched(bdb_yard *yard, const char *from, bdb_strings *paths,
     return true;
 }
 
+static bool is_ours(const bdb_yard *yard, const char *path)
+{
+    const char *rest = bdb_starts_with(path, yard->database) ? path + strlen(yard->database) : NULL;
+
+    return bdb_path_is_within(path, yard->folder) ||
+           (rest && (!*rest || bdb_is_one_of(rest, "-wal -shm -journal")));
+}
+
 static bool add_changes(bdb_yard *yard, const char *from, const char *to, bdb_error *err)
 {
     bdb_strings paths = { 0 };
@@ -203,9 +234,8 @@ static bool add_changes(bdb_yard *yard, const char *from, const char *to, bdb_er
               list_unwatched(yard, from, &paths, err) && list_untracked(yard, from, &paths, err);
 
     for (size_t i = 0; ok && i < paths.count && !*yard->cancel; i++)
-        ok =
-            bdb_path_is_within(bdb_path_resolve(from, paths.items[i], yard->arena), yard->folder) ||
-            bdb_mirror_path(from, to, paths.items[i], err);
+        ok = is_ours(yard, bdb_path_resolve(from, paths.items[i], yard->arena)) ||
+             bdb_mirror_path(from, to, paths.items[i], err);
     return ok;
 }
 
@@ -261,7 +291,7 @@ bool bdb_yard_add(bdb_yard *yard, const char *sha, bool with_changes, bdb_tree *
 {
     bdb_arena *arena = yard->arena;
 
-    tree->prefix = bdb_arena_printf(arena, "%s/%03zu", yard->folder, ++yard->made);
+    tree->prefix = bdb_arena_printf(arena, "%s/%0*zu", yard->folder, TREE_DIGITS, ++yard->made);
     tree->top = bdb_arena_printf(arena, "%s%s", tree->prefix, yard->root);
     tree->here = bdb_arena_printf(arena, "%s%s", tree->prefix, yard->here);
 

@@ -6,11 +6,12 @@
 
 #include <signal.h>
 
-/* Zero it but for the first three. */
+/* Zero it but for the first four. */
 typedef struct {
     bdb_arena *arena;
     const bdb_notes *notes;
     const volatile sig_atomic_t *cancel;
+    const char *database; /* never copied: closing one of its files would drop our locks on it */
 
     const char *root, *here; /* the checkout's top, and the working folder */
     const char *folder;
@@ -39,6 +40,9 @@ void bdb_yard_remark(bdb_yard *yard, const char *text);
 
 /* The untracked files that git does not ignore, from the checkout's top. */
 bdb_strings bdb_yard_untracked(bdb_yard *yard);
+
+/* Is this absolute path in the checkout, and not ignored? */
+bool bdb_yard_is_of_candidate(bdb_yard *yard, const char *path);
 
 /* Fetches one commit from the origin into a clone that is shallow already. "" if it cannot. */
 const char *bdb_yard_fetch(bdb_yard *yard, const char *name);

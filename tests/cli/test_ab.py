@@ -229,6 +229,45 @@ def test_pins_and_the_advice_that_leads_to_them(repo):
     assert "leads into your checkout" in " ".join(notes)
 
 
+def test_a_file_that_the_command_asks_about_is_each_commits_own(repo):
+    repo.write("slow", levels(a=150))
+    repo.write("ignored.dat", "")
+    line = "if [ -f slow ]; then export LEVELS=slow; fi; test -e ignored.dat && ./bench.sh {out}"
+    assert ab(repo, "--", "sh", "-c", line, code=1)["series"][0]["change"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("shell", [("--", "sh", "-c"), ("--shell", "--")])
+def test_no_shell_reads_the_name_of_the_temporary_folder(repo, shell):
+    beside = Path(repo.env["TMPDIR"])
+    repo.env["TMPDIR"] += "/my tmp;'"
+    Path(repo.env["TMPDIR"]).mkdir()
+    repo.run("ab", "--baseline", "main", "--max-rounds", 1, *shell, "./bench.sh {out}", code=None)
+    assert len(repo.export()) == 2 and is_tidy(repo) and len(list(beside.iterdir())) == 1
+
+
+def test_a_huge_file_is_linked_only_if_it_is_read_only(repo):
+    for name, mode in (("written", 0o644), ("read", 0o444)):
+        with (repo.path / name).open("wb") as file:
+            file.truncate(257 << 20)
+        (repo.path / name).chmod(mode)
+    done = repo.run("ab", "--build", "test -L read && : > written && exit 7", "--", "true", code=2)
+    assert "status 7" in done.stderr and (repo.path / "written").stat().st_size == 257 << 20
+
+
+def test_a_database_in_the_checkout_stays_locked(repo):
+    line = f"cd {repo.path} && {BENCHDB} list runs --db own.db; test -e own.db-wal && exit 7"
+    done = repo.run("ab", "--db", "own.db", "--build", line, "--", "true", code=2)
+    assert "status 7" in done.stderr
+
+
+def test_a_worktree_of_the_user_with_a_name_like_ours_stays(repo):
+    theirs = repo.path.parent / "benchdb-lab-review"
+    repo.git("worktree", "add", "-q", "--detach", str(theirs))
+    (theirs / "lock").touch()
+    repo.run("ab", "--build", "false", "--", "true", code=2)
+    assert (theirs / "lock").exists() and str(theirs) in repo.git("worktree", "list")
+
+
 def test_submodules_follow_each_side(repo):
     library = Project(repo.path.parent / "library")
     library.init_git()

@@ -159,6 +159,12 @@ def test_it_serves_git_bisect_run(repo, start):
     assert built(repo).count(commits[-1]) == 1 and is_tidy(repo)
 
 
+def test_a_step_does_not_lend_the_ends_what_breaks_its_commit(repo):
+    commits = grow(repo, [100, 120])
+    commit(repo, {"broken": ""})
+    repo.run("bisect-step", *ends(commits), "--build", "test ! -f broken", *BENCH, code=125)
+
+
 def test_a_step_never_calls_an_error_bad(repo):
     commits = grow(repo, [100, 100, 100])
     assert "git bisect start" in repo.run("bisect-step", *BENCH, code=128).stderr

@@ -129,6 +129,34 @@ TEST(bisect_meets_its_target)
     SIM_EXPECT(lab_bisect(LAB_NORMAL, 0.03, 0, 0, 64).wrong == 0, "it blamed a commit for nothing");
 }
 
+TEST(a_few_bytes_do_not_draw_the_search_from_a_slowdown)
+{
+    lab_machine machine = { .noise = 0.03 };
+    size_t right = 0;
+
+    for (size_t trial = 0; trial < 200; trial++) {
+        lab_table t = lab_table_new(2, BDB_SEARCH_MIN_EFFECT);
+        double *sizes = t.values + (size_t)2 * BDB_USUAL_ROUNDS;
+        bool enough = false;
+        long chosen = -1;
+
+        t.series[1].countable = true;
+        t.series[1].min_effect = NAN;
+        for (size_t since = 0; !enough && t.rounds < BDB_USUAL_ROUNDS;) {
+            t.values[t.rounds] = lab_process(&machine, 100);
+            t.values[BDB_USUAL_ROUNDS + t.rounds] = lab_process(&machine, 108);
+            sizes[t.rounds] = 50000;
+            sizes[BDB_USUAL_ROUNDS + t.rounds] = 50016;
+            bdb_paired_look(t.series, 2, ++t.rounds, t.results, &t.progress);
+            chosen =
+                bdb_search_choose(t.series, t.results, 2, t.rounds, &t.progress, &since, &enough);
+        }
+        right += chosen == 0;
+        lab_table_free(&t);
+    }
+    SIM_EXPECT(right >= 198, "%zu", right);
+}
+
 TEST(a_wrong_step_is_taken_back)
 {
     for (bdb_mark wrong = BDB_GOOD; wrong <= BDB_BAD; wrong++) {
@@ -221,6 +249,7 @@ int main(void)
         cmocka_unit_test(values_that_never_vary),
         cmocka_unit_test(a_spike_neither_hides_nor_sizes_a_change),
         cmocka_unit_test(bisect_meets_its_target),
+        cmocka_unit_test(a_few_bytes_do_not_draw_the_search_from_a_slowdown),
         cmocka_unit_test(a_wrong_step_is_taken_back),
         cmocka_unit_test(a_slope_has_no_culprit),
         cmocka_unit_test(two_levels_are_told_from_wide_noise),
