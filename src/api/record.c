@@ -102,7 +102,7 @@ void benchdb_record_tag(benchdb_record *record, const char *key, const char *val
     bdb_arena *arena = &record->arena;
     if (bdb_is_empty(key) || !value)
         bdb_error_set(&record->mistake, BDB_USAGE, "a tag needs a key and a value");
-    else if (bdb_is_one_of(key, "device arch min_sqnr compile"))
+    else if (bdb_is_one_of(key, BDB_RESULT_KEYS))
         bdb_error_set(&record->mistake, BDB_USAGE,
                       "%s is a field, not a tag; see benchdb_record_set", key);
     else if (has_tag(record, key))

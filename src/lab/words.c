@@ -126,7 +126,7 @@ static bool add_scan(const char *text, bdb_arena *arena, bdb_facts **cases, size
 
     if (!length || text[length] != '=' || !text[length + 1])
         return bdb_fail(err, BDB_USAGE, "expected NAME=a,b,c or NAME=1..8 or NAME=0..1:0.25");
-    if (bdb_is_one_of(name, "device arch min_sqnr compile") ||
+    if (bdb_is_one_of(name, BDB_RESULT_KEYS) ||
         place_at(bdb_arena_printf(arena, "{%s}", name), *cases))
         return bdb_fail(err, BDB_USAGE, "the name %s is taken; choose another", name);
     if (!read_values(text + length + 1, arena, &values, err))

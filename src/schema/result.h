@@ -32,6 +32,9 @@ typedef struct {
     bdb_facts observed; /* metric.extra_info.observed: kept, but never tells series apart */
 } bdb_result;
 
+/* The keys of benchmark.extra_info that have members of their own, and so cannot name a setting. */
+#define BDB_RESULT_KEYS "device arch min_sqnr compile"
+
 void bdb_result_write(const bdb_result *result, bdb_buf *out);
 
 #endif

@@ -37,7 +37,7 @@ static bool read_settings(bdb_cli *cli, bdb_facts *settings, bdb_error *err)
 
         if (!*key || !text[strlen(key)])
             return bdb_fail(err, BDB_USAGE, "--set: expected KEY=VALUE, found '%s'", text);
-        if (bdb_is_one_of(key, "device arch min_sqnr compile"))
+        if (bdb_is_one_of(key, BDB_RESULT_KEYS))
             return bdb_fail(err, BDB_USAGE, "--set: %s has an option of its own; see --help", key);
         if (bdb_strings_has(&keys, key))
             return bdb_fail(err, BDB_USAGE, "--set: %s is given twice", key);

@@ -13,7 +13,7 @@ static const char *name_state(bdb_state *state, size_t number, bdb_result *resul
 
     for (size_t i = 0; i < choice->axis_count; number /= choice->values[i++].count) {
         const char *axis = choice->benchmark->axes[i].name;
-        bool taken = bdb_is_one_of(axis, "device arch compile min_sqnr gpu pace");
+        bool taken = bdb_is_one_of(axis, BDB_RESULT_KEYS " gpu pace");
 
         state->values[i] = choice->values[i].items[number % choice->values[i].count];
         bdb_result_set(result, arena, taken ? bdb_arena_printf(arena, "axis_%s", axis) : axis, "%s",
