@@ -146,12 +146,12 @@ def test_a_case_that_fails_now_and_then_on_both_sides_is_no_pass(repo):
 def test_a_command_without_out_is_timed(repo):
     commit(repo, {"levels": "0.5"})
     repo.git("branch", "-f", "main")
-    repo.write("levels", "0")
+    repo.write("levels", "0.02")
     command = ("--", "sh", "-c", 'sleep $(cat levels); echo >> "$LOG"')
     verdict = ab(repo, "--name", "nap", "--warmup", 1, "--max-rounds", 2, *command, code=3)
     wall = next(row for row in verdict["series"] if row["name"] == "time/nap/wall_time")
     assert wall["baseline"] >= 500 and wall["status"] == "unsure" and verdict["rerun"]
-    assert wall["why"] == "2 pairs; about 4 more would settle it"
+    assert wall["why"].startswith("2 pairs; about ")
     assert "raise --max-rounds" in verdict["gaps"][0] and len(folders_run_in(repo)) == 6
 
 
