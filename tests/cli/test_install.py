@@ -11,6 +11,7 @@ from installing import VERSION, installed, make, needs, outside_make, pkg_config
 from support import BUILD, ROOT, history, lines, noisy_run
 
 is_checkout = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+HAS_UPLOT = (ROOT / "web/uplot/LICENSE").exists()
 
 
 def do_main_job(binary, project):
@@ -106,7 +107,7 @@ def test_the_package_names_what_it_needs_and_runs(tmp_path, project):
     run("dpkg-deb", "--raw-extract", package, root)
     run("md5sum", "--check", "--quiet", "DEBIAN/md5sums", cwd=root)
     assert (root / "usr/share/zsh/vendor-completions/_benchdb").exists()
-    assert "uPlot" in (root / "usr/share/doc/benchdb/copyright").read_text()
+    assert ("uPlot" in (root / "usr/share/doc/benchdb/copyright").read_text()) == HAS_UPLOT
     assert (root / "usr/libexec/benchdb/benchdb-cuda").exists() == (BUILD / "benchdb-cuda").exists()
     do_main_job(root / "usr/bin/benchdb", project)
 
@@ -128,6 +129,7 @@ def build_and_install(tree, prefix, **variables):
 
 @unsanitized
 @is_checkout
+@pytest.mark.skipif(not HAS_UPLOT, reason="needs uPlot, which 'make uplot' fetches")
 def test_the_archive_is_reproducible_and_builds_with_no_git_or_network(tmp_path, project):
     name = f"benchdb-{VERSION}"
     sums = set()

@@ -77,8 +77,10 @@ def test_the_real_fio_reads_and_writes_and_leaves_the_folder_as_it_was(project):
             for metric in ("bandwidth", "iops", "latency_p50", "latency_p99")
         )
         assert rate * 1e9 == approx(iops * 1024) and 0 < median <= tail
-    kind = subprocess.check_output(["findmnt", "-no", "FSTYPE", "-T", project.path], text=True)
-    assert project.export()[0]["benchmark"]["extra_info"]["file_system"] == kind.split()[-1]
+    found = subprocess.run(["findmnt", "-no", "FSTYPE", "-T", project.path], capture_output=True)
+    if found.returncode == 0:  # a chroot may have no mount above its folders
+        kind = found.stdout.decode().split()[-1]
+        assert project.export()[0]["benchmark"]["extra_info"]["file_system"] == kind
 
 
 @needs_fio
