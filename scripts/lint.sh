@@ -31,5 +31,7 @@ echo "== clang-tidy"
 # The analyser follows a function's paths until it has this many states. Its default of 225,000 would
 # take half of CI's time; set ANALYZER_NODES for a deeper look.
 set -- "$@" -Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_NODES:-30000}"
-files '*.c' | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I{} clang-tidy-14 --quiet {} -- "$@" 2>&1 |
-    awk '!/warnings? generated/ { print; failed = 1 } END { exit failed }'
+# Each file's output is held back, so that parallel jobs do not mix their lines.
+# shellcheck disable=SC2016 # the inner shell expands them
+files '*.c' | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I{} sh -c \
+    'said=$(clang-tidy-14 --quiet "$0" -- "$@" 2>&1) || { printf "%s\n" "$said"; exit 1; }' {} "$@"
