@@ -34,9 +34,7 @@ bool bdb_github_open(bdb_github *api, bdb_error *err)
     if (!root.len || !bdb_env("GITHUB_REPOSITORY"))
         return bdb_fail(err, BDB_USAGE,
                         "outside GitHub Actions, set GITHUB_API_URL and GITHUB_REPOSITORY");
-    while (root.len && root.ptr[root.len - 1] == '/')
-        root.len--;
-    api->root = bdb_arena_copy(api->arena, root);
+    api->root = bdb_arena_copy(api->arena, bdb_http_trim_url(root));
     return (bdb_http_check_url(api->root, api->options.allow_plain, err) ||
             bdb_wrap(err, "GITHUB_API_URL")) &&
            (api->http = bdb_http_open(&api->options, err));

@@ -30,11 +30,7 @@ static const char *region(void)
 
 static bdb_str trim_slashes(const char *text)
 {
-    bdb_str trimmed = bdb_str_of(text + strspn(text, "/"));
-
-    while (trimmed.len && trimmed.ptr[trimmed.len - 1] == '/')
-        trimmed.len--;
-    return trimmed;
+    return bdb_http_trim_url(bdb_str_of(text + strspn(text, "/")));
 }
 
 static const char *amazon_url(const char *bucket, bdb_arena *arena)

@@ -17,12 +17,10 @@
 
 static const char *route(bdb_harness *harness, const char *name)
 {
-    const char *url = bdb_harness_word(harness, "url", "");
-    size_t length = strlen(url);
+    bdb_str given = bdb_http_trim_url(bdb_str_of(bdb_harness_word(harness, "url", "")));
+    const char *url = bdb_arena_copy(&harness->arena, given);
+    size_t length = given.len;
 
-    while (length && url[length - 1] == '/')
-        length--;
-    url = bdb_arena_copy(&harness->arena, (bdb_str){ url, length });
     length -= bdb_ends_with(url, "/v1/completions") ? strlen("/v1/completions")
               : bdb_ends_with(url, "/v1")           ? strlen("/v1")
                                                     : 0;
