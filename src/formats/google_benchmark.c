@@ -89,7 +89,23 @@ static row_name name_row(bdb_harvest *h, const cJSON *row, const char *name,
     return (row_name){ name, NULL };
 }
 
-static void read_values(bdb_harvest *h, const cJSON *row)
+/* Programs that imitate the format with one clock write its reading twice. The library's own two
+ * never agree throughout: since it has had run_type, it has written them to 17 digits. */
+static bool has_one_clock(const cJSON *rows)
+{
+    const cJSON *row;
+
+    cJSON_ArrayForEach(row, rows) {
+        const cJSON *real = bdb_at(row, "real_time"), *cpu = bdb_at(row, "cpu_time");
+
+        if (cpu && !(bdb_at(row, "run_type") && cJSON_IsNumber(real) && cJSON_IsNumber(cpu) &&
+                     real->valuedouble == cpu->valuedouble))
+            return false;
+    }
+    return true;
+}
+
+static void read_values(bdb_harvest *h, const cJSON *row, bool one_clock)
 {
     const char *unit = bdb_at(row, "time_unit") ? bdb_text_at(h, row, "time_unit") : "ns";
     const cJSON *item;
@@ -99,7 +115,8 @@ static void read_values(bdb_harvest *h, const cJSON *row)
         return;
     }
     bdb_need_at(h, BDB_LOWER("real_time", unit), row, "real_time");
-    bdb_add_at(h, BDB_LOWER("cpu_time", unit), row, "cpu_time");
+    if (!one_clock)
+        bdb_add_at(h, BDB_LOWER("cpu_time", unit), row, "cpu_time");
     cJSON_ArrayForEach(item, row) {
         bdb_metric metric = { 0 };
 
@@ -124,6 +141,7 @@ bool bdb_google_benchmark_read(bdb_harvest *h, const cJSON *report, bdb_reader_i
     const char *program =
         bdb_program_name(h, in, bdb_json_string(context, "executable"), "google-benchmark");
     bdb_map aggregated = find_aggregated(h, rows);
+    bool one_clock = has_one_clock(rows);
     read_context(h, context);
     cJSON_ArrayForEach(row, rows) {
         const char *written = bdb_name_at(h, row, "name");
@@ -142,7 +160,7 @@ bool bdb_google_benchmark_read(bdb_harvest *h, const cJSON *report, bdb_reader_i
         else if (bdb_is_true_at(row, "skipped"))
             bdb_case_skipped(h, bdb_json_string(row, "skip_message"));
         else
-            read_values(h, row);
+            read_values(h, row, one_clock);
     }
     return true;
 }

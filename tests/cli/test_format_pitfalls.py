@@ -65,6 +65,19 @@ def test_a_change_of_unit_hides_no_regression(project):
 
 
 @pytest.mark.parametrize(
+    "layout, second_cpu_time, series",
+    [({"run_type": "iteration"}, 7, 2), ({"run_type": "iteration"}, 6.5, 4), ({}, 7, 4)],
+)
+def test_one_clock_written_twice_is_one_series(project, layout, second_cpu_time, series):
+    report = google({"scan": (5, "ns"), "sort": (7, "ns")})
+    for row, cpu_time in zip(report["benchmarks"], (5, second_cpu_time), strict=True):
+        row |= {"cpu_time": cpu_time, **layout}
+    project.write("in.json", report)
+    project.run("ingest", "in.json")
+    assert len(values(project)) == series and values(project)["bench/sort/real_time"] == 7
+
+
+@pytest.mark.parametrize(
     "old, new, status, code", [(0, 0, "same", 0), (0, 2, "regressed", 1), (1, 0, "improved", 0)]
 )
 def test_a_count_of_zero_is_a_count(project, old, new, status, code):
