@@ -164,6 +164,15 @@ bool bdb_strings_has(const bdb_strings *list, const char *text)
     return false;
 }
 
+const char *bdb_strings_join(const bdb_strings *list, const char *between, bdb_arena *arena)
+{
+    bdb_buf text = { 0 };
+
+    for (size_t i = 0; i < list->count; i++)
+        bdb_buf_printf(&text, "%s%s", i ? between : "", list->items[i]);
+    return bdb_arena_take(arena, &text);
+}
+
 void bdb_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
     if (count > 1)

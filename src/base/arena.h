@@ -40,6 +40,7 @@ typedef struct {
 /* Keeps the pointer, not a copy. */
 void bdb_strings_add(bdb_strings *list, bdb_arena *arena, const char *text);
 bool bdb_strings_has(const bdb_strings *list, const char *text);
+const char *bdb_strings_join(const bdb_strings *list, const char *between, bdb_arena *arena);
 
 /* qsort that accepts an empty array. */
 void bdb_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -36,6 +36,11 @@ const char *bdb_path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bdb_str bdb_path_unzipped(const char *path)
+{
+    return (bdb_str){ path, strlen(path) - (bdb_ends_with(path, ".gz") ? strlen(".gz") : 0) };
+}
+
 static const char *folder_of(bdb_arena *arena, const char *path)
 {
     size_t length = (size_t)(bdb_path_name(path) - path);
@@ -46,7 +51,7 @@ static const char *folder_of(bdb_arena *arena, const char *path)
 const char *bdb_path_as_json(bdb_arena *arena, const char *path)
 {
     const char *name = bdb_path_name(path);
-    size_t length = strlen(name) - (bdb_ends_with(name, ".gz") ? 3 : 0);
+    size_t length = bdb_path_unzipped(name).len;
     const char *dot = memrchr(name, '.', length);
     const char *end = dot && dot != name ? dot : name + length;
 

@@ -9,6 +9,7 @@
 bool bdb_path_exists(const char *path);
 bool bdb_path_is_folder(const char *path);
 const char *bdb_path_name(const char *path); /* the part after the last slash */
+bdb_str bdb_path_unzipped(const char *path); /* less any ".gz" */
 
 /* "out/a.csv" and "out/a.json.gz" both give "out/a.json". */
 const char *bdb_path_as_json(bdb_arena *arena, const char *path);

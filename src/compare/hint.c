@@ -42,21 +42,14 @@ static difference nearest_missing(const bdb_evidence *evidence, const bdb_series
     return best;
 }
 
-static const char *quoted(const char *text, bdb_arena *arena)
-{
-    bdb_buf json = { 0 };
-
-    bdb_emit_string(&json, NULL, text ? text : "");
-    return bdb_arena_take(arena, &json);
-}
-
 static const char *advice_for(const difference *found, bdb_arena *arena)
 {
-    const char *before = quoted(found->before, arena), *after = quoted(found->after, arena);
+    const char *before = bdb_json_quote(found->before, arena),
+               *after = bdb_json_quote(found->after, arena);
     const char *line =
         is_name(found->key)
             ? bdb_arena_printf(arena, "\"renames\": [{\"from\": %s, \"to\": %s}]", before, after)
-            : bdb_arena_printf(arena, "\"ignore\": [%s]", quoted(found->key, arena));
+            : bdb_arena_printf(arena, "\"ignore\": [%s]", bdb_json_quote(found->key, arena));
 
     return bdb_arena_printf(arena,
                             "series are new only because %s changed (%s, was %s); if they measure "
@@ -111,7 +104,7 @@ const char *bdb_hint_direction(const bdb_verdict *verdict, bdb_arena *arena)
         arena,
         "%zu series cannot gate, as which way is better is not known; say so in benchdb.json: "
         "{\"rules\": [{\"match\": %s, \"better\": \"lower\"}]} or \"higher\"",
-        undirected, quoted(example->line->series->what->metric, arena));
+        undirected, bdb_json_quote(example->line->series->what->metric, arena));
 }
 
 const char *bdb_hint_interleave(const bdb_verdict *verdict)

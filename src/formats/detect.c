@@ -31,7 +31,7 @@ typedef struct {
 static bool ends_like(const char *path, const char *endings)
 {
     const char *name = bdb_path_name(path);
-    size_t length = strlen(name) - (bdb_ends_with(name, ".gz") ? strlen(".gz") : 0);
+    size_t length = bdb_path_unzipped(name).len;
     const char *dot = memrchr(name, '.', length);
     char ending[16] = "";
 

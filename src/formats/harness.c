@@ -50,11 +50,9 @@ const char *bdb_program_name(bdb_harvest *h, bdb_reader_input *in, const char *p
 
 const char *bdb_file_stem(bdb_harvest *h, const bdb_reader_input *in)
 {
-    bdb_str name = last_part(in->path);
-
-    name.len -= bdb_ends_with(name.ptr, ".gz") ? strlen(".gz") : 0;
-
+    bdb_str name = bdb_path_unzipped(last_part(in->path).ptr);
     const char *dot = memrchr(name.ptr, '.', name.len);
+
     return bdb_keep(h, (bdb_str){ name.ptr, dot ? (size_t)(dot - name.ptr) : name.len });
 }
 

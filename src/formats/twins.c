@@ -9,7 +9,7 @@
 static size_t stem_length(const char *path)
 {
     const char *name = bdb_path_name(path), *report = strstr(name, "-report");
-    size_t length = strlen(name) - (bdb_ends_with(name, ".gz") ? strlen(".gz") : 0);
+    size_t length = bdb_path_unzipped(name).len;
     const char *dot = memrchr(name, '.', length);
 
     if (report && strchr(report, '.') &&

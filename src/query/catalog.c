@@ -80,16 +80,14 @@ void bdb_picks_add(bdb_picks *picks, bdb_arena *arena, const bdb_run *run)
 const char *bdb_catalog_branches(bdb_catalog *catalog)
 {
     bdb_strings branches = { 0 };
-    const char *text = "";
 
     for (size_t i = 0; i < catalog->run_count && branches.count <= BRANCHES_SHOWN; i++)
         if (*catalog->runs[i].branch && !(catalog->runs[i].flags & BDB_RUN_LAB) &&
             !bdb_strings_has(&branches, catalog->runs[i].branch))
             bdb_strings_add(&branches, catalog->arena, catalog->runs[i].branch);
-    for (size_t i = 0; i < branches.count; i++)
-        text = bdb_arena_printf(catalog->arena, "%s%s%s", text, i ? ", " : "",
-                                i < BRANCHES_SHOWN ? branches.items[i] : "...");
-    return text;
+    if (branches.count > BRANCHES_SHOWN)
+        branches.items[BRANCHES_SHOWN] = "...";
+    return bdb_strings_join(&branches, ", ", catalog->arena);
 }
 
 bool bdb_catalog_has_branch(const bdb_catalog *catalog, const char *branch)

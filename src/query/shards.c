@@ -15,15 +15,6 @@ static void add_once(bdb_strings *list, bdb_arena *arena, const char *text)
         bdb_strings_add(list, arena, text);
 }
 
-static const char *join(const bdb_strings *list, bdb_arena *arena)
-{
-    const char *text = "";
-
-    for (size_t i = 0; i < list->count; i++)
-        text = bdb_arena_printf(arena, "%s%s%s", text, i ? ", " : "", list->items[i]);
-    return text;
-}
-
 static void count_job(census *c, const bdb_job *job, const bdb_job *newest, bdb_arena *arena)
 {
     /* Another run of the workflow cannot stand in for a shard that crashed in this one. */
@@ -57,7 +48,7 @@ static void check_expected(const census *c, const bdb_strings *expected, bdb_are
                             bdb_arena_printf(arena,
                                              "only %zu of %" PRIu64 " shards have results%s%s",
                                              c->parts.count, number, c->names.count ? ": " : "",
-                                             join(&c->names, arena)));
+                                             bdb_strings_join(&c->names, ", ", arena)));
         return;
     }
     for (size_t i = 0; i < expected->count; i++)
@@ -94,6 +85,6 @@ bool bdb_check_shards(bdb_catalog *catalog, const bdb_picks *picks, const bdb_st
     if (c.attempts.count > 1)
         bdb_strings_add(&comparison->notes, arena,
                         bdb_arena_printf(arena, "the results of attempts %s are judged together",
-                                         join(&c.attempts, arena)));
+                                         bdb_strings_join(&c.attempts, ", ", arena)));
     return bdb_arena_check(arena, err);
 }

@@ -8,15 +8,6 @@
 #define SHIFTS_OF_A_CAUSE 8
 #define MOST_CAUSES 30
 
-static const char *environment_of(bdb_arena *arena, const bdb_cause *cause)
-{
-    const char *text = "";
-
-    for (size_t i = 0; i < cause->environment.count; i++)
-        text = bdb_arena_printf(arena, "%s%s%s", text, i ? "; " : "", cause->environment.items[i]);
-    return text;
-}
-
 static void write_data(bdb_page *page, const bdb_changes *changes)
 {
     const bdb_column *columns = changes->evidence->columns;
@@ -25,7 +16,7 @@ static void write_data(bdb_page *page, const bdb_changes *changes)
     bdb_rows_open(&rows, NULL);
     for (size_t c = 0; c < changes->count; c++) {
         const bdb_cause *cause = &changes->causes[c];
-        const char *environment = environment_of(page->arena, cause);
+        const char *environment = bdb_strings_join(&cause->environment, "; ", page->arena);
 
         for (size_t i = 0; i < cause->count; i++) {
             const bdb_shift *shift = &cause->shifts[i];

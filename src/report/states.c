@@ -1,14 +1,5 @@
 #include "report/states.h"
 
-static const char *joined(const bdb_strings *values, bdb_arena *arena)
-{
-    bdb_buf text = { 0 };
-
-    for (size_t i = 0; i < values->count; i++)
-        bdb_buf_printf(&text, "%s%s", i ? ", " : "", values->items[i]);
-    return bdb_arena_take(arena, &text);
-}
-
 void bdb_report_choices(bdb_page *page, const bdb_request *request,
                         const bdb_benchmarks *benchmarks)
 {
@@ -37,7 +28,7 @@ void bdb_report_choices(bdb_page *page, const bdb_request *request,
             bdb_grid_text(&grid, choice->benchmark->axes[axis].name);
             bdb_grid_text(&grid,
                           choice->axis_count ? types[choice->benchmark->axes[axis].type] : NULL);
-            bdb_grid_text(&grid, joined(&choice->values[axis], page->arena));
+            bdb_grid_text(&grid, bdb_strings_join(&choice->values[axis], ", ", page->arena));
         }
     }
     bdb_grid_write(&grid);

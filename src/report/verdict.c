@@ -65,14 +65,6 @@ void bdb_emit_side(bdb_buf *out, const char *key, const bdb_side *side)
     bdb_emit_close(out, '}');
 }
 
-static void emit_strings(bdb_buf *out, const char *key, const bdb_strings *list)
-{
-    bdb_emit_open(out, key, '[');
-    for (size_t i = 0; i < list->count; i++)
-        bdb_emit_string(out, NULL, list->items[i]);
-    bdb_emit_close(out, ']');
-}
-
 static void emit_ci(bdb_buf *out, const bdb_comparison *comparison)
 {
     const bdb_job *job = comparison->ci;
@@ -107,8 +99,8 @@ static void write_json(bdb_page *page, const bdb_verdict *verdict)
     bdb_emit_string_or_null(out, "hardware", verdict->comparison->hardware);
     bdb_emit_number(out, "suite_change",
                     verdict->suite.finding == BDB_FOUND_SAME ? NAN : verdict->suite.change);
-    emit_strings(out, "gaps", &verdict->gaps);
-    emit_strings(out, "notes", &verdict->notes);
+    bdb_emit_strings(out, "gaps", &verdict->gaps);
+    bdb_emit_strings(out, "notes", &verdict->notes);
     write_rows(page, verdict);
     bdb_emit_close(out, '}');
 }

@@ -98,6 +98,14 @@ void bdb_emit_bool(bdb_buf *out, const char *key, bool value)
     bdb_buf_puts(out, value ? "true" : "false");
 }
 
+const char *bdb_json_quote(const char *text, bdb_arena *arena)
+{
+    bdb_buf json = { 0 };
+
+    quote(&json, text ? text : "");
+    return bdb_arena_take(arena, &json);
+}
+
 void bdb_minify(bdb_buf *out, bdb_str json)
 {
     bool quoted = false, escaped = false;

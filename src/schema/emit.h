@@ -20,6 +20,9 @@ void bdb_emit_number(bdb_buf *out, const char *key, double value); /* null unles
 void bdb_emit_count(bdb_buf *out, const char *key, uint64_t value);
 void bdb_emit_bool(bdb_buf *out, const char *key, bool value);
 
+/* The text as a JSON string; NULL is the empty one. */
+const char *bdb_json_quote(const char *text, bdb_arena *arena);
+
 /* Valid JSON text, less the white space between its tokens. */
 void bdb_minify(bdb_buf *out, bdb_str json);
 

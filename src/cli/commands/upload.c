@@ -40,9 +40,9 @@ static void keep_only_json(bdb_reading *reading)
 
     for (size_t i = 0; i < reading->paths.count; i++) {
         const char *path = reading->paths.items[i];
-        bdb_str unzipped = { path, strlen(path) - (bdb_ends_with(path, ".gz") ? 3 : 0) };
+        const char *unzipped = bdb_arena_copy(&cli->arena, bdb_path_unzipped(path));
 
-        if (bdb_same(path, "-") || bdb_names_records(bdb_arena_copy(&cli->arena, unzipped)))
+        if (bdb_same(path, "-") || bdb_names_records(unzipped))
             reading->paths.items[kept++] = path;
         else
             bdb_cli_say(cli, "skipped %s, as not named like v3 results", path);
@@ -86,8 +86,7 @@ static const char *object_name(const char *path, bdb_arena *arena)
 {
     const char *name = bdb_same(path, "-") ? "stdin.json" : bdb_path_name(path);
 
-    return bdb_arena_copy(arena,
-                          (bdb_str){ name, strlen(name) - (bdb_ends_with(name, ".gz") ? 3 : 0) });
+    return bdb_arena_copy(arena, bdb_path_unzipped(name));
 }
 
 static bool pack_stored(uploading *u, const bdb_stored *stored, bdb_error *err)
