@@ -31,19 +31,24 @@ static void *copy_of(const void *items, size_t count, size_t size, bdb_arena *ar
     return copy && count ? memcpy(copy, items, count * size) : copy;
 }
 
+bool bdb_dashboard_copy_config(const bdb_dashboard_options *options, bdb_arena *arena,
+                               bdb_config *copy, bdb_error *err)
+{
+    bdb_identity_rules *rules = &copy->identity;
+    bdb_patterns *lists[] = { &rules->ignore, &rules->keep, &rules->units };
+
+    *copy = *options->config;
+    for (size_t i = 0; i < BDB_COUNT(lists); i++)
+        lists[i]->items = copy_of(lists[i]->items, lists[i]->count, sizeof(bdb_pattern), arena);
+    rules->renames = copy_of(rules->renames, rules->rename_count, sizeof(bdb_rename), arena);
+    return bdb_arena_check(arena, err);
+}
+
 bool bdb_shelf_open(bdb_shelf *shelf, const bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
                     const char *repo, bdb_error *err)
 {
-    bdb_identity_rules *rules = &shelf->config.identity;
-    bdb_patterns *lists[] = { &rules->ignore, &rules->keep, &rules->units };
-
-    *shelf = (bdb_shelf){ .config = *dashboard->options.config, .version = snapshot->version };
-    for (size_t i = 0; i < BDB_COUNT(lists); i++)
-        lists[i]->items =
-            copy_of(lists[i]->items, lists[i]->count, sizeof(bdb_pattern), &shelf->arena);
-    rules->renames =
-        copy_of(rules->renames, rules->rename_count, sizeof(bdb_rename), &shelf->arena);
-    return bdb_arena_check(&shelf->arena, err) &&
+    *shelf = (bdb_shelf){ .version = snapshot->version };
+    return bdb_dashboard_copy_config(&dashboard->options, &shelf->arena, &shelf->config, err) &&
            bdb_catalog_open(&shelf->catalog, snapshot->store, &shelf->config, repo,
                             dashboard->options.use_git, &shelf->arena, err);
 }

@@ -54,7 +54,7 @@ bdb_kept_board *bdb_cached_board(bdb_dashboard *dashboard, const bdb_snapshot *s
 bdb_survey *bdb_cached_survey(bdb_dashboard *dashboard, const bdb_snapshot *snapshot,
                               bdb_error *err);
 
-/* The board as it was at `version`, if it is still kept; else NULL.  */
+/* The board as it was at `version`, if it is still kept; else NULL. */
 bdb_kept_board *bdb_board_as_seen(bdb_dashboard *dashboard, uint64_t version, const char *repo,
                                   const char *branch);
 

@@ -43,7 +43,7 @@ void bdb_dashboard_free(bdb_dashboard *dashboard)
     free(dashboard);
 }
 
-static const char *given(const bdb_visit *visit, const char *name)
+static const char *given(const bdb_viewing *visit, const char *name)
 {
     for (size_t i = 0; visit->query && i < visit->query->count; i++)
         if (bdb_same(visit->query->items[i].key, name))
@@ -51,12 +51,12 @@ static const char *given(const bdb_visit *visit, const char *name)
     return NULL;
 }
 
-const char *bdb_param(const bdb_visit *visit, const char *name)
+const char *bdb_param(const bdb_viewing *visit, const char *name)
 {
     return given(visit, name) ? given(visit, name) : "";
 }
 
-bdb_kept_board *bdb_requested_board(bdb_visit *visit, bdb_error *err)
+bdb_kept_board *bdb_requested_board(bdb_viewing *visit, bdb_error *err)
 {
     const char *repo = given(visit, "repo"), *branch = given(visit, "branch");
     bdb_repo *repos = NULL;
@@ -73,7 +73,7 @@ bdb_kept_board *bdb_requested_board(bdb_visit *visit, bdb_error *err)
                             branch ? branch : "", err);
 }
 
-bdb_acceptances bdb_requested_acceptances(bdb_visit *visit, bdb_strings *notes)
+bdb_acceptances bdb_requested_acceptances(bdb_viewing *visit, bdb_strings *notes)
 {
     const char *folder = visit->dashboard->options.accept_folder;
     bdb_acceptances accepted = { 0 };
@@ -91,7 +91,7 @@ bool bdb_view_write(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, cons
                     const bdb_facts *query, bdb_buf *out, bdb_error *err)
 {
     bdb_arena arena = { 0 };
-    bdb_visit visit = { dashboard, *snapshot, query, &arena, out };
+    bdb_viewing visit = { dashboard, *snapshot, query, &arena, out };
     size_t i = 0;
 
     while (i < BDB_COUNT(views) && !bdb_same(views[i].name, name))

@@ -26,6 +26,10 @@ typedef struct {
     bool use_git;              /* ask the working folder's checkout for ancestry and names */
 } bdb_dashboard_options;
 
+/* A copy for one catalog, which marks the rules that it uses. */
+bool bdb_dashboard_copy_config(const bdb_dashboard_options *options, bdb_arena *arena,
+                               bdb_config *copy, bdb_error *err);
+
 bdb_dashboard *bdb_dashboard_new(const bdb_dashboard_options *options, bdb_error *err);
 void bdb_dashboard_free(bdb_dashboard *dashboard); /* accepts NULL */
 

@@ -10,21 +10,13 @@
 #define SPARK_VALUES 48
 #define LEAST_HEIGHT 0.1 /* of a sparkline, as a share of its values, so that calm looks calm */
 
-void bdb_emit_texts(bdb_buf *out, const char *key, const bdb_strings *list)
-{
-    bdb_emit_open(out, key, '[');
-    for (size_t i = 0; i < list->count; i++)
-        bdb_emit_string(out, NULL, list->items[i]);
-    bdb_emit_close(out, ']');
-}
-
 void bdb_emit_facts(bdb_buf *out, const char *key, const bdb_facts *facts)
 {
     bdb_emit_open(out, key, '[');
     for (size_t i = 0; i < facts->count; i++) {
         const char *pair[] = { facts->items[i].key, facts->items[i].value };
 
-        bdb_emit_texts(out, NULL, &(bdb_strings){ pair, BDB_COUNT(pair) });
+        bdb_emit_strings(out, NULL, &(bdb_strings){ pair, BDB_COUNT(pair) });
     }
     bdb_emit_close(out, ']');
 }

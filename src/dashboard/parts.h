@@ -3,7 +3,6 @@
 #define BDB_DASHBOARD_PARTS_H
 #include "query/board.h"
 
-void bdb_emit_texts(bdb_buf *out, const char *key, const bdb_strings *list);
 void bdb_emit_facts(bdb_buf *out, const char *key, const bdb_facts *facts); /* as pairs */
 void bdb_emit_rough(bdb_buf *out, const char *key, double value); /* to five digits, to be drawn */
 

@@ -88,7 +88,7 @@ static bool write_comparison(builder *b, const char *repo, const char *baseline,
     if (is_written(b, file_of(b, "compare", query, query->count)))
         return true;
     b->site->comparisons++;
-    bdb_emit_texts(&b->comparisons, NULL, &(bdb_strings){ names, BDB_COUNT(names) });
+    bdb_emit_strings(&b->comparisons, NULL, &(bdb_strings){ names, BDB_COUNT(names) });
     return write_view(b, "compare", query, err);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
 } wanted;
 
 typedef struct {
-    bdb_visit *visit;
+    bdb_viewing *visit;
     const char *id;
     wanted *records; /* of the run in hand */
     size_t count;
@@ -88,7 +88,7 @@ static bool emit_run(gathering *g, bdb_kept_board *kept, const bdb_pick *pick, b
     return true;
 }
 
-bool bdb_view_commit(bdb_visit *visit, bdb_error *err)
+bool bdb_view_commit(bdb_viewing *visit, bdb_error *err)
 {
     bdb_kept_board *kept = bdb_requested_board(visit, err);
     bool with_records = !bdb_same(bdb_param(visit, "records"), "no");

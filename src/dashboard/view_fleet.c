@@ -20,14 +20,14 @@ typedef struct {
     size_t count;
 } marks;
 
-static void emit_classes(bdb_visit *visit, const bdb_fleet *fleet)
+static void emit_classes(bdb_viewing *visit, const bdb_fleet *fleet)
 {
     bdb_strings classes = { 0 };
 
     for (size_t i = 0; i < fleet->node_count; i++)
         if (!bdb_strings_has(&classes, bdb_node_class(&fleet->nodes[i])))
             bdb_strings_add(&classes, visit->arena, bdb_node_class(&fleet->nodes[i]));
-    bdb_emit_texts(visit->out, "classes", &classes);
+    bdb_emit_strings(visit->out, "classes", &classes);
 }
 
 static void emit_nodes(bdb_buf *out, const bdb_survey *survey, const char *class)
@@ -73,7 +73,7 @@ static marks *find_marks(const bdb_survey *survey, const char *class, bdb_arena 
     return all;
 }
 
-static void emit_spread(bdb_visit *visit, const bdb_fleet *fleet, const bdb_series *check,
+static void emit_spread(bdb_viewing *visit, const bdb_fleet *fleet, const bdb_series *check,
                         const marks *outliers, const double *sorted, size_t count)
 {
     const bdb_unit *unit = bdb_series_unit(check);
@@ -104,7 +104,7 @@ static void emit_spread(bdb_visit *visit, const bdb_fleet *fleet, const bdb_seri
     bdb_emit_close(out, '}');
 }
 
-bool bdb_view_fleet(bdb_visit *visit, bdb_error *err)
+bool bdb_view_fleet(bdb_viewing *visit, bdb_error *err)
 {
     bdb_survey *survey = bdb_cached_survey(visit->dashboard, &visit->snapshot, err);
     const char *class = bdb_param(visit, "class");
@@ -136,7 +136,7 @@ bool bdb_view_fleet(bdb_visit *visit, bdb_error *err)
     return true;
 }
 
-static const bdb_fleet_node *requested_node(bdb_visit *visit, const bdb_fleet **fleet,
+static const bdb_fleet_node *requested_node(bdb_viewing *visit, const bdb_fleet **fleet,
                                             bdb_error *err)
 {
     const bdb_survey *survey = bdb_cached_survey(visit->dashboard, &visit->snapshot, err);
@@ -149,7 +149,7 @@ static const bdb_fleet_node *requested_node(bdb_visit *visit, const bdb_fleet **
     return node;
 }
 
-bool bdb_view_node(bdb_visit *visit, bdb_error *err)
+bool bdb_view_node(bdb_viewing *visit, bdb_error *err)
 {
     const bdb_fleet *fleet;
     const bdb_fleet_node *node = requested_node(visit, &fleet, err);
@@ -187,7 +187,7 @@ static void emit_curve(bdb_buf *out, const bdb_fleet *fleet, const bdb_fleet_nod
     bdb_emit_close(out, '}');
 }
 
-bool bdb_view_curves(bdb_visit *visit, bdb_error *err)
+bool bdb_view_curves(bdb_viewing *visit, bdb_error *err)
 {
     const bdb_fleet *fleet;
     const bdb_fleet_node *node = requested_node(visit, &fleet, err);

@@ -1,5 +1,4 @@
 /* The repositories and their branches. */
-#include "dashboard/parts.h"
 #include "dashboard/views.h"
 
 static bdb_repo *repo_named(const char *name, bdb_repo **repos, size_t *count, bdb_map *places,
@@ -70,13 +69,13 @@ void bdb_emit_repos(bdb_buf *out, const bdb_repo *repos, size_t count)
     for (size_t r = 0; r < count; r++) {
         bdb_emit_open(out, NULL, '{');
         bdb_emit_string(out, "name", repos[r].name);
-        bdb_emit_texts(out, "branches", &repos[r].branches);
+        bdb_emit_strings(out, "branches", &repos[r].branches);
         bdb_emit_close(out, '}');
     }
     bdb_emit_close(out, ']');
 }
 
-bool bdb_view_index(bdb_visit *visit, bdb_error *err)
+bool bdb_view_index(bdb_viewing *visit, bdb_error *err)
 {
     bdb_repo *repos;
     size_t count;

@@ -17,7 +17,7 @@ enum { BENCHMARK, MODEL, DTYPE, HARDWARE, FACETS };
 static const char *const facet_names[FACETS] = { "benchmark", "model", "dtype", "hardware" };
 
 typedef struct {
-    bdb_visit *visit;
+    bdb_viewing *visit;
     const bdb_board *board;
     bdb_acceptances accepted;
     bdb_strings notes, facets[FACETS];
@@ -133,7 +133,7 @@ static void emit_causes(overview *o)
         bdb_emit_commit(out, "to", o->board, to->sha, to->time);
         bdb_emit_bool(out, "drift", cause->drift);
         bdb_emit_number(out, "unmeasured", (double)cause->unmeasured);
-        bdb_emit_texts(out, "environment", &cause->environment);
+        bdb_emit_strings(out, "environment", &cause->environment);
         bdb_emit_open(out, "shifts", '[');
         for (size_t i = 0; i < cause->count; i++)
             emit_shift(o, &cause->shifts[i], cause->drift);
@@ -185,7 +185,7 @@ static void note_left_out(overview *o)
                                          bdb_show_count(arena, untrusted, "run")));
 }
 
-bool bdb_view_overview(bdb_visit *visit, bdb_error *err)
+bool bdb_view_overview(bdb_viewing *visit, bdb_error *err)
 {
     const bdb_kept_board *kept = bdb_requested_board(visit, err);
     bdb_buf *out = visit->out;
@@ -208,14 +208,14 @@ bool bdb_view_overview(bdb_visit *visit, bdb_error *err)
     bdb_emit_close(out, ']');
     bdb_emit_open(out, "facets", '{');
     for (size_t f = 0; f < FACETS; f++)
-        bdb_emit_texts(out, facet_names[f], &o.facets[f]);
+        bdb_emit_strings(out, facet_names[f], &o.facets[f]);
     bdb_emit_close(out, '}');
     emit_causes(&o);
     emit_commits(&o);
     note_left_out(&o);
     bdb_emit_string(out, "version",
                     bdb_arena_printf(visit->arena, "%" PRIu64, kept->shelf.version));
-    bdb_emit_texts(out, "notes", &o.notes);
+    bdb_emit_strings(out, "notes", &o.notes);
     bdb_emit_forge(out, &kept->forge, visit->arena);
     return true;
 }

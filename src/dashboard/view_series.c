@@ -16,7 +16,7 @@ typedef struct {
 } difference;
 
 typedef struct {
-    bdb_visit *visit;
+    bdb_viewing *visit;
     bdb_board *board;
     const bdb_board_row *row;
     const bdb_acceptances *accepted;
@@ -152,7 +152,7 @@ static void emit_environment(const history *h)
         bdb_emit_close(out, '}');
     }
     bdb_emit_close(out, ']');
-    bdb_emit_texts(out, "restless", &restless);
+    bdb_emit_strings(out, "restless", &restless);
 }
 
 static bool emit_story(history *h, bdb_error *err)
@@ -227,7 +227,7 @@ static bool emit_history(history *h, bdb_error *err)
 
 /* A series that is opened from an overview need not wait for what was uploaded since. All that it
  * shows is in memory: loading the board read each run's job. */
-static bdb_kept_board *seen_board(const bdb_visit *visit)
+static bdb_kept_board *seen_board(const bdb_viewing *visit)
 {
     bdb_kept_board *kept = NULL;
     uint64_t version;
@@ -240,7 +240,7 @@ static bdb_kept_board *seen_board(const bdb_visit *visit)
     return kept;
 }
 
-bool bdb_view_series(bdb_visit *visit, bdb_error *err)
+bool bdb_view_series(bdb_viewing *visit, bdb_error *err)
 {
     const char *id = bdb_param(visit, "id");
     bdb_strings notes = { 0 };
@@ -264,7 +264,7 @@ bool bdb_view_series(bdb_visit *visit, bdb_error *err)
             return false;
     }
     bdb_emit_close(visit->out, ']');
-    bdb_emit_texts(visit->out, "notes", &notes);
+    bdb_emit_strings(visit->out, "notes", &notes);
     bdb_emit_forge(visit->out, &kept->forge, visit->arena);
     return true;
 }

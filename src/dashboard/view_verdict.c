@@ -18,8 +18,8 @@ static void emit_head(bdb_buf *out, const bdb_verdict *verdict, bdb_arena *arena
     bdb_emit_side(out, "baseline", &verdict->comparison->baseline);
     bdb_emit_side(out, "candidate", &verdict->comparison->candidate);
     bdb_emit_string_or_null(out, "hardware", bdb_show_hardware(verdict->comparison, arena));
-    bdb_emit_texts(out, "gaps", &verdict->gaps);
-    bdb_emit_texts(out, "notes", &verdict->notes);
+    bdb_emit_strings(out, "gaps", &verdict->gaps);
+    bdb_emit_strings(out, "notes", &verdict->notes);
 }
 
 static void open_row(bdb_buf *out, const bdb_row *row, bdb_arena *arena)
@@ -101,7 +101,7 @@ static const char *or_null(const char *text)
     return *text ? text : NULL;
 }
 
-bool bdb_view_compare(bdb_visit *visit, bdb_error *err)
+bool bdb_view_compare(bdb_viewing *visit, bdb_error *err)
 {
     const bdb_dashboard_options *options = &visit->dashboard->options;
     bdb_candidate_request candidate = { .name = or_null(bdb_param(visit, "candidate")) };

@@ -11,11 +11,11 @@ typedef struct {
     const bdb_facts *query;
     bdb_arena *arena; /* for this request alone */
     bdb_buf *out;
-} bdb_visit;
+} bdb_viewing;
 
 /* Each writes the members of an object. BDB_USAGE is a bad request, and BDB_NO_EVIDENCE something
  * that is not there. */
-typedef bool bdb_view(bdb_visit *visit, bdb_error *err);
+typedef bool bdb_view(bdb_viewing *visit, bdb_error *err);
 bdb_view bdb_view_index, bdb_view_overview, bdb_view_series, bdb_view_commit, bdb_view_compare,
     bdb_view_fleet, bdb_view_node, bdb_view_curves;
 
@@ -23,13 +23,13 @@ bdb_view bdb_view_index, bdb_view_overview, bdb_view_series, bdb_view_commit, bd
 bool bdb_view_write(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, const char *name,
                     const bdb_facts *query, bdb_buf *out, bdb_error *err);
 
-const char *bdb_param(const bdb_visit *visit, const char *name); /* "" if absent */
+const char *bdb_param(const bdb_viewing *visit, const char *name); /* "" if absent */
 
 /* The board that `repo` and `branch` name, or else the default. NULL on failure. */
-bdb_kept_board *bdb_requested_board(bdb_visit *visit, bdb_error *err);
+bdb_kept_board *bdb_requested_board(bdb_viewing *visit, bdb_error *err);
 
-/* A file that cannot be read is left out, and named in `notes`. */
-bdb_acceptances bdb_requested_acceptances(bdb_visit *visit, bdb_strings *notes);
+/* None if any file cannot be read, which `notes` then says. */
+bdb_acceptances bdb_requested_acceptances(bdb_viewing *visit, bdb_strings *notes);
 
 /* The members of the views "compare" and "node". */
 void bdb_emit_comparison(bdb_buf *out, const bdb_verdict *verdict, bdb_arena *arena);

@@ -19,29 +19,6 @@ const char *bdb_visit_parameter(const bdb_visit *visit, const char *name)
     return NULL;
 }
 
-static void *copy_of(const void *items, size_t count, size_t size, bdb_arena *arena)
-{
-    void *copy = bdb_arena_alloc(arena, count, size);
-
-    return copy && count ? memcpy(copy, items, count * size) : copy;
-}
-
-/* A catalog marks the rules that it uses, so each request has its own. */
-static bdb_config *copy_config(const bdb_config *config, bdb_arena *arena)
-{
-    bdb_config *copy = copy_of(config, 1, sizeof *config, arena);
-
-    if (!copy)
-        return NULL;
-
-    bdb_identity_rules *rules = &copy->identity;
-    bdb_patterns *lists[] = { &rules->ignore, &rules->keep, &rules->units };
-    for (size_t i = 0; i < BDB_COUNT(lists); i++)
-        lists[i]->items = copy_of(lists[i]->items, lists[i]->count, sizeof(bdb_pattern), arena);
-    rules->renames = copy_of(rules->renames, rules->rename_count, sizeof(bdb_rename), arena);
-    return arena->failed ? NULL : copy;
-}
-
 static bool keep_runs(const char *list, bdb_arena *arena, bdb_picks *picks, bdb_error *err)
 {
     bdb_map wanted = { 0 };
@@ -67,10 +44,9 @@ static bool keep_runs(const char *list, bdb_arena *arena, bdb_picks *picks, bdb_
 
 bool bdb_visit_select(bdb_visit *visit, bdb_catalog *catalog, bdb_picks *picks, bdb_error *err)
 {
-    const bdb_dashboard_options *rules = &visit->options->rules;
     const char *since = bdb_visit_parameter(visit, "since");
     const char *runs = bdb_visit_parameter(visit, "run");
-    bdb_config *config = copy_config(rules->config, visit->arena);
+    bdb_config *config = BDB_NEW(visit->arena, bdb_config, 1);
     bdb_run_filter filter = {
         .branch = bdb_visit_parameter(visit, "branch"),
         .sha = bdb_visit_parameter(visit, "sha"),
@@ -83,7 +59,8 @@ bool bdb_visit_select(bdb_visit *visit, bdb_catalog *catalog, bdb_picks *picks, 
         return bdb_fail(err, BDB_USAGE,
                         "since: expected seconds since 1970 or an ISO date, found '%.100s'", since);
     /* Without git, so that no client's text reaches it, and the answer is the database's alone. */
-    return bdb_store_begin_read(visit->store, err) &&
+    return bdb_dashboard_copy_config(&visit->options->rules, visit->arena, config, err) &&
+           bdb_store_begin_read(visit->store, err) &&
            bdb_catalog_open(catalog, visit->store, config, bdb_visit_parameter(visit, "repo"),
                             false, visit->arena, err) &&
            bdb_pick_runs(catalog, &filter, picks, err) &&
