@@ -1,4 +1,8 @@
-/* dashboard/assets.h: the files of web/, as the build joined them. Private to src/dashboard. */
+/* dashboard/assets.h: the files of web/, as the build joined them.
+ *
+ * The page has no inline script or style, loads nothing from another origin, and all its addresses
+ * are relative. It needs no more than
+ *   default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self' */
 #ifndef BDB_DASHBOARD_ASSETS_H
 #define BDB_DASHBOARD_ASSETS_H
 

@@ -24,6 +24,13 @@ bool bdb_snapshot_take(bdb_store *store, bdb_snapshot *snapshot, bdb_error *err)
     return ok;
 }
 
+bool bdb_snapshot_end(const bdb_snapshot *snapshot, bool ok, bdb_error *err)
+{
+    bdb_error later; /* the first cause is the one to keep */
+
+    return (!snapshot->store || bdb_store_commit(snapshot->store, ok ? err : &later)) && ok;
+}
+
 static void *copy_of(const void *items, size_t count, size_t size, bdb_arena *arena)
 {
     void *copy = bdb_arena_alloc(arena, count, size);

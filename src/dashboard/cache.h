@@ -40,8 +40,9 @@ struct bdb_dashboard {
     bdb_survey survey;
 };
 
-/* Once the snapshot's `store` is set, even after a failure, end it with bdb_store_commit. */
+/* End it even after a failure. That gives `ok`, the outcome so far, unless it fails itself. */
 bool bdb_snapshot_take(bdb_store *store, bdb_snapshot *snapshot, bdb_error *err);
+bool bdb_snapshot_end(const bdb_snapshot *snapshot, bool ok, bdb_error *err);
 
 /* `repo` may be NULL for all. Release the shelf even after a failure. */
 bool bdb_shelf_open(bdb_shelf *shelf, const bdb_dashboard *dashboard, const bdb_snapshot *snapshot,

@@ -1,14 +1,8 @@
 #include "dashboard/dashboard.h"
 
-#include "base/hash.h"
-#include "dashboard/assets.h"
 #include "dashboard/views.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-#define VIEWS "/view/"
 
 static const struct {
     const char *name;
@@ -105,57 +99,31 @@ bool bdb_view_write(bdb_dashboard *dashboard, const bdb_snapshot *snapshot, cons
     bool ok = views[i].write(&visit, err);
     if (views[i].uses_cache)
         pthread_mutex_unlock(&dashboard->lock);
-    bdb_buf_puts(out, "}\n");
+    bdb_buf_char(out, '}');
     ok = ok && bdb_arena_check(&arena, err) && bdb_buf_check(out, err);
     bdb_arena_release(&arena);
     return ok;
 }
 
-static bool get_view(bdb_dashboard *dashboard, bdb_store *store, const char *name,
-                     const bdb_facts *query, bdb_buf *out, bdb_error *err)
+bool bdb_dashboard_view(bdb_dashboard *dashboard, bdb_store *store, const char *name,
+                        const bdb_facts *query, bdb_buf *out, bdb_error *err)
 {
     bdb_snapshot snapshot;
     bool ok = bdb_snapshot_take(store, &snapshot, err) &&
               bdb_view_write(dashboard, &snapshot, name, query, out, err);
 
-    return (!snapshot.store || bdb_store_commit(store, ok ? err : &(bdb_error){ 0 })) && ok;
+    return bdb_snapshot_end(&snapshot, ok, err);
 }
 
-static bool get_asset(const char *path, bdb_answer *answer, bdb_error *err)
+bool bdb_dashboard_prepare(bdb_dashboard *dashboard, bdb_store *store, bdb_error *err)
 {
-    const bdb_asset *asset = bdb_assets;
+    bdb_arena arena = { 0 };
+    bdb_viewing visit = { .dashboard = dashboard, .arena = &arena };
+    bool ok = bdb_snapshot_take(store, &visit.snapshot, err);
 
-    while (asset->name &&
-           !bdb_same(asset->name, bdb_same(path, "/") ? "index.html" : path + !!*path))
-        asset++;
-    if (!asset->name)
-        return bdb_fail(err, BDB_NO_EVIDENCE, "there is no such page");
-    answer->type = asset->type;
-    bdb_buf_puts(&answer->body, asset->text);
-    snprintf(answer->tag, sizeof answer->tag, "\"%016" PRIx64 "\"",
-             bdb_hash(bdb_buf_view(&answer->body), 0));
-    return bdb_buf_check(&answer->body, err);
-}
-
-bdb_answer bdb_dashboard_get(bdb_dashboard *dashboard, bdb_store *store, const char *path,
-                             const bdb_facts *query)
-{
-    bdb_answer answer = { .status = 200, .type = "application/json" };
-    bdb_error err = { 0 };
-
-    if (bdb_starts_with(path, VIEWS)
-            ? get_view(dashboard, store, path + strlen(VIEWS), query, &answer.body, &err)
-            : get_asset(path, &answer, &err))
-        return answer;
-    bdb_buf_release(&answer.body);
-    answer = (bdb_answer){ .status = err.code == BDB_USAGE         ? 400
-                                     : err.code == BDB_NO_EVIDENCE ? 404
-                                                                   : 500,
-                           .type = "application/json" };
-    bdb_emit_open(&answer.body, NULL, '{');
-    bdb_emit_string(&answer.body, "error", err.message);
-    bdb_buf_puts(&answer.body, "}\n");
-    if (answer.body.failed)
-        bdb_buf_release(&answer.body);
-    return answer;
+    pthread_mutex_lock(&dashboard->lock);
+    ok = ok && bdb_requested_board(&visit, err);
+    pthread_mutex_unlock(&dashboard->lock);
+    bdb_arena_release(&arena);
+    return bdb_snapshot_end(&visit.snapshot, ok, err);
 }

@@ -1,16 +1,8 @@
-/* dashboard/dashboard.h: the dashboard's page, its assets and its JSON views. It knows no HTTP.
+/* dashboard/dashboard.h: the JSON views that the dashboard's page asks for. It knows no HTTP.
  *
- * Threads: any number may call bdb_dashboard_get at once, each with a store of its own. The page
- * and the assets never wait. Views wait for one another, and the first after a change in the
- * database reads a whole branch, so do not call it on a thread that other clients depend on.
- *
- * Caching: the handle keeps what it has worked out, and notices by itself when the database has
- * changed, whoever changed it. So no answer may be cached without asking again; `tag` makes that
- * cheap for the assets.
- *
- * The page has no inline script or style, loads nothing from another origin, and all its addresses
- * are relative. It needs no more than
- *   default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self' */
+ * Any number of threads may use a handle at once, each with a store of its own. Views wait for one
+ * another, and the first after a change in the database reads a whole branch. The handle keeps what
+ * it has worked out, and notices by itself when the runs have changed, whoever changed them. */
 #ifndef BDB_DASHBOARD_DASHBOARD_H
 #define BDB_DASHBOARD_DASHBOARD_H
 #include "compare/config.h"
@@ -18,8 +10,7 @@
 
 typedef struct bdb_dashboard bdb_dashboard;
 
-/* Borrowed for the handle's life. `config` is never written to, and nobody else may write to it
- * meanwhile: a catalog does, so give others a copy. */
+/* Borrowed for the handle's life, in which nobody may write to `config`. */
 typedef struct {
     const bdb_config *config;
     const char *accept_folder; /* need not exist */
@@ -33,17 +24,14 @@ bool bdb_dashboard_copy_config(const bdb_dashboard_options *options, bdb_arena *
 bdb_dashboard *bdb_dashboard_new(const bdb_dashboard_options *options, bdb_error *err);
 void bdb_dashboard_free(bdb_dashboard *dashboard); /* accepts NULL */
 
-typedef struct {
-    int status;       /* 200, 400, 404 or 500; the last three have the body {"error": "..."} */
-    const char *type; /* for Content-Type */
-    char tag[20];     /* for ETag, with its quotes; "" if there is none */
-    bdb_buf body;     /* the caller releases it; empty if memory ran out */
-} bdb_answer;
+/* Both need a store with no transaction open, and leave it so. */
 
-/* `path` is decoded, starts with a slash and has no query; `query` is decoded too, in any order.
- * The store must have no transaction open, and is left so. Only paths that start with "/view/" read
- * it or show any data; for the others it may be NULL. */
-bdb_answer bdb_dashboard_get(bdb_dashboard *dashboard, bdb_store *store, const char *path,
-                             const bdb_facts *query);
+/* Appends a view's object. BDB_USAGE is a bad request, and BDB_NO_EVIDENCE something that is not
+ * there. */
+bool bdb_dashboard_view(bdb_dashboard *dashboard, bdb_store *store, const char *name,
+                        const bdb_facts *query, bdb_buf *out, bdb_error *err);
+
+/* Works out the default branch, so that its views need not. */
+bool bdb_dashboard_prepare(bdb_dashboard *dashboard, bdb_store *store, bdb_error *err);
 
 #endif

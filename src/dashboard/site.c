@@ -324,7 +324,7 @@ bool bdb_write_site(bdb_dashboard *dashboard, bdb_store *store, const bdb_site_r
         ok = write_repo(&b, &repos[i], err);
     ok = ok && write_hardware(&b, err) && write_page(&b, repos, count, err) &&
          remove_old_views(&b, err);
-    ok = (!b.snapshot.store || bdb_store_commit(store, ok ? err : &(bdb_error){ 0 })) && ok;
+    ok = bdb_snapshot_end(&b.snapshot, ok, err);
     bdb_buf_release(&b.text);
     bdb_buf_release(&b.comparisons);
     bdb_arena_release(&b.arena);

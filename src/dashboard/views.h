@@ -13,8 +13,7 @@ typedef struct {
     bdb_buf *out;
 } bdb_viewing;
 
-/* Each writes the members of an object. BDB_USAGE is a bad request, and BDB_NO_EVIDENCE something
- * that is not there. */
+/* Each writes the members of an object, and fails as bdb_dashboard_view says. */
 typedef bool bdb_view(bdb_viewing *visit, bdb_error *err);
 bdb_view bdb_view_index, bdb_view_overview, bdb_view_series, bdb_view_commit, bdb_view_compare,
     bdb_view_fleet, bdb_view_node, bdb_view_curves;

@@ -113,11 +113,10 @@ static bool takes_gzip(const bdb_call *call)
 /* The tag is weak, since it stands for the zipped form too. */
 static void tag_or_skip(bdb_response *response, const bdb_call *call)
 {
-    const char *known = bdb_call_header(call, "If-None-Match"), *tag = response->tag;
+    const char *known = bdb_call_header(call, "If-None-Match");
+    const char *tag = bdb_arena_printf(&response->arena, "\"%016" PRIx64 "\"",
+                                       bdb_hash(bdb_buf_view(&response->body), 0));
 
-    if (!tag)
-        tag = bdb_arena_printf(&response->arena, "\"%016" PRIx64 "\"",
-                               bdb_hash(bdb_buf_view(&response->body), 0));
     bdb_response_header(response, "ETag", bdb_arena_printf(&response->arena, "W/%s", tag));
     if (known && *tag && strstr(known, tag))
         response->status = 304;

@@ -22,7 +22,6 @@ bool bdb_call_address(const bdb_call *call, bdb_arena *arena, const char **path,
 typedef struct {
     unsigned status; /* 0 until there is a response */
     const char *type;
-    const char *tag; /* for ETag, with its quotes; NULL to make one from the body */
     bdb_facts headers;
     bdb_buf body;
     bdb_arena arena;

@@ -30,10 +30,12 @@ static const bdb_route routes[] = {
     { API "series/*/points", BDB_ROUTE_QUERY, bdb_get_points, PAGED },
     { API "ancestry", BDB_ROUTE_QUERY, bdb_get_ancestry, SELECTION },
     { API "ancestry", BDB_ROUTE_WRITE, bdb_post_ancestry, "" },
-    { "/", BDB_ROUTE_UPLOAD, bdb_post_records,
-      NULL }, /* PyTorch's clients post to a bare address */
+    /* PyTorch's clients post to a bare address. */
+    { "/", BDB_ROUTE_UPLOAD, bdb_post_records, NULL },
+    { "/", BDB_ROUTE_ASSET, bdb_get_asset, NULL },
+    { "/*", BDB_ROUTE_ASSET, bdb_get_asset, NULL },
+    { "/view/*", BDB_ROUTE_VIEW, bdb_get_view, NULL },
 };
-static const bdb_route dashboard_route = { .kind = BDB_ROUTE_PAGE };
 
 static bool has_path(const bdb_route *r, const char *path, bdb_visit *visit)
 {
@@ -52,10 +54,8 @@ static const bdb_route *look_up(const char *path, bdb_visit *visit)
 {
     const char *method = visit->call->method;
     bool is_get = bdb_same(method, "GET") || bdb_same(method, "HEAD");
-    bool can_get = !bdb_starts_with(path, "/api/"), can_post = false;
+    bool can_get = false, can_post = false;
 
-    if (is_get && can_get)
-        return &dashboard_route;
     for (const bdb_route *r = routes; r < routes + BDB_COUNT(routes); r++) {
         if (!has_path(r, path, visit))
             continue;

@@ -6,8 +6,9 @@
 
 typedef enum {
     BDB_ROUTE_OPEN,   /* to anyone */
-    BDB_ROUTE_PAGE,   /* the dashboard's */
+    BDB_ROUTE_ASSET,  /* needs the right to read, but no database */
     BDB_ROUTE_QUERY,  /* needs the right to read */
+    BDB_ROUTE_VIEW,   /* the same, and shows that people are looking */
     BDB_ROUTE_WRITE,  /* needs the token */
     BDB_ROUTE_UPLOAD, /* the same, which may be in the body */
 } bdb_route_kind;
@@ -15,7 +16,7 @@ typedef enum {
 typedef struct {
     const char *path; /* a star stands for one part */
     bdb_route_kind kind;
-    bdb_handler *handle;    /* NULL for the dashboard */
+    bdb_handler *handle;
     const char *parameters; /* the names that it takes; NULL for any */
 } bdb_route;
 

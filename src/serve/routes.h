@@ -1,4 +1,4 @@
-/* serve/routes.h: the handlers of the API. Private to src/serve. */
+/* serve/routes.h: the handlers of the API and the dashboard. Private to src/serve. */
 #ifndef BDB_SERVE_ROUTES_H
 #define BDB_SERVE_ROUTES_H
 #include "query/listing.h"
@@ -7,6 +7,7 @@
 /* A request that has been let in. */
 typedef struct {
     const bdb_service_options *options;
+    bdb_dashboard *dashboard;
     const bdb_call *call;
     const char *path;
     const char *subject; /* what stood for the star in the route's path */
@@ -14,13 +15,15 @@ typedef struct {
     bdb_admission admission;
     bdb_response *response;
     bdb_arena *arena;
-    bdb_store *store; /* with no transaction open */
+    bdb_store *store; /* with no transaction open; NULL for an asset */
 } bdb_visit;
 
-/* False with a status in the response is a refusal. Without one, `err` says why: BDB_USAGE and
- * BDB_INPUT are the client's doing, and the rest the server's. */
+/* False with a status of 400 or more in the response is a refusal. Else `err` says why: BDB_USAGE
+ * is 400, as is BDB_INPUT of a POST; BDB_NO_EVIDENCE is 404; and the rest are the server's faults.
+ */
 typedef bool bdb_handler(bdb_visit *visit, bdb_error *err);
 
+bdb_handler bdb_get_asset, bdb_get_view;
 bdb_handler bdb_get_runs, bdb_get_records, bdb_get_ancestry;
 bdb_handler bdb_get_series, bdb_get_points;
 bdb_handler bdb_post_records, bdb_post_ancestry;

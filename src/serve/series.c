@@ -139,8 +139,8 @@ bool bdb_get_points(bdb_visit *visit, bdb_error *err)
         !find_points(&catalog, &picks, &s, err))
         return false;
     if (!s.found.count)
-        return bdb_refuse(visit->response, 404,
-                          "no series has that id in the runs asked for; /api/v1/series lists them");
+        return bdb_fail(err, BDB_NO_EVIDENCE,
+                        "no series has that id in the runs asked for; /api/v1/series lists them");
     for (bool is_past = !paging.resumes; !is_past; at++) {
         if (at == s.found.count)
             return bdb_fail(err, BDB_USAGE, "after: not the 'next' of a page of this series");

@@ -1,7 +1,6 @@
 #include "serve/service.h"
 
 #include "base/clock.h"
-#include "schema/json.h"
 #include "serve/router.h"
 
 #include <math.h>
@@ -12,7 +11,8 @@
 
 #define QUERIES_AT_ONCE 16 /* each may hold a whole catalog in memory */
 
-/* Seconds. The overview is worked out ahead once uploads have paused, while people are looking. */
+/* Seconds. The default branch is worked out ahead once uploads have paused, while people are
+ * looking. */
 #define PAUSE 2.0
 #define INTEREST 86400.0
 
@@ -65,19 +65,18 @@ void bdb_service_prepare(bdb_service *service)
     service->prepared = written;
 
     bdb_store *store = bdb_store_open(service->options.database, false, &ignored);
-    if (store) {
-        bdb_answer answer = bdb_dashboard_get(service->dashboard, store, "/view/overview", NULL);
-
-        bdb_buf_release(&answer.body);
-    }
+    if (store)
+        bdb_dashboard_prepare(service->dashboard, store, &ignored);
     bdb_store_close(store);
 }
 
 static bdb_visit visit_of(bdb_service *service, const bdb_call *call, bdb_response *response)
 {
-    return (bdb_visit){
-        .options = &service->options, .call = call, .response = response, .arena = &response->arena
-    };
+    return (bdb_visit){ .options = &service->options,
+                        .dashboard = service->dashboard,
+                        .call = call,
+                        .response = response,
+                        .arena = &response->arena };
 }
 
 static void finish(bdb_service *service, const bdb_call *call, bdb_response *response)
@@ -100,52 +99,28 @@ bool bdb_service_admit(bdb_service *service, const bdb_call *call, bdb_admission
     return r;
 }
 
-static bool open_store(bdb_visit *visit, bool create, bdb_error *err)
-{
-    return (visit->store = bdb_store_open(visit->options->database, create, err));
-}
-
-static bool show_page(bdb_service *service, bdb_visit *visit, bdb_error *err)
-{
-    bdb_response *response = visit->response;
-
-    if (bdb_starts_with(visit->path, "/view/") && !open_store(visit, false, err))
-        return false;
-    if (visit->store)
-        service->viewed = bdb_monotonic();
-
-    bdb_answer answer =
-        bdb_dashboard_get(service->dashboard, visit->store, visit->path, &visit->query);
-    response->body = answer.body;
-    if (answer.status == 500) {
-        cJSON *root = bdb_json_parse(bdb_buf_view(&answer.body), "a view", err);
-        const char *why = bdb_json_string(root, "error");
-
-        bdb_fail(err, BDB_STORAGE, "%s", why ? why : "out of memory");
-        cJSON_Delete(root);
-        return false;
-    }
-    response->status = (unsigned)answer.status;
-    response->type = answer.type;
-    response->tag = *answer.tag ? bdb_arena_dup(visit->arena, answer.tag) : NULL;
-    return true;
-}
-
 static bool handle(bdb_service *service, const bdb_route *r, bdb_visit *visit, bdb_error *err)
 {
-    if (bdb_route_writes(r) && !visit->admission.is_writer && !bdb_check_uploader_login(visit, err))
+    bool writes = bdb_route_writes(r);
+    bool is_query = r->kind == BDB_ROUTE_QUERY || r->kind == BDB_ROUTE_VIEW;
+
+    if (r->kind == BDB_ROUTE_ASSET)
+        return r->handle(visit, err);
+    if (writes && !visit->admission.is_writer && !bdb_check_uploader_login(visit, err))
         return false;
-    if (bdb_route_writes(r))
+    if (r->kind == BDB_ROUTE_VIEW)
+        service->viewed = bdb_monotonic();
+    if (writes)
         pthread_mutex_lock(&service->writing);
-    while (r->kind == BDB_ROUTE_QUERY && sem_wait(&service->queries) != 0)
+    while (is_query && sem_wait(&service->queries) != 0)
         continue;
 
-    bool ok = open_store(visit, bdb_route_writes(r), err) && r->handle(visit, err);
+    bool ok = (visit->store = bdb_store_open(visit->options->database, writes, err)) &&
+              r->handle(visit, err);
     bdb_store_close(visit->store);
-    visit->store = NULL;
-    if (r->kind == BDB_ROUTE_QUERY)
+    if (is_query)
         sem_post(&service->queries);
-    if (bdb_route_writes(r)) {
+    if (writes) {
         service->written = bdb_monotonic();
         pthread_mutex_unlock(&service->writing);
     }
@@ -169,12 +144,15 @@ void bdb_service_answer(bdb_service *service, const bdb_call *call, bdb_response
     bdb_visit visit = visit_of(service, call, response);
     bdb_error err = { 0 };
     const bdb_route *r = bdb_route_find(&visit);
-    bool ok = !r || (r->kind == BDB_ROUTE_PAGE ? show_page(service, &visit, &err)
-                                               : handle(service, r, &visit, &err));
+    bool ok = !r || handle(service, r, &visit, &err);
 
-    bdb_store_close(visit.store);
-    if (!ok && response->status < 400 && (err.code == BDB_USAGE || err.code == BDB_INPUT))
-        bdb_refuse(response, 400, "%s", err.message);
+    if (!ok && response->status < 400) {
+        /* A reader sends no input, so what cannot be used is a file of the server's. */
+        if (err.code == BDB_USAGE || (err.code == BDB_INPUT && bdb_route_writes(r)))
+            bdb_refuse(response, 400, "%s", err.message);
+        else if (err.code == BDB_NO_EVIDENCE)
+            bdb_refuse(response, 404, "%s", err.message);
+    }
     if (ok || response->status >= 400)
         finish(service, call, response);
     else

@@ -23,7 +23,7 @@ typedef struct {
 bdb_service *bdb_service_new(const bdb_service_options *options, bdb_error *err);
 void bdb_service_free(bdb_service *service); /* accepts NULL */
 
-/* Works out the dashboard's overview before anyone asks, if that is due. Call it about once a
+/* Works out the dashboard's default branch before anyone asks, if that is due. Call it about once a
  * second, always from the same thread. */
 void bdb_service_prepare(bdb_service *service);
 

@@ -152,6 +152,7 @@ def test_an_accepted_step_is_marked_and_a_later_one_is_not(project):
         ]
         project.write("benchdb.accept/broken.json", "{")
         assert "accept file" in view(server, "overview")["notes"][0]
+        assert "broken.json" in view(server, "compare", 500, repo=MAIN["repo"])["error"]
 
 
 def test_a_regression_that_was_fixed_says_so(project):

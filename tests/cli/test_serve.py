@@ -241,6 +241,19 @@ def test_bad_requests_say_what_is_wrong(server):
     assert server.ask("/api/v1/ancestry", '{"chains": [["a"]]}', token=SECRET).status == 400
 
 
+def test_the_dashboards_routes_refuse_as_the_apis_do(server):
+    for path, method, status, allowed in [
+        ("/", "PUT", 405, "GET, HEAD, POST"),
+        ("/app.js", "POST", 405, "GET, HEAD"),
+        ("/view/index", "POST", 405, "GET, HEAD"),
+        ("/view/index/more", "GET", 404, None),
+        ("/prefix/api/v1/records", "POST", 404, None),
+    ]:
+        reply = server.ask(path, method=method, token=SECRET)
+        assert (reply.status, reply.headers["Allow"]) == (status, allowed), path
+        assert reply.json["error"]
+
+
 def test_ancestry_goes_back_to_the_last_measured_commit(server):
     line = [sha(i) for i in range(1200, -1, -1)]
     chains = json.dumps({"chains": [line, [sha("topic"), sha(1200)]]})
