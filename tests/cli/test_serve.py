@@ -19,7 +19,7 @@ def server(project):
 
 def counts(reply):
     assert reply.status == 200, reply.body
-    return reply.json["stored"], reply.json["already_stored"], reply.json["refused"]
+    return reply.json["stored"], reply.json["already_stored"], reply.json["skipped"]
 
 
 def pages(server, route, key):
@@ -81,11 +81,16 @@ def test_a_record_takes_neither_the_servers_commit_nor_its_machine(repo):
         assert record["workflow_id"] != 77 and record["timestamp"]
 
 
-def test_a_bad_record_costs_only_itself(server):
-    reply = server.post([result(), {"model": {}}, result(value=["not valid JSON"]), result("b")])
+def test_a_bad_record_costs_only_itself_and_is_told_as_ingest_tells_it(server, tmp_path):
+    records = [result(), {"model": {}}, result(value=["not valid JSON"]), result("b")]
+    reply = server.post(records)
     assert counts(reply) == (2, 0, 2)
-    assert [problem["line"] for problem in reply.json["problems"]] == [2, 3]
-    assert "metric.benchmark_values[0]" in reply.json["problems"][1]["message"]
+    first, second = reply.json["problems"]
+    assert first.startswith("body:2: ") and second.startswith("body:3: metric.benchmark_values[0]")
+    client = Project(tmp_path / "client")
+    client.write("body", lines(records))
+    told = client.json("ingest", "body")
+    assert reply.json == {key: told[key] for key in reply.json}
 
 
 def test_bad_text_is_400_with_its_line_and_stores_nothing(server):
