@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #define LONGEST_TOKEN 1024
+#define SHORTEST_EXPOSED_TOKEN 16 /* guesses are not slowed, so that nobody can lock others out */
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:"
 
 typedef enum { NAME, ADDRESS, LOOPBACK } host_kind;
@@ -35,8 +36,13 @@ bool bdb_access_is_exposed(const bdb_access *access)
     return kind_of(access->address) != LOOPBACK;
 }
 
-static bool check_token(const char *token, const char *variable, bdb_error *err)
+static bool check_token(const char *token, const char *variable, bool is_exposed, bdb_error *err)
 {
+    if (token && is_exposed && strlen(token) < SHORTEST_EXPOSED_TOKEN)
+        return bdb_fail(err, BDB_USAGE,
+                        "%s: other machines could guess a token of under %d characters; "
+                        "'openssl rand -hex 24' makes one",
+                        variable, SHORTEST_EXPOSED_TOKEN);
     for (size_t i = 0; token && token[i]; i++)
         if (token[i] <= ' ' || token[i] > '~' || i == LONGEST_TOKEN)
             return bdb_fail(err, BDB_USAGE,
@@ -49,6 +55,7 @@ static bool check_token(const char *token, const char *variable, bdb_error *err)
 bool bdb_access_check(const bdb_access *access, bdb_error *err)
 {
     bool has_token = access->token || access->read_token;
+    bool is_exposed = bdb_access_is_exposed(access);
 
     for (size_t i = 0; i < access->hosts.count; i++) {
         const char *host = access->hosts.items[i];
@@ -58,13 +65,13 @@ bool bdb_access_check(const bdb_access *access, bdb_error *err)
                             "--host: expected a name with no scheme, port or path, found '%s'",
                             host);
     }
-    if (!check_token(access->token, "BENCHDB_TOKEN", err) ||
-        !check_token(access->read_token, "BENCHDB_READ_TOKEN", err))
+    if (!check_token(access->token, "BENCHDB_TOKEN", is_exposed, err) ||
+        !check_token(access->read_token, "BENCHDB_READ_TOKEN", is_exposed, err))
         return false;
     if (access->token && bdb_same(access->token, access->read_token))
         return bdb_fail(err, BDB_USAGE,
                         "BENCHDB_READ_TOKEN is the same as BENCHDB_TOKEN, so readers could write");
-    if (bdb_access_is_exposed(access) && !has_token && !access->is_public)
+    if (is_exposed && !has_token && !access->is_public)
         return bdb_fail(err, BDB_USAGE,
                         "other machines could reach this server; set BENCHDB_TOKEN or "
                         "BENCHDB_READ_TOKEN, or pass --public to let anyone read");

@@ -5,6 +5,7 @@
 #define LOCAL .address = "127.0.0.1"
 #define ANYWHERE .address = "0.0.0.0", .machine = "node7"
 #define NAMED .hosts = { names, 1 }
+#define SIXTEEN "0123456789abcdef"
 
 static const char *names[] = { "bench.example" };
 
@@ -20,7 +21,9 @@ TEST(test_unsafe_set_ups_are_refused)
         { { .address = "::1", .token = "t" }, NULL },
         { { .address = "::ffff:127.0.0.1" }, NULL },
         { { LOCAL, NAMED }, "--public" },
-        { { LOCAL, NAMED, .token = "t" }, NULL },
+        { { LOCAL, NAMED, .token = SIXTEEN }, NULL },
+        { { LOCAL, NAMED, .token = "0123456789abcde" }, "BENCHDB_TOKEN: other machines" },
+        { { ANYWHERE, .token = SIXTEEN, .read_token = "r", .has_tls = true }, "READ_TOKEN: other" },
         { { ANYWHERE }, "--public" },
         { { ANYWHERE, .has_tls = true, .allow_plain = true }, "--public" },
         { { .address = "::" }, "--public" },
@@ -28,11 +31,11 @@ TEST(test_unsafe_set_ups_are_refused)
         { { .address = "::ffff:192.0.2.1" }, "--public" },
         { { .address = "fe80::1%eth0" }, "--public" },
         { { ANYWHERE, .is_public = true }, NULL },
-        { { ANYWHERE, .token = "t" }, "--tls-cert" },
-        { { ANYWHERE, .read_token = "r" }, "--tls-cert" },
-        { { ANYWHERE, .token = "t", .is_public = true }, "--tls-cert" },
-        { { ANYWHERE, .token = "t", .has_tls = true }, NULL },
-        { { ANYWHERE, .token = "t", .allow_plain = true }, NULL },
+        { { ANYWHERE, .token = SIXTEEN }, "--tls-cert" },
+        { { ANYWHERE, .read_token = SIXTEEN }, "--tls-cert" },
+        { { ANYWHERE, .token = SIXTEEN, .is_public = true }, "--tls-cert" },
+        { { ANYWHERE, .token = SIXTEEN, .has_tls = true }, NULL },
+        { { ANYWHERE, .token = SIXTEEN, .allow_plain = true }, NULL },
     };
 
     for (size_t i = 0; i < BDB_COUNT(cases); i++) {
