@@ -11,7 +11,8 @@ PACKAGES := sqlite3 libcjson libcurl libcrypto zlib libmicrohttpd
 PKG_CONFIG ?= pkg-config
 PYTHON ?= $$(scripts/find-python.sh)
 
-MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell getconf _NPROCESSORS_ONLN)
+# In parallel, `make clean all` would delete what it builds.
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter clean,$(MAKECMDGOALS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
 # Not empty if CC builds for another processor than this one.
 CROSS := $(filter-out $(shell uname -m),$(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2> /dev/null))))
@@ -21,20 +22,21 @@ PARTS :=
 
 TEST_JOBS ?= 3
 
-# Scripts of bench/. A file in mk/ may add to them.
-BENCHMARKS := scale history formats cpustream serve euler fleet
-
 CFLAGS ?= -O2 -g
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $(if $(WERROR),-Werror)
+FEWER_WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
+
+# What only some objects need. It is apart from CPPFLAGS, which a command line may replace.
+OWN_FLAGS :=
 
 # Asked when first needed, not now: `make setup` may be about to install the packages.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $$(patsubst -I%,-isystem %,$$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -DBDB_VERSION='"$(VERSION)"' -Isrc -Iinclude -I$(BUILD)/gen $(PACKAGE_FLAGS)
 # One set of objects serves the programs and the libraries, which keep only the functions that they use.
 CODE := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) $(SANITIZERS) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
@@ -43,7 +45,7 @@ SOURCES := $(filter-out src/cli/%main.c src/cli/manual/%,$(sort $(wildcard src/*
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/sql.o
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(sort $(wildcard tests/unit/test_*.c)))
 
-.PHONY: all setup demo test lint bench clean
+.PHONY: all setup demo test lint clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -60,9 +62,6 @@ test: $(BUILD)/benchdb $(UNIT_TESTS)
 
 lint: $(BUILD)/gen/sql.h
 	@scripts/lint.sh $(LANGUAGE) $(CUDA_FLAGS) $(MPI_FLAGS)
-
-bench: all
-	@for name in $(BENCHMARKS); do python3 bench/$$name.py $< || exit; echo; done
 
 clean:
 	rm -rf $(BUILD)
@@ -92,7 +91,7 @@ $(BUILD)/benchdb.a: $(OBJECTS)
 $(BUILD)/benchdb: $(BUILD)/obj/src/cli/main.o $(BUILD)/benchdb.a
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
-$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
+$(BUILD)/obj/tests/%.o: WARNINGS := $(FEWER_WARNINGS)
 $(BUILD)/obj/tests/%.o: CODE :=
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/benchdb.a
 	@mkdir -p $(@D)

@@ -11,7 +11,7 @@ trap 'exit 130' INT TERM
 cd "$scratch"
 
 # The demo is a local run on a fresh database, wherever it is started.
-unset GITHUB_ACTIONS BENCHDB_DB GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+unset GITHUB_ACTIONS GITLAB_CI BUILDKITE JENKINS_URL SLURM_JOB_ID BENCHDB_DB GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_SYSTEM=/dev/null
 
 say() {

@@ -22,7 +22,7 @@ MPI_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MPI) $(N
 EULER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,src/cli/euler_main.c \
 	$(filter-out $(if $(NETCDF),%/no_snapshots.c,%/snapshots.c),$(wildcard src/runners/euler/mpi/*.c)))
 
-$(EULER_OBJECTS): CPPFLAGS += $(MPI_FLAGS)
+$(EULER_OBJECTS): OWN_FLAGS := $(MPI_FLAGS)
 
 $(BUILD)/benchdb-euler: $(EULER_OBJECTS) $(BUILD)/benchdb.a
 	@$(LINK) $^ $(shell $(PKG_CONFIG) --libs $(MPI) $(NETCDF)) -lm -ldl -o $@

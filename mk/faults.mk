@@ -33,5 +33,3 @@ $(FAULTS)/store.o: src/store/store.c $(FAULTS)/sql.h
 	@$(COMPILE) -iquote $(FAULTS) -c $< -o $@
 
 -include $(FAULT_OBJECTS:.o=.d) $(FAULTS)/store.d
-
-BENCHMARKS += limits

@@ -1,6 +1,6 @@
 # The GPU suites. Each part is built if its toolchain is found; `make NVCC= HIPCC=` leaves them out.
 #
-#   benchdb-cuda            gemm, nccl, hbm, nv, fa, llm and axes
+#   benchdb-cuda            the CUDA rows of BDB_SUITES, with the cuda folders of src/runners
 #   libbenchdb-axes.a       for users' own kernels
 #   benchdb-SUITE-*.so      golden's and euler's CUDA and HIP backends
 
@@ -34,7 +34,7 @@ endif
 all test: gpu
 
 gpu:
-	$(if $(CUDA_INCLUDE),,@echo "$(NO_CUDA): left out gemm, nccl, hbm, nv, fa, llm, axes and the other suites' CUDA backends")
+	$(if $(CUDA_INCLUDE),,@echo "$(NO_CUDA): left out the CUDA suites and backends")
 	$(if $(CUDA_INCLUDE),$(if $(CUDNN_INCLUDE),,@echo "no cuDNN 9: left out fa's cudnn backend; CUDNN_HOME=DIR names its folder"))
 	$(if $(HIPCC),,@echo "no hipcc: left out the HIP backends")
 	@:
@@ -55,7 +55,7 @@ CUDA_PARTS := $(BUILD)/benchdb-cuda $(BUILD)/libbenchdb-axes.a $(MODULES:%=$(BUI
 PARTS += $(CUDA_PARTS)
 gpu: $(CUDA_PARTS)
 
-$(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o): CPPFLAGS += $(CUDA_FLAGS)
+$(CUDA_HOST_SOURCES:%.c=$(BUILD)/obj/%.o): OWN_FLAGS := $(CUDA_FLAGS)
 
 $(KERNELS)/%.o: src/runners/%.cu mk/gpu.mk | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
@@ -88,7 +88,8 @@ PARTS += $(MODULES:%=$(BUILD)/benchdb-%-hip.so)
 gpu: $(MODULES:%=$(BUILD)/benchdb-%-hip.so)
 
 # Told its platform and targets, hipcc does not go looking for a GPU, or for nvcc.
-$(BUILD)/benchdb-%-hip.so: src/runners/%/module.cu $(wildcard $(MODULES:%=src/runners/%/*.h)) src/runners/portable.cuh | $(filter setup,$(MAKECMDGOALS))
+$(BUILD)/benchdb-%-hip.so: src/runners/%/module.cu $(wildcard $(MODULES:%=src/runners/%/*.h)) \
+		src/runners/portable.cuh src/runners/random.h | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@HIP_PLATFORM=amd $(HIPCC) -std=c++17 -O2 -ffp-contract=off -Isrc -fPIC -shared -Wall -Wextra -Wconversion $(if $(WERROR),-Werror) \
 		$(HIP_ARCHITECTURES:%=--offload-arch=%) $< -o $@

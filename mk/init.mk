@@ -4,4 +4,4 @@ ACTION ?= $(shell test -e .git && git config --get remote.origin.url 2>/dev/null
 	sed -n 's,\.git$$,,; s,^.*github\.com[:/]\([A-Za-z0-9_.-]*/[A-Za-z0-9_.-]*\)$$,\1@main,p')
 
 $(BUILD)/obj/src/cli/commands/init.o: $(wildcard templates/* sql/clickhouse/*.sql)
-$(BUILD)/obj/src/cli/commands/init.o: WARNINGS += $(if $(ACTION),-DBDB_ACTION='"$(ACTION)"')
+$(BUILD)/obj/src/cli/commands/init.o: OWN_FLAGS := $(if $(ACTION),-DBDB_ACTION='"$(ACTION)"')

@@ -37,7 +37,8 @@ install uninstall: export BDB_LIBDIR = $(LIBDIR)
 install uninstall: export BDB_DESTDIR = $(DESTDIR)
 deb dist: export BDB_DIST = $(DIST)
 dist: export BDB_ACTION = $(ACTION)
-dist: export BDB_UPLOT = $(UPLOT)
+install deb: export BDB_UPLOT = $(UPLOT)
+dist: export BDB_UPLOT = $(or $(UPLOT),web/uplot)
 
 install: all
 	@scripts/install.sh install

@@ -1,12 +1,14 @@
 # Stand-ins for devices, which the tests run the GPU suites on. They need no toolkit.
 
 STANDIN := $(BUILD)/standin
-SHARED_STANDIN = $(CC) -std=c11 -D_GNU_SOURCE -Isrc -Wall -Wextra $(if $(WERROR),-Werror) $(SANITIZERS) $(CFLAGS) -fPIC -shared
+SHARED_STANDIN = $(CC) -std=c11 -D_GNU_SOURCE -Isrc $(FEWER_WARNINGS) $(SANITIZERS) $(CFLAGS) -fPIC -shared
 
 test: $(addprefix $(STANDIN)/,benchdb-cuda libcuda.so.1 libnccl.so.2 ascend/libascendcl.so)
 
-$(STANDIN)/benchdb-cuda: $(addprefix $(BUILD)/obj/,src/cli/cuda_main.o src/runners/fa/cuda/no_cudnn.o \
-		tests/standin/gpu.o tests/standin/kernels.o tests/standin/llm.o) $(BUILD)/benchdb.a
+# Every file but those of the three libraries below stands for a cuda folder.
+STANDIN_SOURCES := $(filter-out %/driver.c %/nccl.c %/ascend.c,$(wildcard tests/standin/*.c)) src/runners/fa/cuda/no_cudnn.c
+
+$(STANDIN)/benchdb-cuda: $(BUILD)/obj/src/cli/cuda_main.o $(STANDIN_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/benchdb.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ -lm -ldl -o $@
 

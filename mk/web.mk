@@ -7,8 +7,6 @@ UPLOT ?= web/uplot
 WEB := $(BUILD)/gen/web
 WEB_SOURCES := $(wildcard web/*.js web/pages/*.js web/style/*.css)
 
-BENCHMARKS += dashboard
-
 .PHONY: uplot web-always
 uplot:
 	@scripts/fetch-uplot.sh $(or $(UPLOT),web/uplot)
@@ -24,4 +22,4 @@ $(WEB)/app.js: $(WEB)/uplot.sum $(WEB_SOURCES) scripts/bundle-web.sh
 	@scripts/bundle-web.sh '$(UPLOT)' $(WEB)
 
 $(BUILD)/obj/src/dashboard/assets.o: $(WEB)/app.js web/index.html web/icon.svg
-$(BUILD)/obj/src/dashboard/assets.o: WARNINGS += -DBDB_WEB='"$(WEB)"'
+$(BUILD)/obj/src/dashboard/assets.o: OWN_FLAGS := -DBDB_WEB='"$(WEB)"'

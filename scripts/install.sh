@@ -17,6 +17,11 @@ for folder in "$prefix/" "$libdir/"; do
     esac
 done
 
+if [ "$(realpath -m "$root$prefix/include")" = "$(realpath include)" ]; then
+    echo "PREFIX is the source tree, whose headers would be deleted; choose another, such as \$HOME/.local" >&2
+    exit 2
+fi
+
 # Makes way for a file at PATH, and fails if none is to come.
 clear() {
     if [ "$action" = install ] && ! mkdir -p "$root${1%/*}"; then
@@ -84,8 +89,8 @@ for part in "$build"/benchdb-*; do
 done
 
 # The loader looks in the system's folders by itself; elsewhere, programs are told where to look.
-case $prefix in
-'' | /usr | /usr/local) search='' ;;
+case $libdir in
+/lib* | /usr/lib* | /usr/local/lib*) search='' ;;
 *) search="-Wl,-rpath,\${libdir} " ;;
 esac
 put 644 include/benchdb/benchdb.h "$prefix/include/benchdb/benchdb.h"
@@ -109,12 +114,12 @@ put_if_built 644 "$build/manual/benchdb.fish" "$share/fish/vendor_completions.d/
 
 # Folders that are benchdb's alone are replaced whole, so that no page of an older version stays.
 docs=$share/doc/benchdb
-rm -rf "$root$share/doc/benchdb"
+rm -rf "$root$docs"
 if [ "$action" = install ]; then
     mkdir -p "$root$docs"
     cp -R README.md LICENSE docs examples "$root$docs"
     find "$root$docs" -name __pycache__ -prune -exec rm -r {} +
-    [ ! -e web/uplot/LICENSE ] || cp web/uplot/LICENSE "$root$docs/LICENSE.uPlot"
+    [ -z "$BDB_UPLOT" ] || [ ! -e "$BDB_UPLOT/LICENSE" ] || cp "$BDB_UPLOT/LICENSE" "$root$docs/LICENSE.uPlot"
     chmod -R u=rwX,go=rX "$root$docs"
 fi
 rmdir "$root$parts" "$root$prefix/include/benchdb" 2> /dev/null || true

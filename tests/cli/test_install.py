@@ -70,6 +70,35 @@ def test_a_relative_prefix_is_refused(tmp_path):
     assert files_in(tmp_path) == []
 
 
+def test_the_source_tree_is_refused_as_the_prefix(project):
+    header = project.write("include/benchdb/benchdb.h", "")
+    script = project.write("scripts/install.sh", (ROOT / "scripts/install.sh").read_text())
+    env = {
+        "BDB_BUILD": "build",
+        "BDB_PREFIX": f"{project.path}/",
+        "BDB_LIBDIR": f"{project.path}/lib",
+    }
+    done = run("sh", script, "uninstall", code=2, env=project.env | env)
+    assert "PREFIX is the source tree" in done.stderr and header.exists()
+
+
+def test_an_unusual_libdir_and_uplot_folder_are_followed(tmp_path, project):
+    licence = project.write("charts/LICENSE", "theirs")
+    make("install", f"DESTDIR={tmp_path}/stage", "LIBDIR=/opt/lib", f"UPLOT={licence.parent}")
+    assert "-Wl,-rpath,/opt/lib" in pkg_config(tmp_path / "stage/opt", "--libs", "benchdb")
+    assert (tmp_path / "stage/usr/local/share/doc/benchdb/LICENSE.uPlot").read_text() == "theirs"
+
+
+def test_flags_on_the_command_line_leave_an_objects_own():
+    target = BUILD / "obj/tests/unit/test_formats.o"
+    out = make("--dry-run", "--assume-new=tests/unit/test_formats.c", target, "CPPFLAGS=-DMINE")
+    assert re.search("-DBDB_FIXTURES=.* -DMINE ", out.stdout)
+
+
+def test_the_benchmarks_are_given_the_program():
+    assert f"bench/$name.py {BUILD}/benchdb " in make("--dry-run", "bench").stdout
+
+
 @pytest.mark.parametrize(
     "parts, words",
     [
@@ -177,7 +206,7 @@ def test_an_old_cuda_is_left_out(project, release, is_old):
     )
     nvcc.chmod(0o755)
     out = make("--dry-run", "gpu", f"NVCC={nvcc}", "HIPCC=").stdout
-    assert (f"from CUDA {release} and 12 is needed: left out gemm" in out) == is_old
+    assert (f"from CUDA {release} and 12 is needed: left out the CUDA" in out) == is_old
 
 
 def test_a_cross_build_says_what_it_leaves_out(project):

@@ -1,1 +1,0 @@
-BENCHMARKS += endpoint
