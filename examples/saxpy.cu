@@ -22,15 +22,15 @@ __global__ void saxpy(float a, const float *x, const float *y, float *out, size_
         out[i] = a * x[i] + y[i];
 }
 
-static void measure_saxpy(bdb_state *state)
+static void measure_saxpy(benchdb_state *state)
 {
-    size_t count = static_cast<size_t>(bdb_state_int(state, "elements"));
-    unsigned block = static_cast<unsigned>(bdb_state_int(state, "block"));
+    size_t count = static_cast<size_t>(benchdb_state_int(state, "elements"));
+    unsigned block = static_cast<unsigned>(benchdb_state_int(state, "block"));
     unsigned blocks = static_cast<unsigned>((count + block - 1) / block);
     size_t bytes = count * sizeof(float);
-    auto *x = static_cast<float *>(bdb_state_alloc(state, bytes));
-    auto *y = static_cast<float *>(bdb_state_alloc(state, bytes));
-    auto *out = static_cast<float *>(bdb_state_alloc(state, bytes));
+    auto *x = static_cast<float *>(benchdb_state_alloc(state, bytes));
+    auto *y = static_cast<float *>(benchdb_state_alloc(state, bytes));
+    auto *out = static_cast<float *>(benchdb_state_alloc(state, bytes));
 
     if (!out)
         return;
@@ -41,9 +41,9 @@ static void measure_saxpy(bdb_state *state)
     cudaMemcpy(x, host.data(), bytes, cudaMemcpyHostToDevice);
     cudaMemcpy(y, host.data(), bytes, cudaMemcpyHostToDevice);
 
-    bdb_state_items(state, count);
-    bdb_state_bytes(state, 2 * bytes, bytes);
-    if (!bdb_state_measure(state, [&](cudaStream_t stream) {
+    benchdb_state_items(state, count);
+    benchdb_state_bytes(state, 2 * bytes, bytes);
+    if (!benchdb_state_measure(state, [&](cudaStream_t stream) {
             saxpy<<<blocks, block, 0, stream>>>(2, x, y, out, count);
         }))
         return;
@@ -51,16 +51,16 @@ static void measure_saxpy(bdb_state *state)
     cudaMemcpy(host.data(), out, bytes, cudaMemcpyDeviceToHost);
     for (size_t i = 0; i < count; i++)
         if (host[i] != static_cast<float>(3 * (i % 1000 + 1)))
-            return bdb_state_fail(state, "wrong result");
+            return benchdb_state_fail(state, "wrong result");
 }
 
-static const bdb_benchmark benchmarks[] = {
+static const benchdb_benchmark benchmarks[] = {
     { "saxpy",
       measure_saxpy,
-      { { "elements", BDB_AXIS_POW2, "[22:26:2]" }, { "block", BDB_AXIS_INT64, "256" } } },
+      { { "elements", BENCHDB_AXIS_POW2, "[22:26:2]" }, { "block", BENCHDB_AXIS_INT64, "256" } } },
 };
 
 int main(int argc, char **argv)
 {
-    return bdb_axes_main(benchmarks, 1, argc, argv);
+    return benchdb_axes_main(benchmarks, 1, argc, argv);
 }

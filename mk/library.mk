@@ -9,7 +9,7 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 # Joins what a header's functions need into one object, in which only they are global. So no name
 # of ours can meet one of the user's, even in a static link.
 #   $(call seal,HEADER,OBJECTS AND ARCHIVES)
-declared = $(shell sed -nE 's/^[a-z].*[ *]((benchdb|bdb)_[a-z_]+)[$(open)].*/\1/p' $1)
+declared = $(shell sed -nE 's/^[a-z].*[ *](benchdb_[a-z_]+)[$(open)].*/\1/p' $1)
 open := (
 seal = $(CC) -r -nostdlib -Wl,--gc-sections,--force-group-allocation $(addprefix -u ,$(declared)) $2 -o $@ && \
 	$(OBJCOPY) $(if $(SANITIZE),,--strip-unneeded) $(addprefix -G ,$(declared)) $@

@@ -4,6 +4,7 @@
 #include "report/states.h"
 
 #include <errno.h>
+#include <locale.h>
 
 static bdb_method method_for(const bdb_harness *harness)
 {
@@ -113,7 +114,7 @@ void bdb_run_axes(bdb_harness *harness)
     run_benchmarks(harness, &bdb_axes_examples);
 }
 
-int bdb_axes_main(const bdb_benchmark *benchmarks, size_t count, int argc, char **argv)
+int benchdb_axes_main(const benchdb_benchmark *benchmarks, size_t count, int argc, char **argv)
 {
     const char *name = argc > 0 ? bdb_path_name(argv[0]) : "axes";
     bdb_suite suite = bdb_suite_axes;
@@ -121,6 +122,7 @@ int bdb_axes_main(const bdb_benchmark *benchmarks, size_t count, int argc, char 
                             .user = &(bdb_benchmarks){ benchmarks, count },
                             .log = stderr };
 
+    setlocale(LC_NUMERIC, "C"); /* a decimal comma would split a sample in two */
     suite.name = name + (bdb_starts_with(name, BDB_SUITE_PREFIX) ? strlen(BDB_SUITE_PREFIX) : 0);
     return bdb_harness_main(
         &harness, run_own,

@@ -82,6 +82,7 @@ def test_throttled_samples_are_dropped(axes, project):
 def test_a_timeout_keeps_the_samples_and_marks_the_record(axes, project):
     cold = next(iter(axes("-b", "0", "-a", "elements=10", "--timeout", "0").values()))
     assert cold["samples"] == 1 and observed(project.export()[0])["timed_out"] == "true"
+    assert observed(project.export()[1])["launches"] == "1"
 
 
 @pytest.mark.parametrize(

@@ -324,13 +324,26 @@ def test_the_python_example_needs_only_the_standard_library(prefix, project):
     assert {(s["unit"], s["better"]) for s in series.values()} == {("ms", "lower")}
 
 
+def test_a_users_axes_survive_its_locale_and_an_unknown_flag_fails(project, host_folder):
+    Machine(project)
+    program = project.path / "benchdb-suite-own"
+    parts = [*(BUILD / "obj/tests/standin").glob("*.o"), BUILD / "benchdb.a", "-Wl,--gc-sections"]
+    source = ["-I", ROOT / "include", HOST.with_name("axes.c")]
+    run(os.environ.get("CC", "cc"), *SANITIZER_FLAGS, *source, *parts, "-lm", "-ldl", "-o", program)
+    env = {"BENCHDB_SUITE_PATH": str(project.path), "LOCPATH": str(host_folder), "LC_ALL": LOCALE}
+    env["LSAN_OPTIONS"] = "detect_leaks=0"  # glibc never frees its copy of LOCPATH
+    known, unknown = project.json("run", "own", "--quick", env=env, code=1)
+    assert known["outcome"] == "ok" and "share=0.5 flags=1" in known["name"]
+    assert "unknown flag" in unknown["reason"]
+
+
 @needs("nvcc")
 def test_the_cuda_example_runs_as_far_as_it_can_with_no_gpu(prefix, project):
     if not (BUILD / "libbenchdb-axes.a").exists():
         pytest.skip("needs a build with nvcc")
     symbols = run("nm", "-g", "--defined-only", prefix / "lib/libbenchdb-axes.a").stdout
     header = (prefix / "include/benchdb/axes.h").read_text()
-    assert set(re.findall(r" \w (\S+)", symbols)) == set(re.findall(r"\b(bdb_\w+)\(", header))
+    assert set(re.findall(r" \w (\S+)", symbols)) == set(re.findall(r"\b(benchdb_\w+)\(", header))
 
     flags = [
         f"-Xcompiler=-fsanitize={name}" for name in ("address", "undefined") if SANITIZER_FLAGS

@@ -29,54 +29,54 @@ static void check(bdb_gpu *gpu, const bdb_addition *sum)
     }
 }
 
-static void measure_sum(bdb_state *state, bdb_dtype dtype, unsigned block, size_t inputs)
+static void measure_sum(benchdb_state *state, bdb_dtype dtype, unsigned block, size_t inputs)
 {
-    int64_t elements = bdb_state_int(state, "elements");
+    int64_t elements = benchdb_state_int(state, "elements");
     bdb_addition sum = { .dtype = dtype, .block = block, .count = (size_t)elements };
     size_t bytes = sum.count * bdb_dtype_size(dtype);
 
     if (elements < 1 || elements > MOST_ELEMENTS)
-        bdb_state_skip(state, "elements must be from 1 to 2^36");
-    sum.a = bdb_state_alloc(state, bytes);
-    sum.b = inputs == 1 ? sum.a : bdb_state_alloc(state, bytes);
-    sum.c = bdb_state_alloc(state, bytes);
+        benchdb_state_skip(state, "elements must be from 1 to 2^36");
+    sum.a = benchdb_state_alloc(state, bytes);
+    sum.b = inputs == 1 ? sum.a : benchdb_state_alloc(state, bytes);
+    sum.c = benchdb_state_alloc(state, bytes);
     bdb_gpu_fill(&state->gpu, sum.a, sum.count, dtype, BDB_FILL_UNIFORM, BDB_DEFAULT_SEED);
     bdb_gpu_fill(&state->gpu, sum.b, sum.count, dtype, BDB_FILL_UNIFORM, BDB_DEFAULT_SEED + 1);
     bdb_gpu_set(&state->gpu, sum.c, BDB_POISON, bytes);
-    bdb_state_items(state, sum.count);
-    bdb_state_bytes(state, inputs * bytes, bytes);
-    if (bdb_state_measure(state, bdb_addition_launch, &sum, 0))
+    benchdb_state_items(state, sum.count);
+    benchdb_state_bytes(state, inputs * bytes, bytes);
+    if (benchdb_state_measure(state, bdb_addition_launch, &sum, 0))
         check(&state->gpu, &sum);
 }
 
-static void add_two(bdb_state *state)
+static void add_two(benchdb_state *state)
 {
     measure_sum(state, BDB_FP64, 256, 1);
 }
 
-static void add_float(bdb_state *state)
+static void add_float(benchdb_state *state)
 {
     measure_sum(state, BDB_FP32, 64, 2);
 }
 
-static void add_three(bdb_state *state)
+static void add_three(benchdb_state *state)
 {
     measure_sum(state, BDB_FP32, 256, 2);
 }
 
-static void skipit(bdb_state *state)
+static void skipit(benchdb_state *state)
 {
-    bdb_state_skip(state, "this example always skips");
+    benchdb_state_skip(state, "this example always skips");
 }
 
-static const bdb_benchmark examples[] = {
-    { "add_two", add_two, { { "elements", BDB_AXIS_INT64, "[1048575, 2097151, 4194303]" } } },
+static const benchdb_benchmark examples[] = {
+    { "add_two", add_two, { { "elements", BENCHDB_AXIS_INT64, "[1048575, 2097151, 4194303]" } } },
     { "add_float",
       add_float,
-      { { "v", BDB_AXIS_FLOAT64, "[0.1, 0.3]" },
-        { "name", BDB_AXIS_STRING, "[first, second]" },
-        { "elements", BDB_AXIS_POW2, "[20:22]" } } },
-    { "add_three", add_three, { { "elements", BDB_AXIS_POW2, "[20, 21]" } } },
+      { { "v", BENCHDB_AXIS_FLOAT64, "[0.1, 0.3]" },
+        { "name", BENCHDB_AXIS_STRING, "[first, second]" },
+        { "elements", BENCHDB_AXIS_POW2, "[20:22]" } } },
+    { "add_three", add_three, { { "elements", BENCHDB_AXIS_POW2, "[20, 21]" } } },
     { "skipit", skipit, { { 0 } } },
 };
 

@@ -124,8 +124,8 @@ static bool set_axis(const parser *p, bdb_choice *choice, given *g)
 
     const char *marks = bdb_arena_take(p->arena, &flag);
     for (size_t i = 0; i < choice->axis_count; i++) {
-        bdb_axis_type type = choice->benchmark->axes[i].type;
-        bool whole = type == BDB_AXIS_INT64 || type == BDB_AXIS_POW2;
+        benchdb_axis_type type = choice->benchmark->axes[i].type;
+        bool whole = type == BENCHDB_AXIS_INT64 || type == BENCHDB_AXIS_POW2;
 
         if (!bdb_str_equal(name, bdb_str_of(choice->benchmark->axes[i].name)))
             continue;
@@ -133,8 +133,8 @@ static bool set_axis(const parser *p, bdb_choice *choice, given *g)
             return bdb_fail(p->err, BDB_USAGE,
                             "only [pow2] may follow the name, and only that of an integer axis");
         g->used = true;
-        return bdb_axis_parse(*marks  ? BDB_AXIS_POW2
-                              : whole ? BDB_AXIS_INT64
+        return bdb_axis_parse(*marks  ? BENCHDB_AXIS_POW2
+                              : whole ? BENCHDB_AXIS_INT64
                                       : type,
                               equals + 1, p->arena, &choice->values[i], p->err);
     }
@@ -147,8 +147,9 @@ static bool set_devices(const parser *p, bdb_choice *choice, const char *text)
 
     choice->devices = (bdb_strings){ 0 };
     return bdb_same(text, "all") ||
-           bdb_axis_parse(BDB_AXIS_INT64, is_list ? text : bdb_arena_printf(p->arena, "[%s]", text),
-                          p->arena, &choice->devices, p->err);
+           bdb_axis_parse(BENCHDB_AXIS_INT64,
+                          is_list ? text : bdb_arena_printf(p->arena, "[%s]", text), p->arena,
+                          &choice->devices, p->err);
 }
 
 static bool set_criterion(const parser *p, bdb_method *method, const char *name)
@@ -198,15 +199,15 @@ static bool apply_run(const parser *p, bdb_choice *choice, size_t from)
     return true;
 }
 
-static bool choose(const parser *p, const bdb_benchmark *benchmark, size_t own_options)
+static bool choose(const parser *p, const benchdb_benchmark *benchmark, size_t own_options)
 {
     bdb_choice *choice = BDB_PUSH(p->arena, p->request->choices, p->request->count);
 
     if (!choice)
         return bdb_no_memory(p->err);
     *choice = (bdb_choice){ .benchmark = benchmark, .method = *p->method, .states = 1 };
-    for (const bdb_benchmark_axis *axis = benchmark->axes;
-         axis < benchmark->axes + BDB_MOST_AXES && axis->name; axis++)
+    for (const benchdb_axis *axis = benchmark->axes;
+         axis < benchmark->axes + BENCHDB_MOST_AXES && axis->name; axis++)
         if (!bdb_axis_parse(axis->type, axis->values, p->arena,
                             &choice->values[choice->axis_count++], p->err))
             return bdb_wrap(p->err, "%s: axis %s", benchmark->name, axis->name);

@@ -5,15 +5,15 @@
 #include "runners/axes/values.h"
 
 typedef struct {
-    const bdb_benchmark *items;
+    const benchdb_benchmark *items;
     size_t count;
 } bdb_benchmarks;
 
 /* One benchmark, as it is to be run. */
 typedef struct {
-    const bdb_benchmark *benchmark;
+    const benchdb_benchmark *benchmark;
     size_t axis_count, states;
-    bdb_strings values[BDB_MOST_AXES];
+    bdb_strings values[BENCHDB_MOST_AXES];
     bdb_strings devices; /* none for all */
     bdb_method method;
 } bdb_choice;

@@ -6,7 +6,8 @@
 #include <math.h>
 
 /* Picks the state's values, and gives them as "a=1 b=x". */
-static const char *name_state(bdb_state *state, size_t number, bdb_result *result, bdb_arena *arena)
+static const char *name_state(benchdb_state *state, size_t number, bdb_result *result,
+                              bdb_arena *arena)
 {
     const bdb_choice *choice = state->choice;
     bdb_buf name = { 0 };
@@ -41,7 +42,7 @@ static const char *remark_on(const bdb_state_times *times, bdb_arena *arena)
                : dropped;
 }
 
-static void summarise(bdb_state *state, const bdb_card *card, bdb_state_summary *s,
+static void summarise(benchdb_state *state, const bdb_card *card, bdb_state_summary *s,
                       bdb_arena *arena)
 {
     bdb_state_times *times = &state->times;
@@ -118,7 +119,7 @@ static void run_state(bdb_harness *harness, const bdb_choice *choice, size_t num
 {
     bdb_arena *arena = &harness->arena;
     bdb_result result = bdb_gpu_result(harness, card, choice->benchmark->name, "gpu_time", "us");
-    bdb_state state = { .choice = choice };
+    benchdb_state state = { .choice = choice };
     bdb_state_summary s = { .benchmark = result.model,
                             .state = name_state(&state, number, &result, arena),
                             .device = card->device.index };
@@ -134,10 +135,10 @@ static void run_state(bdb_harness *harness, const bdb_choice *choice, size_t num
     if (bdb_gpu_use(&state.gpu))
         choice->benchmark->run(&state);
     if (!state.measured)
-        bdb_state_fail(&state,
-                       "the benchmark neither called bdb_state_measure nor skipped the state");
+        benchdb_state_fail(
+            &state, "the benchmark neither called benchdb_state_measure nor skipped the state");
     if (choice->method.profile && bdb_trial_ok(&harness->trial)) {
-        bdb_state_skip(&state, "launched once, for a profiler");
+        benchdb_state_skip(&state, "launched once, for a profiler");
         harness->measured = true;
     }
     s.outcome = harness->trial.outcome;

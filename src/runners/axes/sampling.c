@@ -88,10 +88,9 @@ static void time_batch(const bdb_work *work, const bdb_method *method, bdb_state
            one = 0.95 * bdb_time_calls(work, 1, 1);
 
     do {
-        size_t launches =
-            bdb_calls_lasting(fmax(method->min_time - total,
-                                   one * (method->min_samples - (double)times->batch_launches)),
-                              one);
+        double wanted = fmax(method->min_time - total,
+                             one * (method->min_samples - (double)times->batch_launches));
+        size_t launches = bdb_calls_lasting(fmin(wanted, deadline - bdb_monotonic()), one);
 
         total += bdb_time_calls(work, launches, HELD_IN_BATCH) * (double)launches;
         times->batch_launches += launches;

@@ -3,14 +3,14 @@
 
 #include <stdlib.h>
 
-static const char *value_of(bdb_state *state, const char *name, bdb_axis_type type,
+static const char *value_of(benchdb_state *state, const char *name, benchdb_axis_type type,
                             const char *type_name)
 {
     for (size_t i = 0; i < state->choice->axis_count; i++) {
-        const bdb_benchmark_axis *axis = &state->choice->benchmark->axes[i];
+        const benchdb_axis *axis = &state->choice->benchmark->axes[i];
 
         if (bdb_same(axis->name, name) &&
-            (axis->type == BDB_AXIS_POW2 ? BDB_AXIS_INT64 : axis->type) == type)
+            (axis->type == BENCHDB_AXIS_POW2 ? BENCHDB_AXIS_INT64 : axis->type) == type)
             return state->values[i];
     }
     bdb_trial_end(state->gpu.trial, BDB_CASE_FAILED, "the benchmark has no %s axis '%s'", type_name,
@@ -18,32 +18,32 @@ static const char *value_of(bdb_state *state, const char *name, bdb_axis_type ty
     return "";
 }
 
-int64_t bdb_state_int(bdb_state *state, const char *axis)
+int64_t benchdb_state_int(benchdb_state *state, const char *axis)
 {
-    return strtoll(value_of(state, axis, BDB_AXIS_INT64, "integer"), NULL, 10);
+    return strtoll(value_of(state, axis, BENCHDB_AXIS_INT64, "integer"), NULL, 10);
 }
 
-double bdb_state_float(bdb_state *state, const char *axis)
+double benchdb_state_float(benchdb_state *state, const char *axis)
 {
-    return strtod(value_of(state, axis, BDB_AXIS_FLOAT64, "float"), NULL);
+    return strtod(value_of(state, axis, BENCHDB_AXIS_FLOAT64, "float"), NULL);
 }
 
-const char *bdb_state_string(bdb_state *state, const char *axis)
+const char *benchdb_state_string(benchdb_state *state, const char *axis)
 {
-    return value_of(state, axis, BDB_AXIS_STRING, "string");
+    return value_of(state, axis, BENCHDB_AXIS_STRING, "string");
 }
 
-void bdb_state_items(bdb_state *state, uint64_t items)
+void benchdb_state_items(benchdb_state *state, uint64_t items)
 {
     state->items = (double)items;
 }
 
-void bdb_state_bytes(bdb_state *state, uint64_t read, uint64_t written)
+void benchdb_state_bytes(benchdb_state *state, uint64_t read, uint64_t written)
 {
     state->bytes = (double)read + (double)written;
 }
 
-void *bdb_state_alloc(bdb_state *state, size_t bytes)
+void *benchdb_state_alloc(benchdb_state *state, size_t bytes)
 {
     void *memory = bdb_gpu_alloc(&state->gpu, bytes);
 
@@ -51,13 +51,13 @@ void *bdb_state_alloc(bdb_state *state, size_t bytes)
     return bdb_gpu_wait(&state->gpu) ? memory : NULL;
 }
 
-void bdb_state_skip(bdb_state *state, const char *reason)
+void benchdb_state_skip(benchdb_state *state, const char *reason)
 {
     bdb_trial_end(state->gpu.trial, BDB_CASE_SKIPPED, "%s",
                   bdb_is_empty(reason) ? "no reason given" : reason);
 }
 
-void bdb_state_fail(bdb_state *state, const char *reason)
+void benchdb_state_fail(benchdb_state *state, const char *reason)
 {
     bdb_trial_end(state->gpu.trial, BDB_CASE_FAILED, "%s",
                   bdb_is_empty(reason) ? "no reason given" : reason);
@@ -65,7 +65,7 @@ void bdb_state_fail(bdb_state *state, const char *reason)
 
 typedef struct {
     bdb_gpu *gpu;
-    void (*launch)(bdb_cuda_stream stream, void *user);
+    void (*launch)(benchdb_cuda_stream stream, void *user);
     void *user;
 } call;
 
@@ -79,20 +79,23 @@ static void queue_launch(void *user)
     bdb_gpu_launched(c->gpu, "the benchmark's launch");
 }
 
-bool bdb_state_measure(bdb_state *state, void (*launch)(bdb_cuda_stream stream, void *user),
-                       void *user, unsigned flags)
+bool benchdb_state_measure(benchdb_state *state,
+                           void (*launch)(benchdb_cuda_stream stream, void *user), void *user,
+                           unsigned flags)
 {
     call c = { &state->gpu, launch, user };
     const bdb_method *method = &state->choice->method;
 
     if (state->measured)
-        bdb_state_fail(state, "bdb_state_measure was called twice");
+        benchdb_state_fail(state, "benchdb_state_measure was called twice");
+    if (flags & ~BENCHDB_MEASURE_SYNC)
+        benchdb_state_fail(state, "benchdb_state_measure was given an unknown flag");
     state->measured = true;
     bdb_gpu_wait_for_device(&state->gpu);
     if (method->profile)
         queue_launch(&c);
     else
         state->times = bdb_state_time(&(bdb_work){ &state->gpu, queue_launch, &c }, method,
-                                      flags & BDB_MEASURE_SYNC);
+                                      flags & BENCHDB_MEASURE_SYNC);
     return bdb_gpu_wait_for_device(&state->gpu);
 }

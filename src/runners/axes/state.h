@@ -4,9 +4,9 @@
 #include "runners/axes/request.h"
 #include "runners/axes/sampling.h"
 
-struct bdb_state {
+struct benchdb_state {
     const bdb_choice *choice;
-    const char *values[BDB_MOST_AXES];
+    const char *values[BENCHDB_MOST_AXES];
     bdb_gpu gpu;
     double items, bytes;
     bool measured;

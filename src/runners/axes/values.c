@@ -9,7 +9,7 @@
 #define LARGEST_EXPONENT 62
 
 typedef struct {
-    bdb_axis_type type;
+    benchdb_axis_type type;
     bdb_arena *arena;
     bdb_strings *values;
     bdb_error *err;
@@ -65,11 +65,11 @@ static bool add(const reader *r, const char *value)
 
 static bool add_integer(const reader *r, long long value)
 {
-    if (r->type == BDB_AXIS_POW2 && (value < 0 || value > LARGEST_EXPONENT))
+    if (r->type == BENCHDB_AXIS_POW2 && (value < 0 || value > LARGEST_EXPONENT))
         return bdb_fail(r->err, BDB_USAGE, "expected an exponent from 0 to %d, found %lld",
                         LARGEST_EXPONENT, value);
-    return add(r,
-               bdb_arena_printf(r->arena, "%lld", r->type == BDB_AXIS_POW2 ? 1LL << value : value));
+    return add(
+        r, bdb_arena_printf(r->arena, "%lld", r->type == BENCHDB_AXIS_POW2 ? 1LL << value : value));
 }
 
 static bool add_value(const reader *r, const char *text)
@@ -77,9 +77,9 @@ static bool add_value(const reader *r, const char *text)
     long long integer;
     double real;
 
-    if (r->type == BDB_AXIS_STRING)
+    if (r->type == BENCHDB_AXIS_STRING)
         return *text ? add(r, text) : bdb_fail(r->err, BDB_USAGE, "a value is empty");
-    if (r->type == BDB_AXIS_FLOAT64)
+    if (r->type == BENCHDB_AXIS_FLOAT64)
         return read_real(r, text, &real) &&
                add(r, bdb_arena_dup(r->arena, bdb_number_text(real).text));
     return read_integer(r, text, &integer) && add_integer(r, integer);
@@ -112,7 +112,7 @@ static bool add_real_range(const reader *r, const char *const *parts)
     double start, end, stride;
 
     if (!read_real(r, parts[0], &start) || !read_real(r, parts[1], &end) ||
-        !read_real(r, parts[2], &stride) || !check_range(r, start<end + stride / 2, stride> 0))
+        !read_real(r, parts[2], &stride) || !check_range(r, end + stride / 2 > start, stride > 0))
         return false;
     for (size_t i = 0; start + (double)i * stride < end + stride / 2; i++) {
         double value = start + (double)i * stride;
@@ -124,7 +124,7 @@ static bool add_real_range(const reader *r, const char *const *parts)
     return true;
 }
 
-bool bdb_axis_parse(bdb_axis_type type, const char *text, bdb_arena *arena, bdb_strings *values,
+bool bdb_axis_parse(benchdb_axis_type type, const char *text, bdb_arena *arena, bdb_strings *values,
                     bdb_error *err)
 {
     reader r = { type, arena, values, err };
@@ -143,12 +143,12 @@ bool bdb_axis_parse(bdb_axis_type type, const char *text, bdb_arena *arena, bdb_
         bdb_strings_add(&parts, arena, "1");
     if (!bdb_arena_check(arena, err))
         return false;
-    if (is_range && type == BDB_AXIS_STRING)
+    if (is_range && type == BENCHDB_AXIS_STRING)
         return bdb_fail(err, BDB_USAGE, "strings take no range");
     if (is_range && parts.count != 3)
         return bdb_fail(err, BDB_USAGE, "a range is [START:END] or [START:END:STRIDE]");
     if (is_range)
-        return (type == BDB_AXIS_FLOAT64 ? add_real_range : add_integer_range)(&r, parts.items);
+        return (type == BENCHDB_AXIS_FLOAT64 ? add_real_range : add_integer_range)(&r, parts.items);
     for (size_t i = 0; i < parts.count; i++)
         if (!add_value(&r, parts.items[i]))
             return false;

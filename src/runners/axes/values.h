@@ -8,7 +8,7 @@
 #define BDB_MOST_STATES 100000 /* of one benchmark */
 
 /* Each value is in one plain spelling, and a power of two is the power itself. */
-bool bdb_axis_parse(bdb_axis_type type, const char *text, bdb_arena *arena, bdb_strings *values,
+bool bdb_axis_parse(benchdb_axis_type type, const char *text, bdb_arena *arena, bdb_strings *values,
                     bdb_error *err);
 
 #endif
