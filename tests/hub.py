@@ -76,16 +76,18 @@ class Origin:
             payload={"number": number, "pull_request": request},
         )
 
-    def checkout(self, commit="main", into=None):
-        """One commit and no branch, as actions/checkout leaves it."""
+    def checkout(self, commit="main", into=None, ref=""):
+        """One commit, as actions/checkout leaves it: on the event's `ref` if that is a branch."""
         self.clones += 1
         job = into or Project(self.folder / f"job-{self.clones}" / "work")
         job.git("init", "-q", "--template=")
         job.git("remote", "add", "origin", self.url)
         if self.settings:
             job.git("config", *self.settings)
-        job.git("fetch", "-q", "--depth=1", "origin", commit)
-        job.git("checkout", "-q", "FETCH_HEAD")
+        branch = ref.removeprefix("refs/heads/")
+        kept = f":refs/remotes/origin/{branch}" if branch != ref else ""
+        job.git("fetch", "-q", "--depth=1", "origin", commit + kept)
+        job.git("checkout", "-q", *(["-B", branch] if kept else []), "FETCH_HEAD")
         return job
 
     def files(self, branch="benchdb-data"):
@@ -98,7 +100,13 @@ def pushed(commit):
 
 def variables(job, event, run=77, **more):
     """The environment of a job for that event."""
-    return job.actions(event.sha, event.name, event.payload, run, GITHUB_REF=event.ref, **more)
+    repository = {"id": 1, "full_name": REPO, "default_branch": "main"}
+    payload = {"repository": repository} | event.payload
+    return job.actions(event.sha, event.name, payload, run, GITHUB_REF=event.ref, **more)
+
+
+def head_of(request):
+    return f"{request['head']['repo']['full_name'].split('/')[0]}:{request['head']['ref']}"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -111,12 +119,14 @@ class Handler(BaseHTTPRequestHandler):
         size = min(int(query.get("per_page", 30)), self.server.page_size)
         number, headers = int(query.get("page", 1)), {}
         links = {"prev": number - 1, "next": number + 1 if number * size < len(items) else 0}
-        url = self.server.link_root + urlsplit(self.path).path
-        headers["link"] = ", ".join(
-            f'<{url}?{urlencode(query | {"page": page})}>; rel="{rel}"'
-            for rel, page in links.items()
-            if page
-        )
+        # GitHub's links name the repository by its id, and a lone page has none.
+        path = urlsplit(self.path).path.replace(f"/repos/{REPO}", "/repositories/1")
+        if any(links.values()):
+            headers["link"] = ", ".join(
+                f'<{self.server.link_root}{path}?{urlencode(query | {"page": page})}>; rel="{rel}"'
+                for rel, page in links.items()
+                if page
+            )
         items = items[(number - 1) * size : number * size]
         return 200, {key: items} if key else items, headers
 
@@ -144,11 +154,12 @@ class Handler(BaseHTTPRequestHandler):
         if match := re.fullmatch(r"/compare/(.+)\.\.\.(.+)", path):
             return 200, {"merge_base_commit": {"sha": git("merge-base", *match.groups())}}, {}
         text = git("show", f"{query['ref']}:{path.removeprefix('/contents/')}")
-        return (
-            200,
-            {"encoding": "base64", "content": base64.encodebytes(text.encode()).decode()},
-            {},
-        )
+        if "vnd.github.raw" in self.headers["Accept"]:
+            return 200, text.encode(), {}
+        if len(text) > 2**20:
+            return 200, {"encoding": "none", "content": ""}, {}
+        content = base64.encodebytes(text.encode()).decode()
+        return 200, {"encoding": "base64", "content": content}, {}
 
     def act(self, data):
         api, parts = self.server, urlsplit(self.path)
@@ -158,6 +169,8 @@ class Handler(BaseHTTPRequestHandler):
         path = re.sub(rf"^/api/v3(/repos/{REPO}|/repositories/1)?", "", parts.path)
         if token not in (TOKEN, READ_ONLY, PERSONAL):
             return 401, {"message": f"Bad credentials: {token}"}, {}
+        if self.headers.get("X-GitHub-Api-Version") in api.retired:
+            return 410, {"message": "Gone"}, {}
         if path == "/user" and token == PERSONAL:
             return 200, {"login": "maintainer"}, {}
         if (
@@ -169,11 +182,8 @@ class Handler(BaseHTTPRequestHandler):
         if len(body) > 65536:
             return 422, {"message": "Validation Failed"}, {}
         if path == "/pulls":
-            heads = {
-                f"{p['head']['repo']['full_name'].split('/')[0]}:{p['head']['ref']}": p
-                for p in api.pulls
-            }
-            return self.page([heads[query["head"]]] if query["head"] in heads else [], query)
+            found = [p for p in api.pulls if head_of(p) == query["head"]]
+            return self.page(found, query)
         if re.fullmatch(r"/actions/runs/\d+/attempts/\d+/jobs", path):
             return self.page(api.jobs, query, "jobs")
         try:
@@ -195,7 +205,8 @@ class Handler(BaseHTTPRequestHandler):
         if fault in ("lose reply", "drop"):
             self.close_connection = True
             return
-        text = json.dumps(reply, indent=2).encode() if reply is not None else b""
+        is_json = isinstance(reply, (dict, list))
+        text = json.dumps(reply, indent=2).encode() if is_json else reply or b""
         self.send_response(502 if fault == "fail after" else status)
         for name, value in (headers | {"Content-Length": len(text)}).items():
             self.send_header(name, str(value))
@@ -213,6 +224,7 @@ class Api(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.origin, self.page_size, self.faults = origin, 100, {}
         self.comments, self.pulls, self.jobs, self.requests = [], [], [], []
+        self.retired = []  # versions of the API
         self.link_root = f"http://127.0.0.1:{self.server_port}"
         self.url = self.link_root + "/api/v3"
         self.env = {"GITHUB_API_URL": self.url, "GITHUB_TOKEN": TOKEN}

@@ -57,7 +57,9 @@ static bool read_gitlab(bdb_job *job, bdb_arena *arena, const bdb_notes *notes, 
     job->event = bdb_env("CI_PIPELINE_SOURCE");
     job->runner_name = bdb_env("CI_RUNNER_ID");
     job->shard = bdb_env("CI_NODE_INDEX");
-    job->target = bdb_env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
+    job->target = either("CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+                         "CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME");
+    job->target_sha = bdb_env("CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_SHA");
     job->base_sha = either("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA");
     job->fork = source && !bdb_same(source, either("CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID"));
     job->proposal = bdb_same(job->event, "merge_request_event") ||
@@ -67,7 +69,8 @@ static bool read_gitlab(bdb_job *job, bdb_arena *arena, const bdb_notes *notes, 
         job->measured_sha = job->sha;
         job->sha = head;
     }
-    return bdb_ci_read_id("CI_MERGE_REQUEST_IID", &job->pull_request, err) &&
+    return bdb_ci_read_id("CI_EXTERNAL_PULL_REQUEST_IID", &job->pull_request, err) &&
+           bdb_ci_read_id("CI_MERGE_REQUEST_IID", &job->pull_request, err) &&
            bdb_ci_read_id("CI_PIPELINE_ID", &job->workflow_id, err) &&
            bdb_ci_read_id("CI_JOB_ID", &job->job_id, err) &&
            read_retries("CI_JOB_RETRY_COUNT", job, err);
@@ -89,6 +92,10 @@ static bool read_buildkite(bdb_job *job, bdb_arena *arena, const bdb_notes *note
     job->runner_name = bdb_env("BUILDKITE_AGENT_NAME");
     job->shard = bdb_env("BUILDKITE_PARALLEL_JOB");
     set_job_key(job, bdb_env("BUILDKITE_JOB_ID"));
+    /* An entry of a merge queue comes as a plain build of the queue's branch. */
+    job->target = bdb_env("BUILDKITE_MERGE_QUEUE_BASE_BRANCH");
+    job->base_sha = bdb_env("BUILDKITE_MERGE_QUEUE_BASE_COMMIT");
+    job->proposal = job->target != NULL;
     /* "false" where there is none. */
     if (bdb_parse_u64(bdb_str_of(bdb_env("BUILDKITE_PULL_REQUEST")), &job->pull_request)) {
         job->target = bdb_env("BUILDKITE_PULL_REQUEST_BASE_BRANCH");

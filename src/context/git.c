@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "net/http.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,15 +86,11 @@ static const char *path_of_remote(const char *url)
 
 static bdb_str without_suffix(const char *path)
 {
-    bdb_str name = { path, strcspn(path, "?#") };
+    bdb_str name = bdb_http_trim_url((bdb_str){ path, strcspn(path, "?#") });
 
-    while (name.len && name.ptr[name.len - 1] == '/')
-        name.len--;
     if (name.len >= 4 && memcmp(name.ptr + name.len - 4, ".git", 4) == 0)
         name.len -= 4;
-    while (name.len && name.ptr[name.len - 1] == '/')
-        name.len--;
-    return name;
+    return bdb_http_trim_url(name);
 }
 
 const char *bdb_git_name_in(const char *url, bdb_arena *arena)

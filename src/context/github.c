@@ -6,9 +6,10 @@
 #include <stdlib.h>
 
 /* Only these run code that the repository has accepted. Any other event, such as a comment, is
- * often used to check out a pull request while GITHUB_REF still names the default branch. */
-static const char trusted_events[] = "push schedule workflow_dispatch repository_dispatch release "
-                                     "create deployment deployment_status workflow_call";
+ * often used to check out a pull request while GITHUB_REF still names the default branch. A
+ * deployment may be of any commit, a fork's too, and then names no branch at all. */
+static const char trusted_events[] =
+    "push schedule workflow_dispatch repository_dispatch release create";
 
 bool bdb_github_is_present(void)
 {
@@ -44,7 +45,7 @@ static void read_pull_request(const cJSON *event, bdb_job *job, bdb_arena *arena
         !bdb_json_u64(bdb_json_get(event, "number"), &job->pull_request) && ref &&
         bdb_starts_with(ref, "refs/pull/"))
         job->pull_request = strtoull(ref + strlen("refs/pull/"), NULL, 10);
-    /* On pull_request_target, GITHUB_SHA is the base branch and no merge. */
+    /* On pull_request_target, GITHUB_SHA is no merge, but the default or the base branch. */
     if (!bdb_same(job->event, "pull_request_target"))
         job->measured_sha = job->sha;
     job->ref = NULL;

@@ -14,6 +14,9 @@
 #define SECONDARY_WAIT 60.0
 #define JOB_SEARCHES 3
 
+#define AS_JSON "Accept: application/vnd.github+json"
+#define AS_FILE "Accept: application/vnd.github.raw+json"
+
 static const char *token_of_job(void)
 {
     return bdb_env("GITHUB_TOKEN") ? bdb_env("GITHUB_TOKEN") : bdb_env("GH_TOKEN");
@@ -140,7 +143,9 @@ static bool send_once(bdb_github *api, const bdb_request *request, bdb_error *er
     return reply.status / 100 == 2;
 }
 
-static bool call_url(bdb_github *api, bdb_request *request, bdb_error *err)
+/* No X-GitHub-Api-Version is sent. GitHub retires each version two years after the next, and then
+ * refuses whoever names it. With none, it answers as the oldest that it still has. */
+static bool call_url(bdb_github *api, bdb_request *request, const char *accept, bdb_error *err)
 {
     bdb_arena *arena = api->arena;
     unsigned tries = 0, waits = 0, redirects = 0;
@@ -149,8 +154,7 @@ static bool call_url(bdb_github *api, bdb_request *request, bdb_error *err)
     request->reply_limit = LARGEST_REPLY;
     bdb_strings_add(&request->headers, arena,
                     bdb_arena_printf(arena, "Authorization: Bearer %s", api->token));
-    bdb_strings_add(&request->headers, arena, "Accept: application/vnd.github+json");
-    bdb_strings_add(&request->headers, arena, "X-GitHub-Api-Version: 2022-11-28");
+    bdb_strings_add(&request->headers, arena, accept);
     if (request->body.ptr)
         bdb_strings_add(&request->headers, arena, "Content-Type: application/json");
     bdb_strings_add(&request->secrets, arena, api->token);
@@ -183,7 +187,17 @@ bool bdb_github_call(bdb_github *api, const char *method, const char *path, bdb_
                             .url = bdb_arena_printf(api->arena, "%s%s", api->root, path),
                             .body = body.len ? body : (bdb_str){ 0 } };
 
-    return call_url(api, &request, err);
+    return call_url(api, &request, AS_JSON, err);
+}
+
+bool bdb_github_get_file(bdb_github *api, const char *ref, const char *path, bdb_error *err)
+{
+    bdb_arena *arena = api->arena;
+    const char *url =
+        bdb_arena_printf(arena, "%s%s/contents/%s?ref=%s", api->root, bdb_github_repo_path(api),
+                         bdb_http_encode_path(path, arena), bdb_http_encode_value(ref, arena));
+
+    return call_url(api, &(bdb_request){ .method = "GET", .url = url }, AS_FILE, err);
 }
 
 cJSON *bdb_github_json(const bdb_github *api, bdb_error *err)
@@ -197,7 +211,7 @@ bool bdb_github_each(bdb_github *api, const char *path, const char *key, bdb_git
     const char *url = bdb_arena_printf(api->arena, "%s%s", api->root, path);
 
     for (int page = 0; page < MOST_PAGES; page++) {
-        cJSON *root = call_url(api, &(bdb_request){ .method = "GET", .url = url }, err)
+        cJSON *root = call_url(api, &(bdb_request){ .method = "GET", .url = url }, AS_JSON, err)
                           ? bdb_github_json(api, err)
                           : NULL;
         const cJSON *list = key ? bdb_json_get(root, key) : root, *item;

@@ -32,6 +32,9 @@ void bdb_github_close(bdb_github *api);
 bool bdb_github_call(bdb_github *api, const char *method, const char *path, bdb_str body,
                      bdb_error *err);
 
+/* Leaves in `body` a file of this repository, as that commit or branch has it. */
+bool bdb_github_get_file(bdb_github *api, const char *ref, const char *path, bdb_error *err);
+
 /* The last reply; free it with cJSON_Delete. NULL on failure. */
 cJSON *bdb_github_json(const bdb_github *api, bdb_error *err);
 

@@ -187,43 +187,20 @@ static bdb_file_outcome read_from_mirror(bdb_origin *origin, const char *sha, co
     return BDB_FILE_UNKNOWN;
 }
 
-static void decode_base64(const char *text, bdb_buf *out)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    unsigned bits = 0, count = 0;
-
-    for (; *text; text++) {
-        const char *digit = strchr(digits, *text);
-
-        if (!digit)
-            continue;
-        bits = (bits << 6 | (unsigned)(digit - digits)) & 0xFFFF;
-        count += 6;
-        if (count >= 8) {
-            count -= 8;
-            bdb_buf_char(out, (char)(bits >> count));
-        }
-    }
-}
-
 static bdb_file_outcome read_by_api(bdb_origin *origin, const char *commit, const char *path,
                                     bdb_buf *out)
 {
     bdb_arena *arena = origin->arena;
-    const char *ref = bdb_http_encode_value(commit, arena);
+    const char *newest =
+        bdb_arena_printf(arena, "/commits?sha=%s&per_page=1", bdb_http_encode_value(commit, arena));
     bdb_error why;
-    const char *content = get_text(
-        origin,
-        bdb_arena_printf(arena, "/contents/%s?ref=%s", bdb_http_encode_path(path, arena), ref),
-        "content", &why);
 
-    if (content) {
-        decode_base64(content, out);
+    if (bdb_github_get_file(&origin->api, commit, path, &why)) {
+        bdb_buf_str(out, bdb_buf_view(&origin->api.body));
         return BDB_FILE_FOUND;
     }
     /* 404 is also the answer for a commit or a repository that the token cannot see. */
-    if (origin->api.status == 404 &&
-        get_text(origin, bdb_arena_printf(arena, "/commits?sha=%s&per_page=1", ref), "", &why))
+    if (origin->api.status == 404 && get_text(origin, newest, "", &why))
         return BDB_FILE_ABSENT;
     give_up_api(origin, &why);
     return BDB_FILE_UNKNOWN;

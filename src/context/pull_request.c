@@ -41,7 +41,8 @@ bool bdb_pull_request_read(bdb_pull_request *request, bdb_arena *arena, const bd
         .run = job.workflow_id,
         .attempt = job.attempt,
         .head_sha = bdb_arena_dup(arena, job.sha),
-        .is_read_only = bdb_same(job.event, "pull_request") &&
+        .is_read_only = job.event && bdb_starts_with(job.event, "pull_request") &&
+                        !bdb_same(job.event, "pull_request_target") &&
                         (job.fork || bdb_same(bdb_env("GITHUB_ACTOR"), "dependabot[bot]")),
     };
     if (!bdb_same(job.event, "workflow_run"))

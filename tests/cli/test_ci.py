@@ -16,7 +16,7 @@ def measured(commits, value=100, order=0):
 
 def gate(origin, event, past, value=100, at=None, env=None):
     """A depth-1 checkout that has the history and has measured the event."""
-    work = origin.checkout(at or event.sha)
+    work = origin.checkout(at) if at else origin.checkout(event.sha, ref=event.ref)
     work.ingest(past)
     work.env |= hub.variables(work, event) | (env or {})
     work.ingest([result(value=value, runners=job(0)["runners"])])
@@ -132,6 +132,13 @@ def test_a_pull_request_cannot_loosen_its_own_rules(origin, api, source, before,
         cut_off(work)
     notes = work.compare(env=api.env, code=1)["notes"]
     assert any(shown in note and "base's version applies" in note for note in notes)
+
+
+def test_the_api_gives_rules_of_over_a_megabyte(origin, api):
+    base = origin.push({"benchdb.json": " " * 2**20 + json.dumps(STRICT)})
+    work = gate(origin, origin.propose({"benchdb.json": {"gate": "report"}}), measured([base]), 300)
+    cut_off(work)
+    assert work.compare(env=api.env, code=1)["gate"] == "enforce"
 
 
 def test_rules_that_a_pull_request_removes_still_hold(origin):
@@ -323,6 +330,39 @@ def test_other_ci_systems(project, push, proposal):
     project.ingest([result(value=300)], env=proposal)
     verdict = project.compare(env=proposal, code=1)
     assert (verdict["baseline"]["sha"], verdict["candidate"]["sha"]) == (sha(1), sha(2))
+
+
+@pytest.mark.parametrize(
+    "push, more",
+    [
+        (
+            GITLAB,
+            {
+                "CI_PIPELINE_SOURCE": "external_pull_request_event",
+                "CI_COMMIT_SHA": sha(2),
+                "CI_COMMIT_BRANCH": "topic",
+                "CI_EXTERNAL_PULL_REQUEST_IID": "7",
+                "CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME": "release",
+                "CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_SHA": sha(1),
+            },
+        ),
+        (
+            BUILDKITE,
+            {
+                "BUILDKITE_COMMIT": sha(2),
+                "BUILDKITE_BRANCH": f"gh-readonly-queue/release/pr-7-{sha(1)}",
+                "BUILDKITE_MERGE_QUEUE_BASE_BRANCH": "release",
+                "BUILDKITE_MERGE_QUEUE_BASE_COMMIT": sha(1),
+            },
+        ),
+    ],
+)
+def test_githubs_proposals_in_another_system_are_judged_against_their_target(project, push, more):
+    project.ingest([result(value=300)], "--sha", sha(0), env=push)
+    project.ingest([result(value=100)], "--branch", "release", env=push)
+    project.ingest([result(value=300)], env=push | more)
+    assert project.compare(env=push | more, code=1)["baseline"]["sha"] == sha(1)
+    assert stamped(project, push | more)["benchdb"]["proposal"] is True
 
 
 def test_buildkites_head_is_asked_of_git_and_a_tag_is_no_branch(repo):

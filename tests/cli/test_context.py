@@ -137,6 +137,7 @@ def test_pull_request_without_its_event_file(project):
         ("schedule", {}, True),
         ("workflow_dispatch", {}, True),
         ("issue_comment", {}, False),
+        ("deployment_status", {}, False),
         ("pull_request_target", {}, False),
         ("merge_group", {"merge_group": {"base_ref": "refs/heads/main"}}, False),
         ("workflow_run", {"workflow_run": {"event": "push"}}, True),

@@ -235,7 +235,14 @@ def test_a_refusal_is_a_notice_for_a_fork_and_otherwise_an_error(post, step, api
     assert post(GITHUB_EVENT_NAME="push") == "skipped"
     step.pull_request(sha("merge"), sha("head"), sha(11), fork=True)
     assert post(GITHUB_TOKEN=READ_ONLY) == post(GITHUB_TOKEN="") == "refused"
-    assert api.writes() == ["POST"] * 3 and api.comments == []
+    assert post(GITHUB_TOKEN=READ_ONLY, GITHUB_EVENT_NAME="pull_request_review") == "refused"
+    post(GITHUB_TOKEN=READ_ONLY, GITHUB_EVENT_NAME="pull_request_target", code=2)
+    assert api.writes() == ["POST"] * 5 and api.comments == []
+
+
+def test_comments_outlive_a_version_of_the_api(post, api):
+    api.retired = ["2022-11-28", "2026-03-10"]
+    assert post() == "created"
 
 
 def following(step, api, current_head):
