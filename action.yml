@@ -5,11 +5,13 @@ branding: {icon: activity, color: blue}
 inputs:
   run:
     description: >-
-      Bash that runs the benchmarks and leaves their results in $BENCHDB_RESULTS. With neither this
-      nor `results`, the action only puts benchdb on PATH.
+      Bash that runs the benchmarks and leaves their results in $BENCHDB_RESULTS, or stores them with
+      `benchdb record`. With neither this nor `results`, the action only puts benchdb on PATH.
     default: ""
   results:
-    description: The file or folder that holds the results, or that `run` writes them to
+    description: >-
+      The file or folder that holds the results, or that `run` writes them to. For `run`, a name
+      with an extension is a file, and its folder is made. By default a new folder.
     default: ""
   history:
     description: The address that history is pulled from and recorded to

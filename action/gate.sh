@@ -6,6 +6,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/install.sh"
 
 [[ -n $BENCHDB_INPUT_RUN$BENCHDB_INPUT_RESULTS ]] || exit 0
 [[ $BENCHDB_INPUT_MAX_RUNS =~ ^[1-9][0-9]?$ ]] || refuse "the input 'max-runs' must be from 1 to 99"
+records=false comments=false
+if is_on record "$BENCHDB_INPUT_RECORD"; then records=true; fi
+if is_on comment "$BENCHDB_INPUT_COMMENT"; then comments=true; fi
 
 scratch=$(mktemp -d "${RUNNER_TEMP:-${TMPDIR:-/tmp}}/benchdb.XXXXXX")
 own=$scratch/own.db # this job's results alone
@@ -116,7 +119,7 @@ fi
 
 # Before judging, since a regression on main is history too.
 recorded=false
-if [[ $BENCHDB_INPUT_RECORD == true && -s $stamped ]] && runs_accepted_code; then
+if $records && [[ -s $stamped ]] && runs_accepted_code; then
     if benchdb upload "${config[@]}" "${uploading[@]}" --to="$BENCHDB_INPUT_HISTORY" "$stamped"; then
         recorded=true
     else
@@ -130,7 +133,7 @@ status=0
 with_token benchdb compare "${judging[@]}" --report "$scratch/verdict.json" || status=$?
 if [[ -s $scratch/verdict.json ]]; then
     echo "report=$scratch/verdict.json" >> "$GITHUB_OUTPUT"
-    if [[ $BENCHDB_INPUT_COMMENT == true && $GITHUB_EVENT_NAME == pull_request* ]]; then
+    if $comments && [[ $GITHUB_EVENT_NAME == pull_request* ]]; then
         with_token benchdb comment --from "$scratch/verdict.json" ||
             annotate warning "The comment was not posted; the job's summary has the verdict."
     fi

@@ -12,6 +12,13 @@ refuse() {
     exit 2
 }
 
+# is_on INPUT VALUE. The runner checks no input, and a misspelt one must not pass for false. An empty
+# one is what an expression gives for a value that the event lacks.
+is_on() {
+    [[ ${2,,} =~ ^(true|false|)$ ]] || refuse "the input '$1' must be true or false"
+    [[ ${2,,} == true ]]
+}
+
 install_benchdb() {
     local source home binary=${BENCHDB_INPUT_BINARY:-}
     source=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

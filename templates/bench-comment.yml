@@ -11,14 +11,16 @@ permissions:
   pull-requests: write
 jobs:
   comment:
+    # A run that was cancelled, or that waits for a maintainer's approval, has no verdict.
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
-      github.event.workflow_run.conclusion != 'cancelled'
+      (github.event.workflow_run.conclusion == 'success' ||
+      github.event.workflow_run.conclusion == 'failure')
     runs-on: ubuntu-24.04
     steps:
       # __CHECKOUT__
       - uses: __ACTION__
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: verdict
           path: ${{ runner.temp }}/verdict

@@ -1,7 +1,6 @@
 """As much of GitHub's runner as it takes to run the real shell steps of workflows and composite
 actions. Checkouts and artifacts are imitated."""
 
-import fnmatch
 import json
 import re
 import shutil
@@ -13,6 +12,9 @@ from hub import READ_ONLY, REPO, TOKEN, variables
 from support import BENCHDB, ROOT, Project
 
 ACTION = "example/benchdb@v1"
+WRITE_ALL = {"actions": "write", "contents": "write", "pull-requests": "write"}
+# The first versions for Node 24. The runners no longer have Node 20.
+OLDEST = {"actions/checkout": 5, "actions/upload-artifact": 6, "actions/download-artifact": 7}
 
 
 def evaluate(expression, context):
@@ -47,8 +49,15 @@ def read_pairs(path):
 
 
 class Job:
-    def __init__(self, runner, event, run, name="bench", matrix=None, attempt=1, env=None):
+    def __init__(
+        self, runner, event, run, name="bench", matrix=None, attempt=1, env=None, permissions=None
+    ):
         runner.jobs += 1
+        self.permissions = {
+            scope: "read" if event.fork else level
+            for scope, level in (permissions or WRITE_ALL).items()
+        }
+        token = TOKEN if self.permissions.get("pull-requests") == "write" else READ_ONLY
         self.runner, self.event, self.run = runner, event, run
         folder = runner.origin.folder / f"runner-{runner.jobs}"
         self.work, self.temp = Project(folder / "work"), folder / "temp"
@@ -67,7 +76,7 @@ class Job:
         }
         github = {"event_name": event.name, "event": event.payload, "run_attempt": attempt}
         self.context = {
-            "github": github | {"token": READ_ONLY if event.fork else TOKEN, "repository": REPO},
+            "github": github | {"token": token, "repository": REPO},
             "runner": {"temp": str(self.temp)},
             "job": {"check_run_id": self.id},
             "matrix": matrix or {},
@@ -80,8 +89,9 @@ class Job:
         for path in files.values():
             path.write_text("")
         own = {name: expand(value, context) for name, value in step.get("env", {}).items()}
+        flags = ["--noprofile", "--norc", "-eo", "pipefail"] if "shell" in step else ["-e"]
         done = subprocess.run(
-            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
+            ["bash", *flags, "-c", step["run"]],
             cwd=self.work.path,
             env=self.env | own | more | {name: str(path) for name, path in files.items()},
             stdin=subprocess.DEVNULL,
@@ -110,7 +120,10 @@ class Job:
         return {n: expand(o["value"], context) for n, o in action.get("outputs", {}).items()}
 
     def checkout(self):
-        self.runner.origin.checkout(self.event.sha, self.work)
+        assert "contents" in self.permissions, "a private repository could not be checked out"
+        self.runner.origin.checkout(self.event.sha, self.work, self.event.ref)
+        if self.permissions["contents"] != "write":
+            self.work.git("config", "remote.origin.receivepack", "false")
         return self
 
     def upload_artifact(self, name, path, overwrite="false"):
@@ -123,25 +136,29 @@ class Job:
 
     def download_artifact(self, inputs):
         folder = self.runner.artifacts / inputs.get("run-id", str(self.run))
-        if "name" in inputs:
-            shutil.copytree(folder / inputs["name"], inputs["path"])
-        for kept in folder.glob("*"):
-            if fnmatch.fnmatch(kept.name, inputs.get("pattern", "")):
-                shutil.copytree(kept, f"{inputs['path']}/{kept.name}")
+        if "run-id" in inputs:
+            assert inputs["github-token"] and "actions" in self.permissions
+        found = list(folder.glob(inputs.get("name") or inputs["pattern"]))
+        if "name" in inputs and not found:
+            self.code = 1
+        for kept in found:  # a lone one gets no folder of its own
+            shutil.copytree(kept, inputs["path"] + (f"/{kept.name}" if len(found) > 1 else ""))
 
     def step(self, step):
         inputs = {name: expand(value, self.context) for name, value in step.get("with", {}).items()}
         uses = step.get("uses", "")
+        name, _, version = uses.partition("@v")
+        assert name not in OLDEST or int(version) >= OLDEST[name], f"{uses} is for Node 20"
         if not uses:
             self.shell(step, self.context)
         elif uses in (ACTION, "./"):
             self.action(".", inputs)
-        elif uses.startswith("actions/checkout@"):
+        elif name == "actions/checkout":
             self.checkout()
-        elif uses.startswith("actions/upload-artifact@"):
+        elif name == "actions/upload-artifact":
             self.upload_artifact(**inputs)
         else:
-            assert uses.startswith("actions/download-artifact@")
+            assert name == "actions/download-artifact"
             self.download_artifact(inputs)
 
 
@@ -167,7 +184,10 @@ class Runner:
         jobs = {}
         for key, node in workflow["jobs"].items():
             for shard in node.get("strategy", {}).get("matrix", {}).get("shard", [None]):
-                job = Job(self, event, run, key, {"shard": shard}, attempt, workflow.get("env"))
+                allowed = node.get("permissions", workflow["permissions"])
+                job = Job(
+                    self, event, run, key, {"shard": shard}, attempt, workflow.get("env"), allowed
+                )
                 all_well = not any(done.code for done in jobs.values()) or "needs" not in node
                 if should_run(node, job.context, all_well) and not (
                     only and shard and shard not in only
@@ -178,7 +198,7 @@ class Runner:
                     jobs[shard or key] = job
         return SimpleNamespace(id=run, attempt=attempt, event=event, **jobs)
 
-    def follow(self, name, run):
+    def follow(self, name, run, conclusion=None):
         """The workflow_run that comes after a pull request's run."""
         request = run.event.payload["pull_request"]
         self.api.pulls = [request]
@@ -186,7 +206,7 @@ class Runner:
             "id": run.id,
             "run_attempt": run.attempt,
             "event": "pull_request",
-            "conclusion": "failure" if run.gate.code else "success",
+            "conclusion": conclusion or ("failure" if run.gate.code else "success"),
             "head_sha": request["head"]["sha"],
             "head_branch": request["head"]["ref"],
             "head_repository": request["head"]["repo"],

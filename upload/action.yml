@@ -9,7 +9,7 @@ inputs:
     description: Replaces the job's name and each record's benchmark.name
     default: ""
   dry-run:
-    description: Show the keys and send nothing. As upstream, this is on unless it is set to false.
+    description: Show the keys and send nothing. As upstream, this is on by default.
     default: "true"
   schema-version:
     description: Only v3 is known

@@ -11,15 +11,17 @@ permissions:
   pull-requests: write
 jobs:
   comment:
+    # A run that was cancelled, or that waits for a maintainer's approval, has no verdict.
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
-      github.event.workflow_run.conclusion != 'cancelled'
+      (github.event.workflow_run.conclusion == 'success' ||
+      github.event.workflow_run.conclusion == 'failure')
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v7
         with: {persist-credentials: false}
       - uses: ./
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: verdict
           path: ${{ runner.temp }}/verdict

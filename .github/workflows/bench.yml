@@ -29,7 +29,7 @@ jobs:
           shard: ${{ matrix.shard }}
           history: ${{ env.HISTORY }}
           output: ${{ runner.temp }}/stamped
-      - uses: actions/upload-artifact@v4 # a push keeps what a failed command did measure
+      - uses: actions/upload-artifact@v7 # a push keeps what a failed command did measure
         if: ${{ !cancelled() && (success() || github.event_name == 'push') }}
         with:
           name: bench-${{ matrix.shard }}-${{ github.run_attempt }} # "Re-run failed jobs" adds to these
@@ -42,7 +42,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - uses: ./
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: bench-*
           path: ${{ runner.temp }}/stamped
@@ -51,7 +51,7 @@ jobs:
       - run: benchdb compare --config bench/gate.json --expect-shards "$SHARDS" --report "$RUNNER_TEMP/verdict.json"
         env:
           GITHUB_TOKEN: ${{ github.token }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ always() }}
         with:
           name: verdict
@@ -67,7 +67,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - uses: ./
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: bench-*
           path: ${{ runner.temp }}/stamped

@@ -12,14 +12,14 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: make dist ACTION="$GITHUB_REPOSITORY@$GITHUB_REF_NAME"
       - name: The tag is the Makefile's VERSION
         if: github.ref_type == 'tag'
         run: test -e "build/dist/benchdb-${GITHUB_REF_NAME#v}.tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: source
           path: build/dist/*.tar.gz
@@ -35,13 +35,13 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: source
       - run: tar --extract --strip-components=1 --file benchdb-*.tar.gz
       - run: scripts/setup.sh mpi
       - if: matrix.cuda
-        uses: mamba-org/setup-micromamba@v2
+        uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - if: matrix.cuda
@@ -54,7 +54,7 @@ jobs:
       - run: scripts/try-installed.sh
       - if: matrix.cuda
         run: test -x /usr/libexec/benchdb/benchdb-cuda
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: package-${{ matrix.runner }}
           path: build/dist/*.deb
@@ -62,13 +62,13 @@ jobs:
 
   draft:
     needs: package
-    if: github.ref_type == 'tag'
+    if: github.event_name == 'push' # a run by hand can be on a tag too
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum benchdb* > SHA256SUMS

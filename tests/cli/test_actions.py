@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 import servers
@@ -236,6 +237,21 @@ def test_the_workflows_work_as_they_are_written(origin, runner):
     assert {record["benchdb"]["shard"] for record in origin.dev.export()} == {"all"}
 
 
+def test_a_run_that_awaits_approval_is_not_followed(origin, runner):
+    origin.dev.run("init", "github", "--action", ACTION)
+    origin.push()
+    run = SimpleNamespace(id=5, attempt=1, event=origin.propose(fork=True))
+    for conclusion in ("action_required", "cancelled"):
+        assert not hasattr(runner.follow("bench-comment.yml", run, conclusion), "comment")
+
+
+def test_a_switch_is_true_or_false(origin, runner):
+    job = runner.job(pushed(origin.push())).checkout()
+    job.action(".", {"run": "touch ran", "record": "yes"})
+    assert job.code == 2 and "'record' must be true or false" in job.log
+    assert not (job.work.path / "ran").exists()
+
+
 def test_inputs_stay_text(origin, runner):
     text = "a b\"'; touch owned; $(touch owned) `touch owned`"
     job = runner.job(pushed(origin.push())).checkout()
@@ -318,6 +334,7 @@ def test_the_upload_action_writes_pytorchs_keys_and_rows(origin, api, runner, s3
             "nothing was stored or sent",
         ),
         ({"dry-run": "false", "if-no-files-found": "ignore"}, "{broken}\n", 2, "a.json:1"),
+        ({"dry-run": "yes"}, [result()], 2, "'dry-run' must be true or false"),
         ({"schema-version": "v2"}, history(1, {"a": 1}), 2, "must be v3"),
     ],
 )
