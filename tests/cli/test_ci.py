@@ -135,10 +135,11 @@ def test_a_pull_request_cannot_loosen_its_own_rules(origin, api, source, before,
 
 
 def test_the_api_gives_rules_of_over_a_megabyte(origin, api):
-    base = origin.push({"benchdb.json": " " * 2**20 + json.dumps(STRICT)})
-    work = gate(origin, origin.propose({"benchdb.json": {"gate": "report"}}), measured([base]), 300)
+    rules = json.dumps({"rules": [{"match": "parse", "max": "50 ms"}]})
+    base = origin.push({"benchdb.json": " " * 2**20 + rules})
+    work = gate(origin, origin.propose({"benchdb.json": {}}), measured([base]))
     cut_off(work)
-    assert work.compare(env=api.env, code=1)["gate"] == "enforce"
+    assert "removes the rule" in work.compare(env=api.env, code=1)["notes"][0]
 
 
 def test_rules_that_a_pull_request_removes_still_hold(origin):
