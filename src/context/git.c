@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "net/http.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,18 +17,28 @@
 const char *const bdb_git_place_variables[] = { "GIT_DIR",        "GIT_WORK_TREE", "GIT_INDEX_FILE",
                                                 "GIT_COMMON_DIR", "GIT_PREFIX",    NULL };
 
+/* Want of memory is left in the arena, so that it does not pass for git having no answer. */
+static bool succeeds(bdb_process git, bdb_arena *arena, bdb_buf *out)
+{
+    bdb_error why;
+    bdb_exit ended;
+
+    git.time_limit = TIME_LIMIT;
+    git.hide_secrets = true;
+
+    bool ran = bdb_process_run(&git, out, &ended, &why);
+    arena->failed |= out->failed || (!ran && bdb_ends_with(why.message, strerror(ENOMEM)));
+    return ran && ended.status == 0;
+}
+
 /* What git printed, less the last newline. */
 static const char *ask(bdb_arena *arena, const char *const *argv)
 {
-    bdb_process git = { .argv = argv, .time_limit = TIME_LIMIT, .hide_secrets = true };
     const char *answer = "";
     bdb_buf out = { 0 };
-    bdb_error ignored;
-    bdb_exit ended;
 
-    if (bdb_process_run(&git, &out, &ended, &ignored) && ended.status == 0 && out.len)
+    if (succeeds((bdb_process){ .argv = argv }, arena, &out) && out.len)
         answer = bdb_arena_copy(arena, (bdb_str){ out.data, out.len - 1 });
-    arena->failed |= out.failed;
     bdb_buf_release(&out);
     return answer;
 }
@@ -130,19 +141,14 @@ const char *bdb_git_changes(bdb_arena *arena)
     bdb_process git = {
         .argv = GIT("diff-index", "--patch", "--full-index", "--ignore-submodules=untracked",
                     "HEAD", "--"),
-        .time_limit = TIME_LIMIT,
-        .hide_secrets = true,
         .on_line = hash_line,
         .user = &hash,
     };
     bdb_buf out = { 0 };
-    bdb_error ignored;
-    bdb_exit ended;
 
     /* A tree that cannot be shown to be clean must stay out of baselines. */
-    if (!bdb_process_run(&git, &out, &ended, &ignored) || ended.status != 0)
+    if (!succeeds(git, arena, &out))
         hash = bdb_unique() | 1;
-    arena->failed |= out.failed;
     bdb_buf_release(&out);
     return hash ? bdb_arena_printf(arena, "%016" PRIx64, hash) : "";
 }
@@ -180,15 +186,10 @@ bool bdb_git_has_file(bdb_arena *arena, const char *sha, const char *path)
 
 bool bdb_git_read_file(bdb_arena *arena, const char *sha, const char *path, bdb_buf *out)
 {
-    bdb_process git = {
-        .argv = GIT("cat-file", "blob", bdb_arena_printf(arena, "%s:%s", sha, path)),
-        .time_limit = TIME_LIMIT,
-        .hide_secrets = true,
-    };
-    bdb_error ignored;
-    bdb_exit ended;
+    const char *name = bdb_arena_printf(arena, "%s:%s", sha, path);
 
-    return is_safe(sha) && bdb_process_run(&git, out, &ended, &ignored) && ended.status == 0;
+    return is_safe(sha) &&
+           succeeds((bdb_process){ .argv = GIT("cat-file", "blob", name) }, arena, out);
 }
 
 const char *bdb_git_branch_with(bdb_arena *arena, const char *sha)

@@ -17,7 +17,7 @@ struct bdb_mirror {
     bdb_mirror_options options;
     const char *root, *folder;
     const char *in_use; /* a file that outlives a process that was killed */
-    const char *user_name, *user_email;
+    const char *author;
     bdb_strings environment;
     uint64_t settings; /* how many it has, counting the user's own */
     int lock;
@@ -53,6 +53,7 @@ static void complain(const char *said, const bdb_exit *ended, bdb_error *err)
              ended->timed_out ? "no answer in time"
              : *text          ? without_credentials(text, &arena)
                               : "it failed and said nothing");
+    bdb_arena_check(&arena, err);
     bdb_arena_release(&arena);
 }
 
@@ -66,7 +67,8 @@ static bool run(bdb_process *git, bdb_buf *out, bdb_error *err)
 
     bool ok = bdb_process_run(git, out, &ended, err);
     if (ok && ended.status != 0) {
-        complain(bdb_buf_text(&errors), &ended, err);
+        if (bdb_buf_check(&errors, err))
+            complain(bdb_buf_text(&errors), &ended, err);
         ok = false;
     }
     git->errors = NULL;
@@ -79,14 +81,16 @@ static bool ask_checkout(const char *const *argv, bdb_buf *out, bdb_error *err)
     return run(&(bdb_process){ .argv = argv, .time_limit = LOCAL_TIME_LIMIT }, out, err);
 }
 
-const char *bdb_mirror_origin(bdb_arena *arena)
+const char *bdb_mirror_origin(bdb_arena *arena, bdb_error *err)
 {
     bdb_buf out = { 0 };
-    bdb_error ignored;
+    bool ok = ask_checkout(BDB_ARGS("git", "config", "--default", "", "--get", "remote.origin.url"),
+                           &out, err);
 
-    if (ask_checkout(BDB_ARGS("git", "config", "--get", "remote.origin.url"), &out, &ignored))
-        bdb_buf_cut(&out, strcspn(bdb_buf_text(&out), "\n"));
-    return without_credentials(bdb_arena_take(arena, &out), arena);
+    bdb_buf_cut(&out, strcspn(bdb_buf_text(&out), "\n"));
+
+    const char *url = without_credentials(bdb_arena_take(arena, &out), arena);
+    return ok && bdb_arena_check(arena, err) ? url : NULL;
 }
 
 bool bdb_mirror_git(bdb_mirror *mirror, const char *const *args, bdb_str input, bdb_buf *out,
@@ -166,7 +170,7 @@ static bool concerns_transport(const char *key)
 static bool borrow_settings(bdb_mirror *mirror, const bdb_buf *list, bdb_error *err)
 {
     const char *end = bdb_buf_text(list) + list->len;
-    const char *url = NULL;
+    const char *url = NULL, *name = NULL, *email = NULL;
     bool names_server = false;
 
     for (const char *scope = bdb_buf_text(list), *entry;
@@ -178,12 +182,14 @@ static bool borrow_settings(bdb_mirror *mirror, const bdb_buf *list, bdb_error *
         url = !url && bdb_str_equal(key, BDB_STR("remote.origin.url")) ? value : url;
         names_server |= bdb_str_equal(key, BDB_STR("remote.origin.uploadpack"));
         if (bdb_str_equal(key, BDB_STR("user.name")) && !strpbrk(value, "<>\n"))
-            mirror->user_name = bdb_arena_dup(&mirror->arena, value);
+            name = value;
         if (bdb_str_equal(key, BDB_STR("user.email")) && !strpbrk(value, "<>\n"))
-            mirror->user_email = bdb_arena_dup(&mirror->arena, value);
+            email = value;
         if (bdb_is_one_of(scope, "local worktree") && concerns_transport(entry))
             set(mirror, key, value);
     }
+    mirror->author = name && email ? bdb_arena_printf(&mirror->arena, "%s <%s>", name, email)
+                                   : "benchdb <benchdb@localhost>";
     /* A repository on disk has nobody to switch partial fetches on, as hosting services do. */
     if (url && !names_server && (bdb_starts_with(url, "file://") || !strchr(url, ':')))
         set(mirror, BDB_STR("remote.origin.uploadpack"),
@@ -251,13 +257,12 @@ static bool make(bdb_mirror *mirror, const char *hash, bdb_error *err)
     bdb_arena *arena = &mirror->arena;
     bool is_usable = bdb_path_exists(bdb_arena_printf(arena, "%s/HEAD", mirror->folder)) &&
                      !bdb_path_exists(mirror->in_use);
+    const char *format = bdb_arena_printf(arena, "--object-format=%s", hash);
 
-    return (is_usable || bdb_folder_remove(mirror->folder, err)) &&
+    return bdb_arena_check(arena, err) && (is_usable || bdb_folder_remove(mirror->folder, err)) &&
            bdb_file_write(mirror->in_use, BDB_STR(""), err) &&
            (is_usable ||
-            bdb_mirror_git(mirror,
-                           BDB_ARGS("init", "--quiet", "--bare", "--template=",
-                                    bdb_arena_printf(arena, "--object-format=%s", hash)),
+            bdb_mirror_git(mirror, BDB_ARGS("init", "--quiet", "--bare", "--template=", format),
                            BDB_STR(""), NULL, err));
 }
 
@@ -266,14 +271,17 @@ static bool set_up(bdb_mirror *mirror, bdb_error *err)
     bdb_arena *arena = &mirror->arena;
     bdb_buf out = { 0 };
 
-    if (!(mirror->root = bdb_git_root(arena)))
+    mirror->root = bdb_git_root(arena);
+    if (!bdb_arena_check(arena, err))
+        return false;
+    if (!mirror->root)
         return bdb_fail(err, BDB_USAGE, "this is not a git checkout, so there is no origin");
 
     bool ok = ask_checkout(BDB_ARGS("git", "rev-parse", "--path-format=absolute",
                                     "--git-common-dir", "--show-object-format"),
                            &out, err);
     bdb_strings facts = bdb_git_lines(arena, bdb_arena_take(arena, &out), "");
-    if (!ok)
+    if (!ok || !bdb_arena_check(arena, err))
         return false;
     if (facts.count != 2)
         return bdb_fail(err, BDB_SYSTEM, "this needs git 2.31 or later");
@@ -296,16 +304,12 @@ bdb_mirror *bdb_mirror_open(const bdb_mirror_options *options, bdb_error *err)
         bdb_mirror_close(mirror);
         return NULL;
     }
-    mirror->user_name =
-        mirror->user_name && mirror->user_email
-            ? bdb_arena_printf(&mirror->arena, "%s <%s>", mirror->user_name, mirror->user_email)
-            : "benchdb <benchdb@localhost>";
     return mirror;
 }
 
 const char *bdb_mirror_author(const bdb_mirror *mirror)
 {
-    return mirror->user_name;
+    return mirror->author;
 }
 
 void bdb_mirror_close(bdb_mirror *mirror)

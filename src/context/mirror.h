@@ -33,7 +33,7 @@ const char *bdb_mirror_ask(bdb_mirror *mirror, const char *const *args, bdb_aren
 /* "NAME <ADDRESS>" for commits: the user's if git has one. */
 const char *bdb_mirror_author(const bdb_mirror *mirror);
 
-/* The origin's address without credentials; "" if the checkout has none. */
-const char *bdb_mirror_origin(bdb_arena *arena);
+/* The origin's address without credentials; "" if the checkout has none, and NULL on failure. */
+const char *bdb_mirror_origin(bdb_arena *arena, bdb_error *err);
 
 #endif

@@ -161,11 +161,10 @@ bdb_sensors bdb_board_sense(const bdb_board *board)
 
 const char *bdb_throttle_text(uint64_t throttle, bdb_arena *arena)
 {
-    const char *text = NULL;
+    bdb_strings names = { 0 };
 
     for (size_t i = 0; i < BDB_COUNT(throttles); i++)
         if (throttle & throttles[i].bit)
-            text = text ? bdb_arena_printf(arena, "%s, %s", text, throttles[i].name)
-                        : throttles[i].name;
-    return text ? text : "none";
+            bdb_strings_add(&names, arena, throttles[i].name);
+    return names.count ? bdb_strings_join(&names, ", ", arena) : "none";
 }

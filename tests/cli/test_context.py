@@ -105,6 +105,12 @@ def test_repo_comes_from_the_origin_less_its_credentials(repo, url):
     assert stamped(repo)["repo"] == "team/tool"
 
 
+def test_results_are_not_filed_for_an_origin_that_git_cannot_name(repo):
+    repo.write("a.json", [result()])
+    done = repo.run("upload", "a.json", "--to", "git:data", env={"PATH": "/absent"}, code=2)
+    assert "cannot start git" in done.stderr and not (repo.path / ".benchdb").exists()
+
+
 def test_push(project):
     record = stamped(project, env=project.actions(sha(1), run=9_876_543_210_123))
     assert pick(record, "repo", "head_branch", "head_sha", "name") == (

@@ -32,9 +32,13 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
         strstr(name, "/.") || bdb_ends_with(name, ".lock"))
         return bdb_fail(err, BDB_USAGE,
                         "expected git:BRANCH, a branch of the origin such as git:benchdb-data");
+
+    const char *origin = bdb_mirror_origin(arena, err);
+    if (!origin)
+        return false;
     to->name = name;
     to->shown = bdb_arena_printf(arena, "%s:", name);
-    to->address = bdb_arena_printf(arena, "git:%s at %s", name, bdb_mirror_origin(arena));
+    to->address = bdb_arena_printf(arena, "git:%s at %s", name, origin);
     return true;
 }
 
