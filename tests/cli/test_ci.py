@@ -136,7 +136,7 @@ def test_a_pull_request_cannot_loosen_its_own_rules(origin, api, source, before,
 
 def test_the_api_gives_rules_of_over_a_megabyte(origin, api):
     rules = json.dumps({"rules": [{"match": "parse", "max": "50 ms"}]})
-    base = origin.push({"benchdb.json": " " * 2**20 + rules})
+    base = origin.push({"benchdb.json": rules.replace("[", "[" + " " * 2**20)})
     work = gate(origin, origin.propose({"benchdb.json": {}}), measured([base]))
     cut_off(work)
     assert "removes the rule" in work.compare(env=api.env, code=1)["notes"][0]
