@@ -33,7 +33,7 @@ static bool replay(const bdb_rule *rules, size_t at, size_t *alarms, bdb_arena *
     bdb_gate_view view;
 
     if (!results ||
-        !bdb_gate_view_of(evidence, rules, BDB_VIEW_REPLAY, window_start(at), at, scratch, &view) ||
+        !bdb_gate_view_of(evidence, rules, BDB_TAKE_REPLAY, window_start(at), at, scratch, &view) ||
         (view.input.count && !bdb_gate_judge(&view.input, results, &suite)))
         return false;
 
@@ -74,7 +74,7 @@ static bool measure_reach(const bdb_rule *rules, const size_t *alarms, bdb_arena
 
     calibration->series = BDB_NEW(arena, bdb_reach, evidence->count);
     if (!reach || !calibration->series ||
-        !bdb_gate_view_of(evidence, rules, BDB_VIEW_HISTORY, window_start(evidence->width),
+        !bdb_gate_view_of(evidence, rules, BDB_TAKE_HISTORY, window_start(evidence->width),
                           evidence->width, arena, &view) ||
         (view.input.count && !bdb_gate_sensitivity(&view.input, reach)))
         return false;

@@ -99,7 +99,7 @@ bool bdb_changes_find(const bdb_evidence *evidence, const bdb_config *config, bd
 
     *changes = (bdb_changes){ .evidence = evidence };
     if (!rules ||
-        !bdb_gate_view_of(evidence, rules, BDB_VIEW_HISTORY, 0, evidence->width, arena, &view) ||
+        !bdb_gate_view_of(evidence, rules, BDB_TAKE_HISTORY, 0, evidence->width, arena, &view) ||
         (view.input.count && !bdb_steps_find(&view.input, &steps, &count)))
         return bdb_no_memory(err);
     arena->failed |= !bdb_steps_align(&view.input, steps, count);

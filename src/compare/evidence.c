@@ -68,7 +68,7 @@ static int by_place(const void *a, const void *b)
                                        : BDB_ORDER(left->line, right->line);
 }
 
-bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_view_kind kind,
+bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_take kind,
                       size_t from, size_t to, bdb_arena *arena, bdb_gate_view *view)
 {
     place *places = BDB_NEW(arena, place, evidence->count);
@@ -82,8 +82,8 @@ bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_v
         const bdb_line *line = &evidence->lines[i];
 
         if (any_measured(line->history.values, from, to) &&
-            (kind != BDB_VIEW_CANDIDATE || line->candidate.count) &&
-            (kind != BDB_VIEW_REPLAY || !isnan(line->history.values[to])))
+            (kind != BDB_TAKE_CANDIDATE || line->candidate.count) &&
+            (kind != BDB_TAKE_REPLAY || !isnan(line->history.values[to])))
             places[count++] = (place){ line->group, i };
     }
     bdb_sort(places, count, sizeof *places, by_place);
@@ -95,7 +95,7 @@ bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_v
         view->line_of[i] = places[i].line;
         series[i] = (bdb_gate_series){
             .history = history + from,
-            .candidate = kind == BDB_VIEW_REPLAY ? history + to : line->candidate.values,
+            .candidate = kind == BDB_TAKE_REPLAY ? history + to : line->candidate.values,
             .worse = rule->mute == BDB_YES ? 0 : bdb_worse_way(line->series),
             .countable = bdb_is_countable(line->series, history + from, to - from),
             .min_effect = bdb_min_effect(line->series, rule, line->history.last_value),
@@ -107,7 +107,7 @@ bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_v
         .series = series,
         .count = count,
         .runs = to - from,
-        .trials = kind == BDB_VIEW_REPLAY ? 1 : evidence->trials,
+        .trials = kind == BDB_TAKE_REPLAY ? 1 : evidence->trials,
     };
     return true;
 }

@@ -42,9 +42,9 @@ typedef struct {
 } bdb_gate_view;
 
 /* Takes the lines with history among the columns [from, to). The candidate is the evidence's own,
- * or with `replay`, column `to`. Muted series are given no direction. */
-typedef enum { BDB_VIEW_HISTORY, BDB_VIEW_CANDIDATE, BDB_VIEW_REPLAY } bdb_view_kind;
-bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_view_kind kind,
+ * or with BDB_TAKE_REPLAY, column `to`. Muted series are given no direction. */
+typedef enum { BDB_TAKE_HISTORY, BDB_TAKE_CANDIDATE, BDB_TAKE_REPLAY } bdb_take;
+bool bdb_gate_view_of(const bdb_evidence *evidence, const bdb_rule *rules, bdb_take kind,
                       size_t from, size_t to, bdb_arena *arena, bdb_gate_view *view);
 
 /* One rule for each line; NULL when memory runs out. */

@@ -6,7 +6,7 @@
 #define BDB_COMPARE_FLEET_H
 #include "compare/verdict.h"
 
-#define BDB_LEAST_PEERS 3
+#define BDB_LEAST_NODES 3
 #define BDB_RUNS_KEPT 3
 
 /* A node's latest runs of one check, in the check's unit. A zeroed one was never run. */

@@ -284,12 +284,12 @@ static void conclude(judge *j)
         gaps += v->rows[i].gap != BDB_GAP_NONE;
         judged += v->rows[i].status != BDB_NEW && bdb_worse_way(v->rows[i].line->series);
     }
-    if (j->reference->nodes < BDB_LEAST_PEERS && (j->unjudged || !judged))
+    if (j->reference->nodes < BDB_LEAST_NODES && (j->unjudged || !judged))
         bdb_strings_add(&v->gaps, j->arena,
                         bdb_arena_printf(j->arena,
                                          "too few peers: it takes %d (--like NODE picks another "
                                          "class), a --reference, or a limit for every check",
-                                         BDB_LEAST_PEERS));
+                                         BDB_LEAST_NODES));
     else if (!judged)
         bdb_strings_add(&v->gaps, j->arena, "it has no check in common with its peers");
     v->outcome = v->counts[BDB_REGRESSED] ? BDB_FAIL
@@ -326,7 +326,7 @@ bool bdb_fleet_judge(const bdb_fleet *fleet, const bdb_fleet_node *node,
         .hardware = bdb_facts_get(&node->inventory, "class")
     };
     *verdict = (bdb_verdict){ .comparison = comparison, .suite.finding = BDB_FOUND_SAME };
-    if (reference->nodes >= BDB_LEAST_PEERS)
+    if (reference->nodes >= BDB_LEAST_NODES)
         bdb_facts_diff(&node->inventory, &reference->inventory, compare_item, &j);
     judge_checks(&j, fleet);
     conclude(&j);

@@ -157,8 +157,8 @@ static void narrow(group *g, const bdb_facts *like, bool intended)
     for (size_t i = 0; i < BDB_COUNT(variants); i++) {
         const char *key = variants[i].key, *own = bdb_facts_get(like, key);
         bool in_doubt = variants[i].may_be_fault && !intended &&
-                        count_accepted_with(g, key, own) < BDB_LEAST_PEERS;
-        double least = fmax(BDB_LEAST_PEERS, in_doubt ? LEAST_VARIANT * (double)g->count : 0);
+                        count_accepted_with(g, key, own) < BDB_LEAST_NODES;
+        double least = fmax(BDB_LEAST_NODES, in_doubt ? LEAST_VARIANT * (double)g->count : 0);
         const char *value =
             own && (double)count_with(g, key, own) >= least ? own : usual_value(g, key);
 
@@ -173,7 +173,7 @@ static bool keep_accepted(group *g)
 
     for (size_t i = 0; i < g->count; i++)
         kept += g->nodes[i]->accepted;
-    if (kept < BDB_LEAST_PEERS || 2 * kept <= g->count)
+    if (kept < BDB_LEAST_NODES || 2 * kept <= g->count)
         return false;
     kept = 0;
     for (size_t i = 0; i < g->count; i++)
@@ -217,7 +217,7 @@ static bdb_norm norm_of(const group *g, bdb_series *check, double *votes)
         if (r && r->count)
             votes[norm.votes++] = bdb_median_of(r->values, r->count, work);
     }
-    norm.expected = 2 * ran > g->count && norm.votes >= BDB_LEAST_PEERS;
+    norm.expected = 2 * ran > g->count && norm.votes >= BDB_LEAST_NODES;
     norm.median = bdb_median(votes, norm.votes);
     for (size_t i = 0; i < norm.votes; i++)
         votes[i] = fabs(votes[i] - norm.median);
@@ -324,7 +324,7 @@ bdb_reference bdb_fleet_reference(const bdb_fleet *fleet, const bdb_facts *like,
     reference.peers = describe(&g, &reference.inventory, class, accepted, arena);
     for (size_t i = 0; i < fleet->check_count; i++) {
         reference.norms[reference.norm_count] = norm_of(&g, fleet->checks[i], votes);
-        reference.norm_count += reference.norms[reference.norm_count].votes >= BDB_LEAST_PEERS;
+        reference.norm_count += reference.norms[reference.norm_count].votes >= BDB_LEAST_NODES;
     }
     pool_spreads(&reference, arena);
     return reference;

@@ -119,7 +119,7 @@ static bool judge_rows(const bdb_evidence *evidence, const bdb_rule *rules,
     verdict->rows = BDB_NEW(arena, bdb_row, evidence->count);
     if (!results || !found || !verdict->rows || !seen ||
         (!is_paired &&
-         !bdb_gate_view_of(seen, rules, BDB_VIEW_CANDIDATE, 0, evidence->width, arena, &view)) ||
+         !bdb_gate_view_of(seen, rules, BDB_TAKE_CANDIDATE, 0, evidence->width, arena, &view)) ||
         (view.input.count && !bdb_gate_judge(&view.input, results, &verdict->suite)))
         return false;
     for (size_t i = 0; i < view.input.count; i++)

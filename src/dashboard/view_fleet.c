@@ -180,7 +180,7 @@ static void emit_curve(bdb_buf *out, const bdb_fleet *fleet, const bdb_fleet_nod
         bdb_emit_open(out, NULL, '[');
         bdb_emit_number(out, NULL, p->x);
         bdb_emit_rough(out, NULL, factor * bdb_node_value(node, p->series));
-        bdb_emit_rough(out, NULL, count > BDB_LEAST_PEERS ? factor * bdb_median(work, count) : NAN);
+        bdb_emit_rough(out, NULL, count > BDB_LEAST_NODES ? factor * bdb_median(work, count) : NAN);
         bdb_emit_close(out, ']');
     }
     bdb_emit_close(out, ']');

@@ -14,7 +14,7 @@ bdb_reference bdb_peers_of(const bdb_fleet *fleet, const bdb_fleet_node *node,
     bdb_reference own =
         bdb_fleet_reference(fleet, &(like ? like : node)->inventory, like != NULL, node, arena);
 
-    return like || own.nodes >= BDB_LEAST_PEERS || !node->former.count
+    return like || own.nodes >= BDB_LEAST_NODES || !node->former.count
                ? own
                : bdb_fleet_reference(fleet, &node->former, false, node, arena);
 }
@@ -42,7 +42,7 @@ static bool find_start(bdb_catalog *catalog, int64_t *since, bdb_error *err)
         if (!bdb_catalog_visit(catalog, &(bdb_pick){ run, bdb_span_of(run) }, false, pass_over,
                                NULL, err))
             return false;
-        if (i && nodes.count > BDB_LEAST_PEERS &&
+        if (i && nodes.count > BDB_LEAST_NODES &&
             nodes.count * catalog->series_count > MOST_READINGS) {
             *since = run->time;
             break;

@@ -102,21 +102,21 @@ static double assumed_margin(size_t used, size_t trials)
     return BEYOND_MACHINES * pow((double)used, -TRUST_GROWTH) * sqrt((1 + 1 / (double)trials) / 2);
 }
 
-static bdb_grade grade_by_assumption(bdb_evidence seen, size_t used)
+static bdb_grade grade_by_assumption(bdb_weight seen, size_t used)
 {
     if (seen.move < WORTH_A_LOOK || (used > 1 && seen.size < CLEAR_SIZE))
         return BDB_GRADE_NONE;
     return seen.move >= BEYOND_MACHINES ? BDB_GRADE_CERTAIN : BDB_GRADE_SUSPECT;
 }
 
-static bool is_obvious(bdb_evidence seen, double largest)
+static bool is_obvious(bdb_weight seen, double largest)
 {
     return seen.move >= OBVIOUS_MOVE && seen.size >= OBVIOUS_SIZE &&
            seen.move >= OBVIOUS_BEYOND * largest;
 }
 
 /* `largest` is the largest earlier error on the same side. */
-static bdb_grade grade_by_chance(bdb_evidence seen, double largest, const standard *bar)
+static bdb_grade grade_by_chance(bdb_weight seen, double largest, const standard *bar)
 {
     double share = is_obvious(seen, largest) ? bar->if_obvious : bar->otherwise;
     double chance = exp(-seen.surprise) / share;
@@ -144,7 +144,7 @@ static bdb_grade higher(bdb_grade a, bdb_grade b)
 
 /* Where other series spike, chance explains almost anything. A large move that this series has
  * never made is still no reason to say "same". */
-static bdb_grade grade_beside_spikes(bdb_evidence seen, const bdb_view *view, int side)
+static bdb_grade grade_beside_spikes(bdb_weight seen, const bdb_view *view, int side)
 {
     double widest = view->tails->largest[side > 0];
 
@@ -161,7 +161,7 @@ static bdb_grade grade_beside_spikes(bdb_evidence seen, const bdb_view *view, in
 
 static bdb_grade grade_move(const bdb_view *view, const bdb_question *question, const standard *bar)
 {
-    bdb_evidence seen = bdb_evidence_weigh(view, question);
+    bdb_weight seen = bdb_trials_weigh(view, question);
     if (seen.move <= 0 || seen.move < question->least)
         return BDB_GRADE_NONE;
     bdb_grade grade = grade_by_chance(seen, view->noise.largest[question->side > 0], bar);

@@ -3,7 +3,7 @@
  * One call has a budget of false alarms. Its series share that budget, and its groups another. */
 #ifndef BDB_STATS_GRADE_H
 #define BDB_STATS_GRADE_H
-#include "stats/evidence.h"
+#include "stats/trials.h"
 
 typedef enum {
     BDB_GRADE_NONE,

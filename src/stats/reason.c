@@ -17,7 +17,7 @@ bdb_reason bdb_reason_for_same(const bdb_series_model *series, const bdb_questio
 
     bdb_question sizes_only = *question;
     sizes_only.least = INFINITY;
-    bdb_evidence seen = bdb_evidence_weigh(view, &sizes_only);
+    bdb_weight seen = bdb_trials_weigh(view, &sizes_only);
     bool stands_out = seen.size >= NOTICEABLE;
 
     if (seen.trials > 1 && seen.largest >= NOTICEABLE && seen.size < seen.largest / 2)

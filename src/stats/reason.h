@@ -1,7 +1,7 @@
 /* stats/reason.h: why a series that earned no grade is the same as before. */
 #ifndef BDB_STATS_REASON_H
 #define BDB_STATS_REASON_H
-#include "stats/evidence.h"
+#include "stats/trials.h"
 
 /* `move` is the candidate's distance from the level, towards the side that `question` asks about.
  */

@@ -170,7 +170,7 @@ static bool add_drift(bdb_shape *shape, const bdb_stretch *first, const bdb_stre
     if (steps < STAIRCASE && ramp.misfit > staircase_misfit(shape, first, last, from) + saved)
         return false;
     shape->changes[shape->count++] =
-        (bdb_change){ from + ramp.from, from + ramp.to, ramp.before, ramp.after, true };
+        (bdb_bend){ from + ramp.from, from + ramp.to, ramp.before, ramp.after, true };
     return true;
 }
 
@@ -195,7 +195,7 @@ static void add_step(bdb_shape *shape, const bdb_stretch *stretch)
     if (jump.evidence * sqrt((1 - memory) / (1 + memory)) >= shape->evidence &&
         !is_one_of_many_flips(shape, stretch->from, jump))
         shape->changes[shape->count++] =
-            (bdb_change){ stretch->from - 1, stretch->from, jump.before, jump.after, false };
+            (bdb_bend){ stretch->from - 1, stretch->from, jump.before, jump.after, false };
 }
 
 void bdb_shape_find_changes(bdb_shape *shape)

@@ -7,11 +7,11 @@ typedef struct {
     size_t from, to;      /* a step: the values on its two sides; a drift: its first and last */
     double before, after; /* levels */
     bool drift;
-} bdb_change;
+} bdb_bend;
 
 typedef struct {
-    bdb_levels levels;   /* the stretches between steps, with each drift as a staircase */
-    bdb_change *changes; /* in order */
+    bdb_levels levels; /* the stretches between steps, with each drift as a staircase */
+    bdb_bend *changes; /* in order */
     size_t count;
 
     const double *values;

@@ -120,7 +120,7 @@ static bool find_noisy_steps(search *s, size_t index, const double *row)
     bdb_shape_find_levels(&s->shape, s->positions, length);
     bdb_shape_find_changes(&s->shape);
 
-    for (const bdb_change *c = s->shape.changes; c < s->shape.changes + s->shape.count; c++) {
+    for (const bdb_bend *c = s->shape.changes; c < s->shape.changes + s->shape.count; c++) {
         bdb_step step = {
             .series = index,
             .at = s->indices[c->to],

@@ -48,7 +48,7 @@ static bool freeze(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *l
         return false;
     if (!reference.norm_count)
         return bdb_fail(err, BDB_NO_EVIDENCE, "too few peers: no check was run by %d of %s",
-                        BDB_LEAST_PEERS, reference.peers);
+                        BDB_LEAST_NODES, reference.peers);
     bdb_reference_write(&reference, &cli->page.out);
     bdb_cli_say(cli, "froze %s of %s", bdb_show_count(&cli->arena, reference.norm_count, "check"),
                 reference.peers);

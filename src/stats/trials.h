@@ -1,6 +1,6 @@
-/* stats/evidence.h: how strongly the trials of one view speak for a move. */
-#ifndef BDB_STATS_EVIDENCE_H
-#define BDB_STATS_EVIDENCE_H
+/* stats/trials.h: how strongly the trials of one view speak for a move. */
+#ifndef BDB_STATS_TRIALS_H
+#define BDB_STATS_TRIALS_H
 #include "stats/model.h"
 
 typedef struct {
@@ -21,8 +21,8 @@ typedef struct {
     double largest;  /* the furthest trial, in deviations */
     double surprise; /* minus the logarithm of the chance that noise does as much; never falls
                       * as `offset` grows, and is zero for a move under `least` */
-} bdb_evidence;
+} bdb_weight;
 
-bdb_evidence bdb_evidence_weigh(const bdb_view *view, const bdb_question *question);
+bdb_weight bdb_trials_weigh(const bdb_view *view, const bdb_question *question);
 
 #endif

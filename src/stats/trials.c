@@ -1,7 +1,7 @@
-/* stats/evidence.c: many trials are judged by how many of them reach how far.
+/* stats/trials.c: many trials are judged by how many of them reach how far.
  *
  * A mean would let one spike carry the rest. */
-#include "stats/evidence.h"
+#include "stats/trials.h"
 
 #include <math.h>
 
@@ -57,10 +57,10 @@ static double surprise_of(const bdb_view *view, const bdb_question *question, si
     return best * count / (1 + (count - 1) * alike);
 }
 
-bdb_evidence bdb_evidence_weigh(const bdb_view *view, const bdb_question *question)
+bdb_weight bdb_trials_weigh(const bdb_view *view, const bdb_question *question)
 {
     double *work = question->work;
-    bdb_evidence evidence = { 0 };
+    bdb_weight evidence = { 0 };
 
     for (size_t i = 0; i < question->trials; i++)
         work[i] = distance_of(view, question, i);
