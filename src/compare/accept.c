@@ -10,6 +10,7 @@
 #include <math.h>
 
 #define ANCHOR_RUNS 5 /* whose median is the level at a past time */
+#define ROUNDING (1 + 1e-9)
 
 static void read_acceptance(bdb_fields *file, const cJSON *root, bdb_acceptance *out)
 {
@@ -90,26 +91,21 @@ static void write_amount(bdb_buf *out, const char *key, const bdb_amount *amount
 }
 
 /* People review this file, so each field has a line of its own. */
-static void write_field(bdb_buf *out, const char *key, const char *text)
+static void write_field(bdb_buf *out, const char *key, const char *text, bdb_arena *arena)
 {
-    bdb_buf value = { 0 };
-
-    bdb_emit_string(&value, NULL, text);
-    bdb_buf_printf(out, "  \"%s\": %s,\n", key, bdb_buf_text(&value));
-    out->failed |= value.failed;
-    bdb_buf_release(&value);
+    bdb_buf_printf(out, "  \"%s\": %s,\n", key, bdb_json_quote(text, arena));
 }
 
-void bdb_acceptance_write(const bdb_acceptance *acceptance, bdb_buf *out)
+void bdb_acceptance_write(const bdb_acceptance *acceptance, bdb_arena *arena, bdb_buf *out)
 {
     bdb_buf_puts(out, "{\n");
-    write_field(out, "match", acceptance->match);
+    write_field(out, "match", acceptance->match, arena);
     if (!isnan(acceptance->up_to))
         bdb_buf_printf(out, "  \"up_to\": \"%.10g%%\",\n", acceptance->up_to * 100);
     if (acceptance->missing)
         bdb_buf_puts(out, "  \"missing\": true,\n");
-    write_field(out, "reason", acceptance->reason);
-    write_field(out, "written", bdb_time_text(acceptance->written).text);
+    write_field(out, "reason", acceptance->reason, arena);
+    write_field(out, "written", bdb_time_text(acceptance->written).text, arena);
     bdb_buf_puts(out, "  \"series\": [");
     for (size_t i = 0; i < acceptance->level_count; i++) {
         const bdb_accepted_level *level = &acceptance->levels[i];
@@ -137,32 +133,41 @@ static double level_at(const bdb_accept_case *subject, int64_t time, size_t runs
     return bdb_median(values, count);
 }
 
-static const bdb_accepted_level *recorded_level(const bdb_acceptance *acceptance,
-                                                const bdb_series *series)
+static double in_unit_of(const bdb_series *series, const bdb_amount *amount)
 {
-    for (size_t i = 0; i < acceptance->level_count; i++)
-        if (bdb_same(acceptance->levels[i].id, series->id))
-            return &acceptance->levels[i];
-    return NULL;
+    return amount->value * bdb_unit_factor(&amount->unit, bdb_series_unit(series));
+}
+
+bool bdb_acceptance_levels(const bdb_acceptance *acceptance, const bdb_series *series,
+                           double *before, double *after)
+{
+    for (size_t i = 0; i < acceptance->level_count; i++) {
+        if (bdb_same(acceptance->levels[i].id, series->id)) {
+            *before = in_unit_of(series, &acceptance->levels[i].baseline);
+            *after = in_unit_of(series, &acceptance->levels[i].candidate);
+            return true;
+        }
+    }
+    return false;
 }
 
 bool bdb_acceptance_names(const bdb_acceptance *acceptance, const bdb_series *series)
 {
-    return bdb_series_matches(series, acceptance->match) || recorded_level(acceptance, series);
+    double before, after;
+
+    return bdb_series_matches(series, acceptance->match) ||
+           bdb_acceptance_levels(acceptance, series, &before, &after);
 }
 
 static bool baseline_has_moved(const bdb_acceptance *acceptance, const bdb_accept_case *subject)
 {
     const bdb_series *series = subject->line->series;
-    const bdb_accepted_level *level = recorded_level(acceptance, series);
+    double before, after;
 
-    if (level) {
-        double factor = bdb_unit_factor(&level->baseline.unit, bdb_series_unit(series));
-        double old = level->baseline.value * factor, step = level->candidate.value * factor - old;
-
+    if (bdb_acceptance_levels(acceptance, series, &before, &after)) {
         /* Half way by its level, or most of the way by its very last run. */
-        return !(fabs(subject->baseline - old) < fabs(step) / 2 &&
-                 (level_at(subject, INT64_MAX, 1) - old) / step < 0.75);
+        return !(fabs(subject->baseline - before) < fabs(after - before) / 2 &&
+                 (level_at(subject, INT64_MAX, 1) - before) / (after - before) < 0.75);
     }
 
     /* Written where this series was not at hand: its own history says where it stood. */
@@ -191,12 +196,13 @@ bdb_accept_result bdb_acceptance_test(const bdb_acceptance *acceptance,
     if ((acceptance->is_merged && !is_awaited) ||
         (!subject->is_gap && baseline_has_moved(acceptance, subject)))
         return BDB_ACCEPT_EXPIRED;
-    if (subject->is_gap || size <= acceptance->up_to * (1 + 1e-9))
+    if (subject->is_gap || size <= acceptance->up_to * ROUNDING)
         return BDB_ACCEPT_APPLIES;
 
     /* No percentage covers a step from zero, so there the recorded value is the ceiling. */
-    const bdb_accepted_level *level = recorded_level(acceptance, series);
-    return isnan(size) && level && fabs(subject->candidate) <= fabs(level->candidate.value)
+    double before, after;
+    return isnan(size) && bdb_acceptance_levels(acceptance, series, &before, &after) &&
+                   fabs(subject->candidate) <= fabs(after) * ROUNDING
                ? BDB_ACCEPT_APPLIES
                : BDB_ACCEPT_EXCEEDED;
 }

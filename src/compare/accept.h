@@ -40,7 +40,12 @@ bool bdb_acceptances_read(const char *folder, bdb_arena *arena, bdb_acceptances 
  * clone lacks the baseline's commit can still tell which files that commit had. */
 const char *bdb_acceptance_mark(const char *path, bdb_arena *arena);
 
-void bdb_acceptance_write(const bdb_acceptance *acceptance, bdb_buf *out);
+void bdb_acceptance_write(const bdb_acceptance *acceptance, bdb_arena *arena, bdb_buf *out);
+
+/* The series' two levels as the file has them, in the unit that the series has now. False if the
+ * file did not record it. */
+bool bdb_acceptance_levels(const bdb_acceptance *acceptance, const bdb_series *series,
+                           double *before, double *after);
 
 bool bdb_acceptance_names(const bdb_acceptance *acceptance, const bdb_series *series);
 

@@ -90,27 +90,16 @@ bool bdb_story_band(const bdb_story *story, bdb_arena *arena, bdb_band *band)
     return true;
 }
 
-static const bdb_accepted_level *level_in(const bdb_acceptance *file, const bdb_series *series)
-{
-    for (size_t i = 0; i < file->level_count; i++)
-        if (bdb_same(file->levels[i].id, series->id))
-            return &file->levels[i];
-    return NULL;
-}
-
 /* A file that recorded the two levels may be older or newer than the step between them. */
 static bool is_meant(const bdb_acceptance *file, const bdb_shift *shift, int64_t time)
 {
-    const bdb_series *series = shift->line->series;
-    const bdb_accepted_level *level = level_in(file, series);
+    bool is_covered = fabs(shift->change) <= file->up_to;
+    double before, after;
 
-    if (!level)
-        return time >= file->written && fabs(shift->change) <= file->up_to;
-
-    double factor = bdb_unit_factor(&level->baseline.unit, bdb_series_unit(series));
-    double old = level->baseline.value * factor, new = level->candidate.value *factor;
-    return fabs(shift->before - old) < fabs(new - old) / 2 &&
-           (fabs(shift->after - new) < fabs(new - old) / 4 || fabs(shift->change) <= file->up_to);
+    if (!bdb_acceptance_levels(file, shift->line->series, &before, &after))
+        return time >= file->written && is_covered;
+    return fabs(shift->before - before) < fabs(after - before) / 2 &&
+           (fabs(shift->after - after) < fabs(after - before) / 4 || is_covered);
 }
 
 const bdb_shift *bdb_story_accepted(const bdb_story *story, const bdb_acceptance *file)

@@ -306,6 +306,23 @@ def test_accept_allows_that_regression_up_to_its_size(main):
     assert statuses(main.compare(code=1))["b"] == "regressed"
 
 
+@pytest.mark.parametrize(
+    "metric, value, status",
+    [
+        ("memory_mib", 2, "accepted"),
+        ("memory_kib", 2048, "accepted"),
+        ("memory_gib", 1, "regressed"),
+    ],
+)
+def test_an_accepted_step_from_zero_keeps_its_size_in_any_unit(project, metric, value, status):
+    project.ingest([result(value=0, metric="memory_mib", **job(i)) for i in range(5)])
+    project.ingest([result(value=2, metric="memory_mib", **job(10, "topic"))])
+    (row,) = project.json("accept", "parse", "--up-to", "5%", "--reason", "a cache")["series"]
+    assert (row["baseline"], row["candidate"], row["unit"]) == (0, 2, "MiB")
+    project.ingest([result(value=value, metric=metric, **job(11, "topic"))])
+    assert statuses(project.compare(code=None)) == {"parse": status}
+
+
 @pytest.mark.parametrize("commits", [1, 3, 30])
 @pytest.mark.parametrize("written_with_data", [True, False])
 def test_accept_ends_once_main_has_the_new_level(main, commits, written_with_data):

@@ -97,6 +97,26 @@ static const char *path_for(bdb_cli *cli, const bdb_acceptance *acceptance)
                             (unsigned)(bdb_unique() & 0xFFFF));
 }
 
+static void emit(const bdb_acceptance *acceptance, const char *path, bdb_buf *out)
+{
+    bdb_emit_open(out, NULL, '{');
+    bdb_emit_string(out, "path", path);
+    bdb_emit_open(out, "series", '[');
+    for (size_t i = 0; i < acceptance->level_count; i++) {
+        const bdb_accepted_level *level = &acceptance->levels[i];
+
+        bdb_emit_open(out, NULL, '{');
+        bdb_emit_string(out, "id", level->id);
+        bdb_emit_string(out, "name", level->name);
+        bdb_emit_string_or_null(out, "unit", level->baseline.unit.name);
+        bdb_emit_number(out, "baseline", level->baseline.value);
+        bdb_emit_number(out, "candidate", level->candidate.value);
+        bdb_emit_close(out, '}');
+    }
+    bdb_emit_close(out, ']');
+    bdb_emit_close(out, '}');
+}
+
 static bool run(bdb_cli *cli, bdb_error *err)
 {
     bdb_acceptance acceptance;
@@ -106,19 +126,15 @@ static bool run(bdb_cli *cli, bdb_error *err)
         return false;
 
     const char *path = path_for(cli, &acceptance);
-    bdb_acceptance_write(&acceptance, &text);
+    bdb_acceptance_write(&acceptance, &cli->arena, &text);
 
     bool ok = bdb_arena_check(&cli->arena, err) && bdb_buf_check(&text, err) &&
               bdb_file_write(path, bdb_buf_view(&text), err);
     bdb_buf_release(&text);
-    if (cli->page.style == BDB_JSON) {
-        bdb_emit_open(&cli->page.out, NULL, '{');
-        bdb_emit_string(&cli->page.out, "path", path);
-        bdb_emit_count(&cli->page.out, "series", acceptance.level_count);
-        bdb_emit_close(&cli->page.out, '}');
-    } else {
+    if (cli->page.style == BDB_JSON)
+        emit(&acceptance, path, &cli->page.out);
+    else
         bdb_page_line(&cli->page, BDB_PLAIN, path);
-    }
     if (ok)
         bdb_cli_say(cli, "commit this file with the change; it stops applying once the baseline "
                          "has the new level");
