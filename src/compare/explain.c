@@ -83,11 +83,11 @@ const char *bdb_row_explain(const bdb_line *line, const bdb_gate_result *found, 
         return why_paired(line, arena);
     if (found->finding == BDB_FOUND_SAME)
         return why_same(found);
-
-    const char *why = why_moved(line, found, arena);
     if (found->reason == BDB_BECAUSE_INHERITED)
         return "the baseline's very last run had moved too, and may have been a spike; another run "
                "of the baseline would settle it";
+
+    const char *why = why_moved(line, found, arena);
     if (found->reason == BDB_BECAUSE_SPIKES)
         return bdb_arena_printf(arena, "%s, but %s; another run would settle it", why,
                                 why_same(found));

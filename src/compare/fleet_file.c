@@ -61,10 +61,12 @@ void bdb_reference_write(const bdb_reference *reference, bdb_buf *out)
 static bool read_norm(const cJSON *item, bdb_arena *arena, bdb_norm *norm, bdb_error *err)
 {
     const char *id = bdb_json_string(item, "id"), *name = bdb_json_string(item, "name");
+    const char *way = bdb_json_string(item, "better");
     bdb_better better = BDB_BETTER_UNKNOWN;
     uint64_t votes = 0;
 
-    bdb_better_parse(bdb_json_string(item, "better"), &better);
+    if (way && !bdb_better_parse(way, &better))
+        return bdb_fail(err, BDB_INPUT, "better: expected \"lower\", \"higher\" or null");
     *norm = (bdb_norm){ .median = bdb_json_double(bdb_json_get(item, "median")),
                         .spread = bdb_json_double(bdb_json_get(item, "spread")),
                         .expected = cJSON_IsTrue(bdb_json_get(item, "expected")) };

@@ -47,13 +47,6 @@ static bdb_row *add_row(judge *j, bdb_series *series, bdb_status status, const c
     return row;
 }
 
-static void set(bdb_row *row, bdb_status status, bdb_gap gap, const char *why)
-{
-    row->status = status;
-    row->gap = gap;
-    row->why = why;
-}
-
 static void compare_item(void *user, const char *key, const char *own, const char *usual)
 {
     judge *j = user;
@@ -117,36 +110,39 @@ static void grade(const judge *j, bdb_row *row, const bdb_node_reading *reading,
                                         bad, reading->count, reading->count == 1 ? "" : "s");
     double ratio = worse < 0 ? row->candidate / row->baseline : row->baseline / row->candidate;
     if (!worse) {
-        set(row, overall > allowed ? BDB_CHANGED : BDB_SAME, BDB_GAP_NONE,
-            overall > allowed ? runs : row->why);
+        bdb_row_set(row, overall > allowed ? BDB_CHANGED : BDB_SAME, BDB_GAP_NONE,
+                    overall > allowed ? runs : row->why);
     } else if ((overall > allowed) != (newest > allowed)) {
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
-            bdb_arena_printf(j->arena, "%s, %sthe newest; run it again", runs,
-                             newest > allowed ? "among them " : "but not in "));
+        bdb_row_set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+                    bdb_arena_printf(j->arena, "%s, %sthe newest; run it again", runs,
+                                     newest > allowed ? "among them " : "but not in "));
         row->rerun = true;
     } else if (overall > allowed) {
-        set(row, BDB_REGRESSED, BDB_GAP_NONE, runs);
+        bdb_row_set(row, BDB_REGRESSED, BDB_GAP_NONE, runs);
     } else if (reading->end != 0 && shortfall(row, reading->end) > allowed &&
                worse * bdb_change(reading->start, reading->end) > min_effect) {
-        set(row, BDB_REGRESSED, BDB_GAP_NONE,
+        bdb_row_set(
+            row, BDB_REGRESSED, BDB_GAP_NONE,
             bdb_arena_printf(j->arena,
                              "it got %.0f%% worse as it ran, and ended outside the fleet's range",
                              100 * fabs(bdb_change(reading->start, reading->end))));
     } else if (-overall > allowed && ratio > TOO_GOOD &&
                bdb_zero_is_failure(row->line->series->what->measure)) {
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "too good to be true: the work may not have run");
+        bdb_row_set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+                    "too good to be true: the work may not have run");
     } else if (-overall > allowed) {
-        set(row, BDB_IMPROVED, BDB_GAP_NONE, "better than the fleet's range");
+        bdb_row_set(row, BDB_IMPROVED, BDB_GAP_NONE, "better than the fleet's range");
     } else if (overall > likely) {
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
-            "far from the median, but its peers are too few or too far apart to be sure");
+        bdb_row_set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+                    "far from the median, but its peers are too few or too far apart to be sure");
     } else if (bad) {
-        set(row, BDB_UNSURE, BDB_GAP_NONE,
-            bdb_arena_printf(j->arena, "%s, but not in the newest", runs));
+        bdb_row_set(row, BDB_UNSURE, BDB_GAP_NONE,
+                    bdb_arena_printf(j->arena, "%s, but not in the newest", runs));
     }
     if (worse && row->status != BDB_REGRESSED && reading->together > BDB_RUNS_KEPT &&
         shortfall(row, worse > 0 ? reading->high : reading->low) > allowed)
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+        bdb_row_set(
+            row, BDB_UNSURE, BDB_GAP_SUSPECT,
             bdb_arena_printf(
                 j->arena,
                 "one of %zu records in a run is outside the fleet's range; if they are of several "
@@ -177,15 +173,16 @@ static void judge_check(judge *j, bdb_series *series, const bdb_node_reading *re
         row->noise = norm->spread;
     }
     if (reading->last->failure)
-        set(row, BDB_REGRESSED, BDB_GAP_NONE,
-            bdb_arena_printf(j->arena, "failed: %s", reading->last->failure));
+        bdb_row_set(row, BDB_REGRESSED, BDB_GAP_NONE,
+                    bdb_arena_printf(j->arena, "failed: %s", reading->last->failure));
     else if (!reading->count && !reading->last->text)
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "its newest run has no usable value");
+        bdb_row_set(row, BDB_UNSURE, BDB_GAP_SUSPECT, "its newest run has no usable value");
     else if (norm && reading->count)
         grade(j, row, reading, norm, isnan(rule.min_effect) ? MIN_EFFECT : rule.min_effect);
 
     if (reading->failure && row->status != BDB_REGRESSED) {
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+        bdb_row_set(
+            row, BDB_UNSURE, BDB_GAP_SUSPECT,
             bdb_arena_printf(
                 j->arena,
                 "it takes %d sound runs, or 'fleet accept', to clear an earlier failure: %s",
@@ -206,13 +203,14 @@ static void judge_check(judge *j, bdb_series *series, const bdb_node_reading *re
     bool has_floor = !isnan(rule.min.value) || !isnan(rule.max.value) ||
                      (rule.use_target == BDB_YES && own.what->target != 0);
     if (!norm && has_floor && row->status == BDB_NEW)
-        set(row, BDB_SAME, BDB_GAP_NONE, "within its limit");
+        bdb_row_set(row, BDB_SAME, BDB_GAP_NONE, "within its limit");
     j->unjudged |=
         row->status == BDB_NEW && bdb_worse_way(series) && reading->count && rule.mute != BDB_YES;
     if (row->status == BDB_REGRESSED || row->gap)
         row->why = locate(j, series, row->why);
     if (rule.mute == BDB_YES && (row->status == BDB_REGRESSED || row->gap)) {
-        set(row, BDB_CHANGED, BDB_GAP_NONE, bdb_arena_printf(j->arena, "muted: %s", row->why));
+        bdb_row_set(row, BDB_CHANGED, BDB_GAP_NONE,
+                    bdb_arena_printf(j->arena, "muted: %s", row->why));
         row->muted = true;
     }
 }

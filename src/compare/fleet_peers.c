@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define MAD_TO_DEVIATION 1.4826
 #define FEW_VOTES 30
 #define LEAST_POOL 8
 /* A share of a class: fewer nodes that differ alike are faulty, not a variant. */
@@ -219,10 +218,9 @@ static bdb_norm norm_of(const group *g, bdb_series *check, double *votes)
     }
     norm.expected = 2 * ran > g->count && norm.votes >= BDB_LEAST_NODES;
     norm.median = bdb_median(votes, norm.votes);
-    for (size_t i = 0; i < norm.votes; i++)
-        votes[i] = fabs(votes[i] - norm.median);
-    norm.spread =
-        norm.median == 0 ? 0 : MAD_TO_DEVIATION * bdb_median(votes, norm.votes) / fabs(norm.median);
+    norm.spread = norm.median == 0
+                      ? 0
+                      : bdb_robust_deviation(votes, norm.votes, norm.median) / fabs(norm.median);
     return norm;
 }
 

@@ -5,7 +5,6 @@
 #include <math.h>
 
 #define LEVEL_RUNS 15
-#define MAD_TO_DEVIATION 1.4826
 
 typedef struct {
     double median, noise; /* the latter as a fraction */
@@ -22,24 +21,22 @@ static level level_of(const double *history, size_t from, size_t to)
         if (!isnan(history[i]))
             values[found.count++] = history[i];
     found.median = bdb_median(values, found.count);
-    for (size_t i = 0; i < found.count; i++)
-        values[i] = fabs(values[i] / found.median - 1);
-    found.noise = MAD_TO_DEVIATION * bdb_median(values, found.count);
+    found.noise = bdb_robust_deviation(values, found.count, found.median) / fabs(found.median);
     return found;
 }
 
 /* What the runs before the merge are multiplied by; 1 unless the series took the accepted step. */
 static double factor_for(const bdb_line *line, size_t width, const bdb_acceptance *acceptance)
 {
-    level old = level_of(line->history.values, 0, acceptance->merged_at);
-    level new = level_of(line->history.values, acceptance->merged_at, width);
-    double worse = bdb_worse_way(line->series), step = worse * (new.median / old.median - 1);
+    level before = level_of(line->history.values, 0, acceptance->merged_at);
+    level after = level_of(line->history.values, acceptance->merged_at, width);
+    double worse = bdb_worse_way(line->series), step = worse * (after.median / before.median - 1);
 
-    if (!(old.median > 0 && new.median > 0 &&
-          step > 2 * old.noise &&step <= acceptance->up_to + 3 * old.noise))
+    if (!(before.median > 0 && after.median > 0 && step > 2 * before.noise &&
+          step <= acceptance->up_to + 3 * before.noise))
         return 1;
     /* So few runs may have been lucky, and the next change must not pay for that. */
-    return new.median / old.median *exp(worse * old.noise / (double)new.count);
+    return after.median / before.median * exp(worse * before.noise / (double)after.count);
 }
 
 static bool restart(bdb_line *line, size_t width, const bdb_acceptance *acceptance,

@@ -27,7 +27,7 @@ static bool has_failed(const bdb_track *track)
     return track->last->failure || (isnan(track->last_value) && !track->last->text);
 }
 
-static void set(bdb_row *row, bdb_status status, bdb_gap gap, const char *why)
+void bdb_row_set(bdb_row *row, bdb_status status, bdb_gap gap, const char *why)
 {
     row->status = status;
     row->gap = gap;
@@ -43,11 +43,12 @@ static void judge_failure(bdb_row *row, const bdb_line *line, bdb_arena *arena)
 
     row->candidate = row->change = NAN;
     if (line->history.last && has_failed(&line->history))
-        set(row, BDB_SAME, BDB_GAP_NONE, bdb_arena_printf(arena, "%s, as on the baseline", why));
+        bdb_row_set(row, BDB_SAME, BDB_GAP_NONE,
+                    bdb_arena_printf(arena, "%s, as on the baseline", why));
     else if (line->history.last || failure)
-        set(row, BDB_MISSING, BDB_GAP_FAILED, why);
+        bdb_row_set(row, BDB_MISSING, BDB_GAP_FAILED, why);
     else
-        set(row, BDB_NEW, BDB_GAP_NONE, why);
+        bdb_row_set(row, BDB_NEW, BDB_GAP_NONE, why);
 }
 
 static void judge_text(bdb_row *row, const bdb_line *line, bdb_arena *arena)
@@ -55,13 +56,13 @@ static void judge_text(bdb_row *row, const bdb_line *line, bdb_arena *arena)
     const char *before = line->history.last->text, *after = line->candidate.last->text;
 
     if (bdb_same(before, after))
-        set(row, BDB_SAME, BDB_GAP_NONE, bdb_arena_printf(arena, "still \"%s\"", after));
+        bdb_row_set(row, BDB_SAME, BDB_GAP_NONE, bdb_arena_printf(arena, "still \"%s\"", after));
     else if (line->history.count)
-        set(row, BDB_MISSING, BDB_GAP_FAILED,
-            bdb_arena_printf(arena, "gave \"%s\" in place of a number", after));
+        bdb_row_set(row, BDB_MISSING, BDB_GAP_FAILED,
+                    bdb_arena_printf(arena, "gave \"%s\" in place of a number", after));
     else
-        set(row, BDB_CHANGED, BDB_GAP_NONE,
-            bdb_arena_printf(arena, "was \"%s\", is \"%s\"", before ? before : "", after));
+        bdb_row_set(row, BDB_CHANGED, BDB_GAP_NONE,
+                    bdb_arena_printf(arena, "was \"%s\", is \"%s\"", before ? before : "", after));
 }
 
 static void judge_numbers(bdb_row *row, const bdb_line *line, const bdb_gate_result *found,
@@ -73,7 +74,7 @@ static void judge_numbers(bdb_row *row, const bdb_line *line, const bdb_gate_res
         [BDB_FOUND_CHANGED] = BDB_CHANGED,
     };
 
-    set(row, statuses[found->finding], BDB_GAP_NONE, bdb_row_explain(line, found, arena));
+    bdb_row_set(row, statuses[found->finding], BDB_GAP_NONE, bdb_row_explain(line, found, arena));
     row->rerun = found->rerun || found->marginal;
     row->baseline = found->baseline;
     row->candidate = found->candidate;
@@ -94,7 +95,7 @@ static void calm_clue(bdb_row *row, const bdb_series *series)
 
     if (series->what->is_timed && !bdb_worse_way(series) &&
         (row->status == BDB_UNSURE || (row->status == BDB_CHANGED && is_few_ticks)))
-        set(row, BDB_SAME, BDB_GAP_NONE, "no clear change, and it does not gate");
+        bdb_row_set(row, BDB_SAME, BDB_GAP_NONE, "no clear change, and it does not gate");
 }
 
 static void check_plausible(bdb_row *row, const bdb_line *line, bdb_arena *arena)
@@ -110,11 +111,13 @@ static void check_plausible(bdb_row *row, const bdb_line *line, bdb_arena *arena
 
         row->candidate = line->candidate.last_value;
         row->change = bdb_change(row->baseline, row->candidate);
-        set(row, BDB_UNSURE, is_new ? BDB_GAP_SUSPECT : BDB_GAP_NONE,
-            bdb_arena_printf(arena, "suspect: %g is what a failed run writes%s", row->candidate,
-                             is_new ? "" : ", and the baseline has no value either"));
+        bdb_row_set(row, BDB_UNSURE, is_new ? BDB_GAP_SUSPECT : BDB_GAP_NONE,
+                    bdb_arena_printf(arena, "suspect: %g is what a failed run writes%s",
+                                     row->candidate,
+                                     is_new ? "" : ", and the baseline has no value either"));
     } else if (worse && gain >= TOO_GOOD) {
-        set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+        bdb_row_set(
+            row, BDB_UNSURE, BDB_GAP_SUSPECT,
             bdb_arena_printf(arena, "suspect: %.0f times better; is the work still done?", gain));
     }
 }
@@ -129,7 +132,8 @@ static void check_limit(bdb_row *row, const bdb_amount *limit, int side, const c
         return;
     if (limit->unit.name[0] && !bdb_same(limit->unit.base, unit->base)) {
         if (row->status != BDB_REGRESSED)
-            set(row, BDB_UNSURE, BDB_GAP_SUSPECT,
+            bdb_row_set(
+                row, BDB_UNSURE, BDB_GAP_SUSPECT,
                 bdb_arena_printf(arena, "its limit is in %s, but the series is in %s; fix the rule",
                                  name, unit->name[0] ? unit->name : "no known unit"));
         return;
@@ -137,9 +141,9 @@ static void check_limit(bdb_row *row, const bdb_amount *limit, int side, const c
 
     double bound = limit->value * bdb_unit_factor(&limit->unit, unit);
     if (side * (row->candidate - bound) > 1e-12 * fabs(bound)) {
-        set(row, BDB_REGRESSED, BDB_GAP_NONE,
-            bdb_arena_printf(arena, "%s its %s of %g%s%s", side > 0 ? "over" : "under", called,
-                             limit->value, *name ? " " : "", name));
+        bdb_row_set(row, BDB_REGRESSED, BDB_GAP_NONE,
+                    bdb_arena_printf(arena, "%s its %s of %g%s%s", side > 0 ? "over" : "under",
+                                     called, limit->value, *name ? " " : "", name));
         row->limit = bound;
         row->broke_limit = true;
     }
@@ -174,8 +178,8 @@ static void apply_acceptances(bdb_row *row, const bdb_evidence *evidence,
 
         switch (bdb_acceptance_test(acceptance, &subject)) {
         case BDB_ACCEPT_APPLIES:
-            set(row, BDB_ACCEPTED, BDB_GAP_NONE,
-                bdb_arena_printf(arena, "%s (%s)", acceptance->reason, acceptance->name));
+            bdb_row_set(row, BDB_ACCEPTED, BDB_GAP_NONE,
+                        bdb_arena_printf(arena, "%s (%s)", acceptance->reason, acceptance->name));
             return;
         case BDB_ACCEPT_EXCEEDED:
             refusal = bdb_arena_printf(arena, "more than the %g%% that %s accepts",
@@ -209,19 +213,20 @@ bdb_row bdb_row_judge(const bdb_evidence *evidence, const bdb_line *line, const 
         calm_clue(&row, line->series);
     }
     if (!line->candidate.last && (line->expected || rule->required))
-        set(&row, BDB_MISSING, BDB_GAP_ABSENT, "the baseline has it, and this run does not");
+        bdb_row_set(&row, BDB_MISSING, BDB_GAP_ABSENT,
+                    "the baseline has it, and this run does not");
     else if (!line->candidate.last)
-        set(&row, BDB_MISSING, BDB_GAP_NONE, "its benchmark was not run here");
+        bdb_row_set(&row, BDB_MISSING, BDB_GAP_NONE, "its benchmark was not run here");
     else if (has_failed(&line->candidate))
         judge_failure(&row, line, arena);
     else if (line->history.last && isnan(line->candidate.last_value))
         judge_text(&row, line, arena);
     else if (!found)
-        set(&row, BDB_NEW, BDB_GAP_NONE, "the baseline has no value for it");
+        bdb_row_set(&row, BDB_NEW, BDB_GAP_NONE, "the baseline has no value for it");
     if (line->candidate.last && !row.gap)
         check_plausible(&row, line, arena);
     if (row.muted) {
-        set(&row, row.status, BDB_GAP_NONE, bdb_arena_printf(arena, "muted; %s", row.why));
+        bdb_row_set(&row, row.status, BDB_GAP_NONE, bdb_arena_printf(arena, "muted; %s", row.why));
         return row;
     }
     bdb_row_check_limits(&row, rule, arena);

@@ -8,6 +8,9 @@ bdb_row bdb_row_judge(const bdb_evidence *evidence, const bdb_line *line, const 
                       const bdb_gate_result *found, const bdb_acceptances *accepted,
                       bdb_arena *arena);
 
+/* Replaces what was found before, with any request for a rerun. */
+void bdb_row_set(bdb_row *row, bdb_status status, bdb_gap gap, const char *why);
+
 /* The statistics' finding, as one line. */
 const char *bdb_row_explain(const bdb_line *line, const bdb_gate_result *found, bdb_arena *arena);
 

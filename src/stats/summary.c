@@ -100,3 +100,12 @@ double bdb_median_of(const double *values, size_t count, double *work)
         memcpy(work, values, count * sizeof *work);
     return bdb_median(work, count);
 }
+
+double bdb_robust_deviation(double *values, size_t count, double median)
+{
+    const double per_median_distance = 1.4826; /* of normal values */
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = fabs(values[i] - median);
+    return per_median_distance * bdb_median(values, count);
+}

@@ -13,6 +13,10 @@ double bdb_select(double *values, size_t count, size_t rank);
 /* As bdb_median, but it reorders a copy in `work`, which has room for `count` values. */
 double bdb_median_of(const double *values, size_t count, double *work);
 
+/* A deviation that spikes hardly affect, from the median distance to `median`. It overwrites
+ * `values` with those distances. */
+double bdb_robust_deviation(double *values, size_t count, double median);
+
 /* Moves the finite values to the front, and counts them. */
 size_t bdb_finite_first(double *values, size_t count);
 

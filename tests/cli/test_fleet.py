@@ -235,6 +235,7 @@ def test_a_frozen_reference_works_with_no_peers_and_in_another_unit(project):
     "edit, message",
     [
         (lambda text: text[:100], "reference.json:1"),
+        (lambda text: text.replace('"higher"', '"hihger"'), "checks[0]: better: expected"),
         (lambda text: "{}", "not a file that 'benchdb fleet freeze' wrote"),
         (lambda text: text.replace('reference":1', 'reference":2'), "a newer benchdb"),
         (lambda text: text.replace('"median"', '"mean"'), "checks[0]: median: expected a number"),
@@ -284,6 +285,14 @@ def test_a_failure_takes_three_sound_runs_or_an_acceptance_to_clear(project):
     check(project)
     project.run("fleet", "accept", "other", "--reason", "cable replaced")
     check(project, node="other")
+
+
+def test_a_muted_check_asks_for_no_rerun(project):
+    project.ingest(fleet() + visit("new") + visit("new", 1))
+    project.ingest(visit("new", 2, factors={("copy", 1): 0.5}))
+    assert check(project, code=3)["rerun"]
+    project.write("benchdb.json", {"rules": [{"match": "*copy*", "mute": True}]})
+    assert not check(project)["rerun"]
 
 
 def test_a_failure_that_no_later_run_can_repeat_is_dropped(project):
