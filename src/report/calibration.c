@@ -20,7 +20,7 @@ static void write_reach(bdb_page *page, const bdb_calibration *calibration)
         bdb_row_number(&rows, "noise", series->reach.noise);
         bdb_row_number(&rows, "one_run", series->reach.one_run);
         bdb_row_number(&rows, "two_runs", series->reach.two_runs);
-        bdb_row_id(&rows, "failures", series->alarms);
+        bdb_row_id(&rows, "failed", series->alarms);
         bdb_row_close(&rows);
     }
     bdb_rows_close(&rows);

@@ -21,9 +21,6 @@ void bdb_report_fleet(bdb_page *page, const bdb_verdict *verdict, bool all)
     static const char *const words[] = {
         [BDB_PASS] = "PASS", [BDB_FAIL] = "REJECT", [BDB_INCOMPLETE] = "INCOMPLETE"
     };
-    static const bdb_ink inks[] = {
-        [BDB_PASS] = BDB_GREEN, [BDB_FAIL] = BDB_RED, [BDB_INCOMPLETE] = BDB_YELLOW
-    };
     static const bdb_heading headings[] = {
         { .title = "status" },
         { .title = "check" },
@@ -46,7 +43,7 @@ void bdb_report_fleet(bdb_page *page, const bdb_verdict *verdict, bool all)
         bdb_report_verdict(page, verdict, true);
         return;
     }
-    bdb_page_heading(page, inks[verdict->outcome],
+    bdb_page_heading(page, bdb_outcome_ink(verdict->outcome),
                      bdb_arena_printf(arena, "%s %s", words[verdict->outcome],
                                       verdict->comparison->candidate.name));
     bdb_page_field(page, "peers", verdict->comparison->baseline.why);

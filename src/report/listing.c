@@ -33,10 +33,11 @@ static const char *show_commit(bdb_arena *arena, const bdb_run *run)
                                   run->flags & BDB_RUN_DIRTY ? "+dirty" : "");
 }
 
+/* In the words that `db prune --kind` takes. */
 static const char *source_of(const bdb_run *run)
 {
-    return run->flags & BDB_RUN_LAB        ? "ab or bisect"
-           : run->flags & BDB_RUN_PROPOSAL ? "pull request"
+    return run->flags & BDB_RUN_LAB        ? "lab"
+           : run->flags & BDB_RUN_PROPOSAL ? "pull-request"
            : run->flags & BDB_RUN_LOCAL    ? "local"
                                            : "ci";
 }

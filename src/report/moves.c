@@ -16,6 +16,13 @@
 static const bdb_heading plain[] = HEADINGS({ .title = "why", .is_remark = true });
 static const bdb_heading with_trends[] = HEADINGS({ .title = "trend" }, { .title = "why" });
 
+const char *bdb_move_label(bdb_status status, bdb_gap gap)
+{
+    if (gap > BDB_GAP_ABSENT)
+        return bdb_gap_name(gap);
+    return status == BDB_MISSING && !gap ? "not run" : bdb_status_name(status);
+}
+
 bdb_grid bdb_moves_grid(bdb_page *page, bool with_trend)
 {
     return (bdb_grid){ .page = page, .headings = with_trend ? with_trends : plain };

@@ -1,6 +1,7 @@
 /* report/moves.h: the table of a verdict's rows, for people. Private to src/report. */
 #ifndef BDB_REPORT_MOVES_H
 #define BDB_REPORT_MOVES_H
+#include "compare/verdict.h"
 #include "report/page.h"
 
 typedef struct {
@@ -9,6 +10,9 @@ typedef struct {
     bdb_ink ink; /* of its status */
     bool is_gap;
 } bdb_move_row;
+
+/* "failed", "suspect" and "not run" say more to a person than the status that programs see. */
+const char *bdb_move_label(bdb_status status, bdb_gap gap);
 
 bdb_grid bdb_moves_grid(bdb_page *page, bool with_trend);
 void bdb_moves_add(bdb_grid *grid, const bdb_move_row *row);

@@ -32,6 +32,7 @@ void bdb_report_deliveries(bdb_page *page, const bdb_deliveries *deliveries,
 
 void bdb_emit_side(bdb_buf *out, const char *key, const bdb_side *side);
 bdb_ink bdb_status_ink(bdb_status status);
+bdb_ink bdb_outcome_ink(bdb_outcome outcome);
 const char *bdb_show_hardware(const bdb_comparison *comparison, bdb_arena *arena);
 
 #endif

@@ -11,9 +11,7 @@
 
 const char *bdb_brief_label(const bdb_brief_row *row)
 {
-    if (row->gap > BDB_GAP_ABSENT)
-        return bdb_gap_name(row->gap);
-    return row->status == BDB_MISSING && !row->gap ? "not run" : bdb_status_name(row->status);
+    return bdb_move_label(row->status, row->gap);
 }
 
 /* "2 regressed, 9 same", of the rows from `first` on. */

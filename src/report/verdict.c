@@ -26,6 +26,11 @@ bdb_ink bdb_status_ink(bdb_status status)
     }
 }
 
+bdb_ink bdb_outcome_ink(bdb_outcome outcome)
+{
+    return outcome == BDB_PASS ? BDB_GREEN : outcome == BDB_FAIL ? BDB_RED : BDB_YELLOW;
+}
+
 static void write_rows(bdb_page *page, const bdb_verdict *verdict)
 {
     bdb_rows rows = { .page = page };
@@ -105,10 +110,9 @@ static void write_json(bdb_page *page, const bdb_verdict *verdict)
     bdb_emit_close(out, '}');
 }
 
-/* "failed" and "suspect" say more to a person than the status that programs see. */
 static const char *label_of(const bdb_row *row)
 {
-    return row->gap > BDB_GAP_ABSENT ? bdb_gap_name(row->gap) : bdb_status_name(row->status);
+    return bdb_move_label(row->status, row->gap);
 }
 
 static size_t end_of_label(const bdb_verdict *verdict, size_t from)
@@ -124,14 +128,11 @@ static size_t end_of_label(const bdb_verdict *verdict, size_t from)
 static const char *tally(bdb_page *page, const bdb_row *row, size_t count, const char *more)
 {
     return bdb_arena_printf(page->arena, "%s %s%s", bdb_show_count(page->arena, count, ""), more,
-                            row->status == BDB_MISSING && !row->gap ? "not run" : label_of(row));
+                            label_of(row));
 }
 
 static void write_heading(bdb_page *page, const bdb_verdict *verdict)
 {
-    static const bdb_ink inks[] = {
-        [BDB_PASS] = BDB_GREEN, [BDB_FAIL] = BDB_RED, [BDB_INCOMPLETE] = BDB_YELLOW
-    };
     const char *text =
         bdb_arena_printf(page->arena, "benchdb: %s", bdb_outcome_name(verdict->outcome));
 
@@ -142,9 +143,11 @@ static void write_heading(bdb_page *page, const bdb_verdict *verdict)
         text = bdb_arena_printf(page->arena, "%s%s %s", text, from ? "," : ":",
                                 tally(page, &verdict->rows[from], to - from, ""));
     }
-    bdb_page_heading(
-        page, verdict->rerun && verdict->outcome == BDB_PASS ? BDB_YELLOW : inks[verdict->outcome],
-        text);
+    bdb_page_heading(page,
+                     verdict->rerun && verdict->outcome == BDB_PASS
+                         ? BDB_YELLOW
+                         : bdb_outcome_ink(verdict->outcome),
+                     text);
 }
 
 void bdb_report_side(bdb_page *page, const char *label, const bdb_side *side)
