@@ -34,6 +34,15 @@ typedef struct bdb_cli bdb_cli;
 #define BDB_TABLE_STYLES \
     (BDB_STYLE(BDB_TEXT) | BDB_STYLE(BDB_MARKDOWN) | BDB_STYLE(BDB_JSON) | BDB_STYLE(BDB_CSV))
 
+/* What a command's first operand chooses, as in `db check`. */
+typedef struct {
+    const char *name;     /* NULL ends a table */
+    const char *operands; /* what follows the name in its usage line */
+    const char *options;  /* those of the command's own that it takes, parted by spaces */
+    size_t least_operands, most_operands; /* after its name */
+    bool (*run)(bdb_cli *cli, bdb_error *err);
+} bdb_subcommand;
+
 typedef struct {
     const char *name, *operands, *summary, *details, *example;
     size_t least_operands, most_operands;
@@ -44,6 +53,7 @@ typedef struct {
 
     /* Writes to `cli->page`, and sets `cli->status` for an outcome that is not an error. */
     bool (*run)(bdb_cli *cli, bdb_error *err);
+    const bdb_subcommand *subcommands; /* in place of `run` and of the counts of operands */
 } bdb_command;
 
 static inline unsigned bdb_command_styles(const bdb_command *command)
@@ -80,6 +90,7 @@ bdb_strings bdb_cli_list(bdb_cli *cli, const char *name); /* the same, split at 
 /* These leave `*value` alone if the option was not given. */
 bool bdb_cli_count(const bdb_cli *cli, const char *name, size_t *value, bdb_error *err);
 bool bdb_cli_seconds(const bdb_cli *cli, const char *name, double *value, bdb_error *err);
+bool bdb_cli_gate(const bdb_cli *cli, bool *only_reports, bdb_error *err);
 
 /* How many single-character edits lie between two words. */
 size_t bdb_edit_distance(const char *a, const char *b);

@@ -122,16 +122,52 @@ static bool set_up_page(bdb_cli *cli, bdb_error *err)
                              expected, name);
 }
 
-static bool check_operands(const bdb_cli *cli, bdb_error *err)
+/* `skipped` operands come before those that `usage` describes. */
+static bool check_operands(const bdb_cli *cli, const char *usage, size_t skipped, size_t least,
+                           size_t most, bdb_error *err)
+{
+    const char *name = cli->command->name;
+    size_t count = cli->operands.count - skipped;
+
+    if (count > most)
+        return bdb_fail(err, BDB_USAGE, "unexpected argument '%s'; usage: benchdb %s %s",
+                        cli->operands.items[skipped + most], name, *usage ? usage : "[OPTION...]");
+    return count >= least ||
+           bdb_fail(err, BDB_USAGE, "usage: benchdb %s %s; --help says more", name, usage);
+}
+
+static bool run_subcommand(bdb_cli *cli, bdb_error *err)
+{
+    const bdb_command *command = cli->command;
+    const bdb_subcommand *chosen = command->subcommands;
+
+    if (!check_operands(cli, command->operands, 0, 1, SIZE_MAX, err))
+        return false;
+    while (chosen->name && !bdb_same(chosen->name, cli->operands.items[0]))
+        chosen++;
+    if (!chosen->name)
+        return bdb_fail(err, BDB_USAGE, "unknown action '%s'; usage: benchdb %s %s",
+                        cli->operands.items[0], command->name, command->operands);
+    for (const bdb_option *option = command->options; option && option->name; option++)
+        if (bdb_cli_flag(cli, option->name) && !bdb_is_one_of(option->name, chosen->options))
+            return bdb_fail(err, BDB_USAGE, "'%s %s' takes no --%s; see 'benchdb %s --help'",
+                            command->name, chosen->name, option->name, command->name);
+
+    const char *usage = bdb_arena_printf(&cli->arena, "%s%s%s", chosen->name,
+                                         *chosen->operands ? " " : "", chosen->operands);
+    return check_operands(cli, usage, 1, chosen->least_operands, chosen->most_operands, err) &&
+           chosen->run(cli, err);
+}
+
+static bool run_command(bdb_cli *cli, bdb_error *err)
 {
     const bdb_command *command = cli->command;
 
-    if (cli->operands.count > command->most_operands)
-        return bdb_fail(err, BDB_USAGE, "unexpected argument '%s'; see 'benchdb %s --help'",
-                        cli->operands.items[command->most_operands], command->name);
-    return cli->operands.count >= command->least_operands ||
-           bdb_fail(err, BDB_USAGE, "usage: benchdb %s %s; --help says more", command->name,
-                    command->operands);
+    if (command->subcommands)
+        return run_subcommand(cli, err);
+    return check_operands(cli, command->operands, 0, command->least_operands,
+                          command->most_operands, err) &&
+           command->run(cli, err);
 }
 
 static bool dispatch(bdb_cli *cli, int argc, char **argv, bdb_error *err)
@@ -153,7 +189,7 @@ static bool dispatch(bdb_cli *cli, int argc, char **argv, bdb_error *err)
         bdb_help_command(cli->command, &cli->page.out);
         return true;
     }
-    return check_operands(cli, err) && set_up_page(cli, err) && cli->command->run(cli, err);
+    return set_up_page(cli, err) && run_command(cli, err);
 }
 
 static bool flush(bdb_cli *cli, bdb_error *err)

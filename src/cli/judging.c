@@ -125,19 +125,19 @@ static bool mark_explained(bdb_cli *cli, bdb_evidence *evidence, bdb_error *err)
 bool bdb_cli_judge(bdb_cli *cli, bdb_verdict *verdict, bdb_error *err)
 {
     bdb_comparison *comparison = BDB_NEW(&cli->arena, bdb_comparison, 1);
-    const char *gate = bdb_cli_value(cli, "gate");
     bdb_acceptances accepted;
+    bool only_reports = false;
 
     if (!comparison)
         return bdb_no_memory(err);
-    if (gate && !bdb_is_one_of(gate, "enforce report"))
-        return bdb_fail(err, BDB_USAGE, "--gate: expected enforce or report, found '%s'", gate);
-    if (!gather(cli, comparison, err) || !mark_explained(cli, &comparison->evidence, err) ||
+    if (!bdb_cli_gate(cli, &only_reports, err) || !gather(cli, comparison, err) ||
+        !mark_explained(cli, &comparison->evidence, err) ||
         !bdb_cli_acceptances(cli, comparison, &accepted, err) ||
         !bdb_judge(comparison, cli->config, &accepted, &cli->arena, verdict, err))
         return false;
-    verdict->only_reports =
-        gate ? bdb_same(gate, "report") : cli->config->only_reports && !cli->operands.count;
+    verdict->only_reports = bdb_cli_flag(cli, "gate")
+                                ? only_reports
+                                : cli->config->only_reports && !cli->operands.count;
     if (verdict->only_reports && verdict->outcome != BDB_PASS)
         bdb_strings_add(
             &verdict->notes, &cli->arena,
@@ -167,7 +167,7 @@ static bool publish(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
     return ok;
 }
 
-bool bdb_cli_deliver(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
+int bdb_exit_status(const bdb_verdict *verdict)
 {
     static const int statuses[] = {
         [BDB_PASS] = BDB_EXIT_OK,
@@ -175,11 +175,16 @@ bool bdb_cli_deliver(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
         [BDB_INCOMPLETE] = BDB_EXIT_NO_EVIDENCE,
     };
 
+    return verdict->only_reports ? BDB_EXIT_OK : statuses[verdict->outcome];
+}
+
+bool bdb_cli_deliver(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err)
+{
     if (cli->page.style == BDB_HTML)
         bdb_write_comparison_page(verdict, &cli->arena, &cli->page.out);
     else
         bdb_report_verdict(&cli->page, verdict, bdb_cli_flag(cli, "all"));
-    cli->status = verdict->only_reports ? BDB_EXIT_OK : statuses[verdict->outcome];
+    cli->status = bdb_exit_status(verdict);
     if (cli->page.style > BDB_MARKDOWN) {
         /* Data goes to a file or a program, and the log should still say what needs doing. */
         for (size_t i = 0; i < verdict->gaps.count; i++)

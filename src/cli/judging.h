@@ -19,6 +19,8 @@ bool bdb_cli_acceptances(bdb_cli *cli, const bdb_comparison *comparison, bdb_acc
 /* All of it: gathers by the operands and options, and judges. */
 bool bdb_cli_judge(bdb_cli *cli, bdb_verdict *verdict, bdb_error *err);
 
+int bdb_exit_status(const bdb_verdict *verdict);
+
 /* Puts the verdict on the page, sets the exit status, and writes --report and what Actions shows.
  */
 bool bdb_cli_deliver(bdb_cli *cli, const bdb_verdict *verdict, bdb_error *err);

@@ -14,6 +14,11 @@ typedef struct {
     size_t kept;
 } bdb_keeper;
 
+// clang-format off
+#define BDB_KEEPER_OPTION \
+    { "output", "FILE", "append to FILE (as .json or .jsonl), or '-', in place of storing", 'o' }
+// clang-format on
+
 /* Close it even if this fails. */
 bool bdb_keeper_open(bdb_keeper *keeper, bdb_cli *cli, bdb_error *err);
 

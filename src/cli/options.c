@@ -193,3 +193,13 @@ bool bdb_cli_seconds(const bdb_cli *cli, const char *name, double *value, bdb_er
     return !text || (bdb_number_parse(bdb_str_of(text), value) && *value > 0 && isfinite(*value)) ||
            bdb_fail(err, BDB_USAGE, "--%s: expected a number of seconds, found '%s'", name, text);
 }
+
+bool bdb_cli_gate(const bdb_cli *cli, bool *only_reports, bdb_error *err)
+{
+    const char *text = bdb_cli_value(cli, "gate");
+
+    if (text)
+        *only_reports = bdb_same(text, "report");
+    return !text || bdb_is_one_of(text, "enforce report") ||
+           bdb_fail(err, BDB_USAGE, "--gate: expected enforce or report, found '%s'", text);
+}

@@ -9,8 +9,6 @@
 
 #include <unistd.h>
 
-#define EARLIEST 86400 /* a smaller number was not meant as seconds since 1970 */
-
 typedef struct {
     const char *repo, *branch;
     size_t runs, records;
@@ -60,8 +58,6 @@ static bool read_conditions(bdb_cli *cli, bdb_expiry *expiry, bool *any, bdb_err
         return false;
     if (bdb_cli_flag(cli, "keep") && !expiry->commits_kept)
         return bdb_fail(err, BDB_USAGE, "--keep: expected 1 or more");
-    if (expiry->before > 0 && expiry->before < EARLIEST)
-        return bdb_fail(err, BDB_USAGE, "--older-than: expected an age with its unit, such as 90d");
     *any = expiry->branches.count || expiry->sha || expiry->node || expiry->flags ||
            expiry->has_age || expiry->commits_kept || bdb_cli_flag(cli, "repo");
     return *any || bdb_cli_flag(cli, "forget") ||

@@ -119,6 +119,12 @@ static void count_file(bdb_reading *reading, const bdb_detection *detection, siz
     reading->lacks_branch |= detection->lacks_branch;
 }
 
+static bool only_read(bdb_reading *reading, const bdb_source *source, bdb_error *err)
+{
+    (void)reading;
+    return source->format->read(source->stream, &source->sink, err);
+}
+
 static bool read_file(bdb_reading *reading, const char *path, bdb_error *err)
 {
     const bdb_entry *found = bdb_map_find(&reading->in_folders, bdb_str_of(path));
@@ -141,7 +147,7 @@ static bool read_file(bdb_reading *reading, const char *path, bdb_error *err)
             bdb_arena_printf(&reading->cli->arena, "the same run as %s", bdb_path_name(twin));
     if (ok && detection.passed_over)
         pass_over(reading, path, detection.passed_over);
-    else if (ok && (ok = reading->read(reading, &source, err)))
+    else if (ok && (ok = (reading->read ? reading->read : only_read)(reading, &source, err)))
         count_file(reading, &detection, reading->records - before);
     bdb_stream_close(source.stream);
     return ok;

@@ -30,7 +30,8 @@ struct bdb_reading {
     bool strict;   /* the first bad record or file is an error */
     bool show_all; /* of the problems, not only the first few */
 
-    /* Reads one file. A BDB_INPUT error is reported, and the other files are still read. */
+    /* Reads one file; NULL passes it to the sink alone. A BDB_INPUT error is reported, and the
+     * other files are still read. */
     bool (*read)(bdb_reading *reading, const bdb_source *source, bdb_error *err);
     bool (*on_record)(bdb_reading *reading, bdb_record *record, bdb_error *err); /* may be NULL */
     void *reader, *user; /* for `read`, and for `on_record` */

@@ -5,6 +5,8 @@
 
 #include <time.h>
 
+#define EARLIEST 86400 /* a smaller number is an age without its unit, not seconds since 1970 */
+
 static bdb_workspace workspace_of(bdb_cli *cli)
 {
     return (bdb_workspace){ bdb_cli_value(cli, "db"), bdb_cli_value(cli, "config"), &cli->arena,
@@ -79,15 +81,11 @@ bool bdb_cli_time(const bdb_cli *cli, const char *name, int64_t *when, bdb_error
     *when = 0;
     if (period && bdb_parse_u64((bdb_str){ text.ptr, text.len - 1 }, &count) && count < INT32_MAX)
         *when = time(NULL) - (int64_t)count * period;
-    else if (text.len && !bdb_time_parse(text, when))
-        return bdb_fail(err, BDB_USAGE, "--%s: expected 12h, 30d, 8w or a date, found '%s'", name,
-                        text.ptr);
+    else if (text.len && (!bdb_time_parse(text, when) || (*when > 0 && *when < EARLIEST)))
+        return bdb_fail(err, BDB_USAGE,
+                        "--%s: expected an age with its unit (12h, 30d, 8w) or a date, found '%s'",
+                        name, text.ptr);
     return true;
-}
-
-bool bdb_cli_since(const bdb_cli *cli, int64_t *since, bdb_error *err)
-{
-    return bdb_cli_time(cli, "since", since, err);
 }
 
 bool bdb_cli_select(bdb_cli *cli, bdb_catalog *catalog, bdb_picks *picks, bdb_error *err)
@@ -98,8 +96,8 @@ bool bdb_cli_select(bdb_cli *cli, bdb_catalog *catalog, bdb_picks *picks, bdb_er
         .node = bdb_cli_value(cli, "node"),
     };
 
-    if (!bdb_cli_since(cli, &filter.since, err) || !bdb_cli_open_catalog(cli, catalog, err) ||
-        !bdb_pick_runs(catalog, &filter, picks, err))
+    if (!bdb_cli_time(cli, "since", &filter.since, err) ||
+        !bdb_cli_open_catalog(cli, catalog, err) || !bdb_pick_runs(catalog, &filter, picks, err))
         return false;
     if (!catalog->run_count)
         bdb_cli_say(cli, "no results are stored%s; add some with 'benchdb time', 'ingest' or 'run'",

@@ -170,6 +170,12 @@ def test_every_command_has_help_with_an_example(project):
         ("compare one.json", "two files"),
         ("--db x list", "options follow the command"),
         ("list things", "list series"),
+        ("list runs extra", "unexpected argument 'extra'"),
+        ("list runs --since 30", "an age with its unit"),
+        ("db", "usage: benchdb db check"),
+        ("init github --replicated", "'init github' takes no --replicated"),
+        ("init clickhouse --gate report", "'init clickhouse' takes no --gate"),
+        ("init github --gate maybe", "expected enforce or report"),
         ("list series --format junit", "writes text, markdown, json, csv"),
         ("ingest", "usage: benchdb ingest PATH..."),
         ("record --model m --metric x", "--value"),
@@ -185,6 +191,19 @@ def test_usage_errors(project, args, message):
     done = project.run(*args.split(), code=2)
     assert message in done.stderr and done.stdout == ""
     assert list(project.path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "args, field",
+    [
+        ("init clickhouse", "sql"),
+        ("comment --dry-run", "text"),
+        ("fleet accept n --reason r", "node"),
+    ],
+)
+def test_what_is_asked_for_as_json_is_json(project, args, field):
+    project.record(1, "--node", "n")
+    assert project.json(*args.split())[field]
 
 
 def test_quiet_and_data_streams(project):

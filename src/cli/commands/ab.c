@@ -16,6 +16,7 @@ typedef struct {
     bdb_specimen baseline, candidate;
     bdb_duel duel;
     bdb_comparison comparison;
+    bool only_reports;
 } session;
 
 static void say(session *s, bdb_strings *list, const char *text)
@@ -223,16 +224,14 @@ static bool read_job(session *s, bdb_error *err)
 static bool read_options(session *s, bdb_error *err)
 {
     bdb_cli *cli = s->work.cli;
-    const char *gate = bdb_cli_value(cli, "gate");
 
     s->duel = (bdb_duel){ .lab = &s->work.lab,
                           .sides = { &s->baseline, &s->candidate },
                           .most_rounds = BDB_MOST_ROUNDS,
                           .filters = bdb_cli_values(cli, "filter"),
                           .min_effect = s->work.min_effect };
-    if (gate && !bdb_is_one_of(gate, "enforce report"))
-        return bdb_fail(err, BDB_USAGE, "--gate: expected enforce or report, found '%s'", gate);
-    return bdb_cli_count(cli, "max-rounds", &s->duel.most_rounds, err) &&
+    return bdb_cli_gate(cli, &s->only_reports, err) &&
+           bdb_cli_count(cli, "max-rounds", &s->duel.most_rounds, err) &&
            ((s->duel.most_rounds && s->duel.most_rounds <= BDB_MOST_ROUNDS) ||
             bdb_fail(err, BDB_USAGE, "--max-rounds: expected 1 to %d", BDB_MOST_ROUNDS));
 }
@@ -246,7 +245,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
               measure(&s, err) && judge(&s, &verdict, err);
 
     if (bdb_experiment_close(&s.work, ok, err) && ok) {
-        verdict.only_reports = bdb_same(bdb_cli_value(cli, "gate"), "report");
+        verdict.only_reports = s.only_reports;
         ok = bdb_cli_deliver(cli, &verdict, err);
         cli->status = bdb_interrupted ? BDB_EXIT_TROUBLE : cli->status;
     } else {

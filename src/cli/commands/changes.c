@@ -59,7 +59,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
     size_t kept = 0;
     int64_t since;
 
-    if (!bdb_cli_since(cli, &since, err) || !bdb_cli_open_catalog(cli, &catalog, err) ||
+    if (!bdb_cli_time(cli, "since", &since, err) || !bdb_cli_open_catalog(cli, &catalog, err) ||
         !bdb_timeline_load(&catalog, bdb_cli_value(cli, "branch"), &cli->operands, &timeline,
                            err) ||
         !bdb_changes_find(&timeline.evidence, cli->config, &cli->arena, &changes, err))

@@ -54,7 +54,8 @@ static const char *write_text(bdb_cli *cli, const bdb_brief *brief, const bdb_pu
     return bdb_arena_take(&cli->arena, &text);
 }
 
-static void conclude(bdb_cli *cli, const char *outcome, uint64_t pull_request)
+/* `draft` is NULL but in a dry run. */
+static void conclude(bdb_cli *cli, const char *outcome, uint64_t pull_request, const char *draft)
 {
     if (cli->page.style != BDB_JSON)
         return;
@@ -64,13 +65,14 @@ static void conclude(bdb_cli *cli, const char *outcome, uint64_t pull_request)
         bdb_emit_count(&cli->page.out, "pull_request", pull_request);
     else
         bdb_emit_string(&cli->page.out, "pull_request", NULL);
+    bdb_emit_if_set(&cli->page.out, "text", draft);
     bdb_emit_close(&cli->page.out, '}');
 }
 
 static bool do_without(bdb_cli *cli, const char *outcome, uint64_t pull_request, const char *why)
 {
     bdb_actions_say("notice", why);
-    conclude(cli, outcome, pull_request);
+    conclude(cli, outcome, pull_request, NULL);
     return true;
 }
 
@@ -110,8 +112,16 @@ static bool post(bdb_cli *cli, bdb_github *api, bdb_pull_request *request, bdb_c
     else
         bdb_cli_say(cli, "comment on pull request %" PRIu64 ": %s", request->number,
                     outcomes[outcome]);
-    conclude(cli, outcomes[outcome], request->number);
+    conclude(cli, outcomes[outcome], request->number, NULL);
     return true;
+}
+
+static void show_draft(bdb_cli *cli, const bdb_comment *comment, uint64_t pull_request)
+{
+    if (cli->page.style == BDB_JSON)
+        conclude(cli, "drafted", pull_request, comment->text);
+    else
+        bdb_buf_puts(&cli->page.out, comment->text);
 }
 
 static const char *gate_name(const bdb_cli *cli)
@@ -147,7 +157,7 @@ static bool run(bdb_cli *cli, bdb_error *err)
         .text = write_text(cli, &brief, &request),
     };
     if (bdb_cli_flag(cli, "dry-run")) {
-        bdb_buf_puts(&cli->page.out, comment.text);
+        show_draft(cli, &comment, request.number);
         return true;
     }
     if (!request.number && !request.follows_run)

@@ -136,42 +136,14 @@ static const bdb_option options[] = {
     { 0 },
 };
 
-typedef struct {
-    const char *name, *operands, *options;
-    size_t least_operands, most_operands;
-    bool (*run)(bdb_cli *cli, bdb_error *err);
-} action;
-
-static const action actions[] = {
+static const bdb_subcommand subcommands[] = {
     { "check", "", "", 0, 0, check },
-    { "backup", " FILE", "force", 1, 1, backup },
-    { "merge", " FILE...", "dry-run", 1, SIZE_MAX, merge },
-    { "prune", " [OPTION...]",
+    { "backup", "FILE", "force", 1, 1, backup },
+    { "merge", "FILE...", "dry-run", 1, SIZE_MAX, merge },
+    { "prune", "[OPTION...]",
       "dry-run older-than keep repo branch sha node kind drop-pending forget", 0, 0, prune },
+    { 0 },
 };
-
-static bool run_action(bdb_cli *cli, const action *chosen, bdb_error *err)
-{
-    size_t count = cli->operands.count - 1;
-
-    for (const bdb_option *option = options; option->name; option++)
-        if (bdb_cli_flag(cli, option->name) && !bdb_is_one_of(option->name, chosen->options))
-            return bdb_fail(err, BDB_USAGE, "'db %s' takes no --%s; see 'benchdb db --help'",
-                            chosen->name, option->name);
-    if (count < chosen->least_operands || count > chosen->most_operands)
-        return bdb_fail(err, BDB_USAGE, "usage: benchdb db %s%s; --help says more", chosen->name,
-                        chosen->operands);
-    return chosen->run(cli, err);
-}
-
-static bool run(bdb_cli *cli, bdb_error *err)
-{
-    for (size_t i = 0; i < BDB_COUNT(actions); i++)
-        if (bdb_same(cli->operands.items[0], actions[i].name))
-            return run_action(cli, &actions[i], err);
-    return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected check, backup, merge or prune",
-                    cli->operands.items[0]);
-}
 
 const bdb_command bdb_command_db = {
     .name = "db",
@@ -184,8 +156,6 @@ const bdb_command bdb_command_db = {
         "once.\n"
         "'prune' removes the runs that meet every condition given, and gives their space back.",
     .example = "benchdb db prune --older-than 90d --keep 50 --dry-run",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
     .options = options,
-    .run = run,
+    .subcommands = subcommands,
 };

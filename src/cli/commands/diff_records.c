@@ -132,15 +132,9 @@ static bool take_record(bdb_reading *reading, bdb_record *record, bdb_error *err
     return true;
 }
 
-static bool read_file(bdb_reading *reading, const bdb_source *source, bdb_error *err)
-{
-    (void)reading;
-    return source->format->read(source->stream, &source->sink, err);
-}
-
 static bool read_side(differ *d, size_t side, bdb_error *err)
 {
-    bdb_reading reading = { .cli = d->cli, .read = read_file, .on_record = take_record, .user = d };
+    bdb_reading reading = { .cli = d->cli, .on_record = take_record, .user = d };
     const char *path = d->cli->operands.items[side];
 
     d->is_reading_old = side == 0;

@@ -1,49 +1,95 @@
 #include "query/fleet.h"
 
 #include "base/file.h"
+#include "cli/judging.h"
 #include "cli/keeper.h"
 #include "cli/workspace.h"
 #include "dashboard/files.h"
 #include "query/nodes.h"
 #include "report/fleet.h"
+#include "schema/emit.h"
+
+typedef struct {
+    bdb_catalog catalog;
+    bdb_fleet fleet;
+    const bdb_fleet_node *node, *like; /* NULL unless they were named */
+} scene;
 
 static bool find_node(bdb_cli *cli, const bdb_fleet *fleet, const char *name,
                       const bdb_fleet_node **node, bdb_error *err)
 {
-    return (*node = bdb_fleet_find(fleet, name)) ||
+    return !name || (*node = bdb_fleet_find(fleet, name)) ||
            bdb_fail(err, BDB_NO_EVIDENCE,
                     "no results of the node '%s'%s; 'benchdb list runs' shows the nodes, and "
                     "--node names one when it is measured",
                     name, bdb_cli_flag(cli, "since") ? " in that time" : "");
 }
 
-static bool check(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *node,
-                  const bdb_fleet_node *like, bdb_error *err)
+static bool load(bdb_cli *cli, scene *s, bdb_error *err)
 {
-    const char *path = bdb_cli_value(cli, "reference");
-    bdb_reference reference =
-        path ? (bdb_reference){ 0 } : bdb_peers_of(fleet, node, like, &cli->arena);
-    bdb_verdict verdict;
+    const char *name = cli->operands.count > 1 ? cli->operands.items[1] : NULL;
+    bdb_picks picks;
 
-    if ((path && !bdb_reference_read(path, &cli->arena, &reference, err)) ||
-        !bdb_fleet_judge(fleet, node, &reference, cli->config, &cli->arena, &verdict, err))
-        return false;
-    if (cli->page.style == BDB_HTML)
-        bdb_write_node_page(node, &reference, &verdict, &cli->arena, &cli->page.out);
-    else
-        bdb_report_fleet(&cli->page, &verdict, bdb_cli_flag(cli, "all"));
-    cli->status = verdict.outcome == BDB_PASS   ? BDB_EXIT_OK
-                  : verdict.outcome == BDB_FAIL ? BDB_EXIT_FAILED
-                                                : BDB_EXIT_NO_EVIDENCE;
-    return true;
+    *s = (scene){ 0 };
+    if (cli->page.style > BDB_JSON && !bdb_same(cli->operands.items[0], "check"))
+        return bdb_fail(err, BDB_USAGE, "--format: only 'fleet check' writes %s",
+                        bdb_style_names[cli->page.style]);
+    cli->page.colour &= !bdb_cli_flag(cli, "output");
+    return bdb_cli_select(cli, &s->catalog, &picks, err) &&
+           bdb_fleet_load(&s->catalog, &picks, &s->fleet, err) &&
+           find_node(cli, &s->fleet, name, &s->node, err) &&
+           find_node(cli, &s->fleet, bdb_cli_value(cli, "like"), &s->like, err) &&
+           (s->fleet.node_count ||
+            bdb_fail(err, BDB_NO_EVIDENCE, "no stored result names its node"));
 }
 
-static bool freeze(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *like, bdb_error *err)
+/* Moves the page to --output, if that was given. */
+static bool file_page(bdb_cli *cli, bdb_error *err)
 {
-    bdb_reference reference =
-        bdb_fleet_reference(fleet, like ? &like->inventory : bdb_fleet_commonest(fleet),
-                            like != NULL, NULL, &cli->arena);
+    const char *output = bdb_cli_value(cli, "output");
 
+    if (!output)
+        return true;
+
+    bool ok = bdb_arena_check(&cli->arena, err) && bdb_buf_check(&cli->page.out, err) &&
+              bdb_file_write(output, bdb_buf_view(&cli->page.out), err);
+    bdb_buf_cut(&cli->page.out, 0);
+    return ok;
+}
+
+static bool check(bdb_cli *cli, bdb_error *err)
+{
+    const char *path = bdb_cli_value(cli, "reference");
+    bdb_reference reference;
+    bdb_verdict verdict;
+    scene s;
+
+    if (!load(cli, &s, err))
+        return false;
+    if (!path)
+        reference = bdb_peers_of(&s.fleet, s.node, s.like, &cli->arena);
+    if ((path && !bdb_reference_read(path, &cli->arena, &reference, err)) ||
+        !bdb_fleet_judge(&s.fleet, s.node, &reference, cli->config, &cli->arena, &verdict, err))
+        return false;
+    if (cli->page.style == BDB_HTML)
+        bdb_write_node_page(s.node, &reference, &verdict, &cli->arena, &cli->page.out);
+    else
+        bdb_report_fleet(&cli->page, &verdict, bdb_cli_flag(cli, "all"));
+    cli->status = bdb_exit_status(&verdict);
+    return file_page(cli, err);
+}
+
+static bool freeze(bdb_cli *cli, bdb_error *err)
+{
+    scene s;
+
+    if (!load(cli, &s, err))
+        return false;
+
+    const bdb_fleet_node *like = s.like ? s.like : s.node;
+    bdb_reference reference =
+        bdb_fleet_reference(&s.fleet, like ? &like->inventory : bdb_fleet_commonest(&s.fleet),
+                            like != NULL, NULL, &cli->arena);
     if (!bdb_arena_check(&cli->arena, err))
         return false;
     if (!reference.norm_count)
@@ -52,11 +98,11 @@ static bool freeze(bdb_cli *cli, const bdb_fleet *fleet, const bdb_fleet_node *l
     bdb_reference_write(&reference, &cli->page.out);
     bdb_cli_say(cli, "froze %s of %s", bdb_show_count(&cli->arena, reference.norm_count, "check"),
                 reference.peers);
-    return true;
+    return file_page(cli, err);
 }
 
 /* As a record of the node's own, so that it is exported and uploaded with the rest. */
-static bool accept(bdb_cli *cli, const bdb_fleet_node *node, bdb_error *err)
+static bool store_acceptance(bdb_cli *cli, const bdb_fleet_node *node, bdb_error *err)
 {
     bdb_result result = { .benchmark = BDB_FLEET_BENCHMARK,
                           .model = "node",
@@ -75,68 +121,34 @@ static bool accept(bdb_cli *cli, const bdb_fleet_node *node, bdb_error *err)
 
     bool ok = bdb_buf_check(&line, err) && bdb_keeper_open(&keeper, cli, err) &&
               bdb_keeper_keep(&keeper, bdb_buf_view(&line), err);
-    if (ok)
-        bdb_cli_say(cli, "accepted %s", node->name);
     bdb_keeper_close(&keeper);
     bdb_buf_release(&line);
     return ok;
 }
 
-static bool check_usage(const bdb_cli *cli, const char *action, bdb_error *err)
+static bool accept(bdb_cli *cli, bdb_error *err)
 {
-    static const struct {
-        const char *option, *actions;
-    } takers[] = {
-        { "like", "check freeze" },   { "reference", "check" }, { "reason", "accept" },
-        { "output", "check freeze" }, { "all", "check" },
-    };
+    scene s;
 
-    if (!bdb_is_one_of(action, "check freeze accept"))
-        return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected check, freeze or accept",
-                        action);
-    for (size_t i = 0; i < BDB_COUNT(takers); i++)
-        if (bdb_cli_flag(cli, takers[i].option) && !bdb_is_one_of(action, takers[i].actions))
-            return bdb_fail(err, BDB_USAGE, "'fleet %s' takes no --%s; see 'benchdb fleet --help'",
-                            action, takers[i].option);
-    if (cli->page.style == BDB_HTML && !bdb_same(action, "check"))
-        return bdb_fail(err, BDB_USAGE, "--format: only 'fleet check' writes html");
-    if (cli->operands.count < 2 && !bdb_same(action, "freeze"))
-        return bdb_fail(err, BDB_USAGE, "usage: benchdb fleet %s NODE", action);
-    return !bdb_same(action, "accept") || bdb_cli_flag(cli, "reason") ||
-           bdb_fail(err, BDB_USAGE, "usage: benchdb fleet accept NODE --reason TEXT");
+    if (!bdb_cli_flag(cli, "reason"))
+        return bdb_fail(err, BDB_USAGE, "usage: benchdb fleet accept NODE --reason TEXT");
+    if (!load(cli, &s, err) || !s.node || !store_acceptance(cli, s.node, err))
+        return false;
+    bdb_cli_say(cli, "accepted %s", s.node->name);
+    if (cli->page.style == BDB_JSON) {
+        bdb_emit_open(&cli->page.out, NULL, '{');
+        bdb_emit_string(&cli->page.out, "node", s.node->name);
+        bdb_emit_close(&cli->page.out, '}');
+    }
+    return true;
 }
 
-static bool run(bdb_cli *cli, bdb_error *err)
-{
-    const char *action = cli->operands.items[0], *output = bdb_cli_value(cli, "output");
-    const bdb_fleet_node *node = NULL, *like = NULL;
-    bdb_catalog catalog;
-    bdb_picks picks;
-    bdb_fleet fleet;
-
-    if (!check_usage(cli, action, err) || !bdb_cli_select(cli, &catalog, &picks, err) ||
-        !bdb_fleet_load(&catalog, &picks, &fleet, err) ||
-        (cli->operands.count > 1 && !find_node(cli, &fleet, cli->operands.items[1], &node, err)) ||
-        (bdb_cli_flag(cli, "like") &&
-         !find_node(cli, &fleet, bdb_cli_value(cli, "like"), &like, err)))
-        return false;
-    if (!fleet.node_count)
-        return bdb_fail(err, BDB_NO_EVIDENCE, "no stored result names its node");
-    if (node && bdb_same(action, "accept"))
-        return accept(cli, node, err);
-
-    cli->page.colour &= !output;
-    if (!(node && bdb_same(action, "check") ? check(cli, &fleet, node, like, err)
-                                            : freeze(cli, &fleet, like ? like : node, err)))
-        return false;
-    if (!output)
-        return true;
-
-    bool ok = bdb_buf_check(&cli->page.out, err) &&
-              bdb_file_write(output, bdb_buf_view(&cli->page.out), err);
-    bdb_buf_cut(&cli->page.out, 0);
-    return ok;
-}
+static const bdb_subcommand subcommands[] = {
+    { "check", "NODE", "since like reference output all", 1, 1, check },
+    { "accept", "NODE --reason TEXT", "since reason", 1, 1, accept },
+    { "freeze", "[NODE]", "since like output", 0, 1, freeze },
+    { 0 },
+};
 
 static const bdb_option options[] = {
     { "since", "TIME", "only runs from then on: 30d, 12h, or a date", 0 },
@@ -160,9 +172,7 @@ const bdb_command bdb_command_fleet = {
         "nodes of its class. It exits 1 to reject it, and 3 if a test or the peers are lacking.\n"
         "accept marks a node as sound. freeze writes what the class agrees on, for --reference.",
     .example = "benchdb fleet check gpu-117 --since 30d",
-    .least_operands = 1,
-    .most_operands = 2,
     .options = options,
     .styles = BDB_TABLE_STYLES | BDB_STYLE(BDB_JUNIT) | BDB_STYLE(BDB_HTML),
-    .run = run,
+    .subcommands = subcommands,
 };

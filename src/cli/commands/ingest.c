@@ -6,6 +6,7 @@
 /* For metrics with no direction: files repeat their metrics early. */
 #define RECORDS_EXAMINED 2000
 #define LONGEST_EXAMINED 16384 /* bytes; what is read of a case stays in memory */
+#define NAMES_SHOWN 5
 
 typedef struct {
     bdb_identifier identifier;
@@ -41,22 +42,21 @@ static bool look_at_metric(bdb_reading *reading, bdb_record *record, bdb_error *
 
 static void mention_undirected(bdb_cli *cli, const bdb_strings *metrics)
 {
-    bdb_buf names = { 0 }, first = { 0 };
+    bdb_arena *arena = &cli->arena;
+    bdb_strings names = { 0 };
 
-    for (size_t i = 0; i < metrics->count && i < 5; i++)
-        bdb_emit_string(&names, NULL, metrics->items[i]);
-    if (metrics->count) {
-        bdb_emit_string(&first, NULL, metrics->items[0]);
-        bdb_cli_say(cli, "%s will not gate, having no known direction: %s%s",
-                    bdb_show_count(&cli->arena, metrics->count, "metric"), bdb_buf_text(&names),
-                    metrics->count > 5 ? ",..." : "");
-        bdb_cli_say(cli,
-                    "  set it in benchdb.json: {\"rules\": [{\"match\": %s, \"better\": "
-                    "\"lower\"}]} or \"higher\"",
-                    bdb_buf_text(&first));
-    }
-    bdb_buf_release(&names);
-    bdb_buf_release(&first);
+    for (size_t i = 0; i < metrics->count && i <= NAMES_SHOWN; i++)
+        bdb_strings_add(&names, arena,
+                        i < NAMES_SHOWN ? bdb_json_quote(metrics->items[i], arena) : "...");
+    if (!names.count)
+        return;
+    bdb_cli_say(cli, "%s will not gate, having no known direction: %s",
+                bdb_show_count(arena, metrics->count, "metric"),
+                bdb_strings_join(&names, ", ", arena));
+    bdb_cli_say(cli,
+                "  set it in benchdb.json: {\"rules\": [{\"match\": %s, \"better\": "
+                "\"lower\"}]} or \"higher\"",
+                names.items[0]);
 }
 
 static bool run(bdb_cli *cli, bdb_error *err)

@@ -25,15 +25,6 @@ EMBED(comment_template, "templates/bench-comment.yml");
 EMBED(single_table, "sql/clickhouse/single.sql");
 EMBED(replicated_table, "sql/clickhouse/replicated.sql");
 
-/* A JSON string is a YAML string too. */
-static const char *quoted(const char *text, bdb_arena *arena)
-{
-    bdb_buf json = { 0 };
-
-    bdb_emit_string(&json, NULL, text);
-    return bdb_arena_take(arena, &json);
-}
-
 static const char *value_or(const bdb_cli *cli, const char *option, const char *otherwise)
 {
     return bdb_cli_flag(cli, option) ? bdb_cli_value(cli, option) : otherwise;
@@ -62,7 +53,7 @@ static bool add_shards(bdb_cli *cli, bdb_facts *blanks, bdb_error *err)
 {
     bdb_strings shards = bdb_cli_list(cli, "shards");
     bdb_arena *arena = &cli->arena;
-    const char *list = "", *words = "";
+    bdb_strings quoted = { 0 };
 
     if (!shards.count)
         bdb_strings_add(&shards, arena, "all");
@@ -70,15 +61,15 @@ static bool add_shards(bdb_cli *cli, bdb_facts *blanks, bdb_error *err)
         if (shards.items[i][strspn(shards.items[i], NAME_CHARACTERS)])
             return bdb_fail(err, BDB_USAGE, "--shards: '%s' may hold only letters, digits and -_.",
                             shards.items[i]);
-        list =
-            bdb_arena_printf(arena, "%s%s%s", list, i ? ", " : "", quoted(shards.items[i], arena));
-        words = bdb_arena_printf(arena, "%s%s%s", words, i ? "," : "", shards.items[i]);
+        bdb_strings_add(&quoted, arena, bdb_json_quote(shards.items[i], arena));
     }
-    bdb_facts_add(blanks, arena, "__SHARD_LIST__", list);
-    bdb_facts_add(blanks, arena, "__SHARDS__", quoted(words, arena));
+    bdb_facts_add(blanks, arena, "__SHARD_LIST__", bdb_strings_join(&quoted, ", ", arena));
+    bdb_facts_add(blanks, arena, "__SHARDS__",
+                  bdb_json_quote(bdb_strings_join(&shards, ",", arena), arena));
     return true;
 }
 
+/* A JSON string is a YAML string too. */
 static bool choose_blanks(bdb_cli *cli, const char *branch, bdb_facts *blanks, bdb_error *err)
 {
     const char *action = value_or(cli, "action", BDB_ACTION);
@@ -93,9 +84,10 @@ static bool choose_blanks(bdb_cli *cli, const char *branch, bdb_facts *blanks, b
     if (!bdb_destination_parse(history, false, true, arena, &checked, err))
         return bdb_wrap(err, "--data-branch");
     bdb_facts_add(blanks, arena, "__ACTION__", action);
-    bdb_facts_add(blanks, arena, "__BRANCH__", quoted(branch, arena));
-    bdb_facts_add(blanks, arena, "__HISTORY__", quoted(history, arena));
-    bdb_facts_add(blanks, arena, "__RUN__", quoted(value_or(cli, "run", SAMPLE_RUN), arena));
+    bdb_facts_add(blanks, arena, "__BRANCH__", bdb_json_quote(branch, arena));
+    bdb_facts_add(blanks, arena, "__HISTORY__", bdb_json_quote(history, arena));
+    bdb_facts_add(blanks, arena, "__RUN__",
+                  bdb_json_quote(value_or(cli, "run", SAMPLE_RUN), arena));
     /* An action in this repository has to be checked out; on workflow_run that is the default
      * branch. */
     bdb_facts_add(blanks, arena, "      # __CHECKOUT__\n",
@@ -145,16 +137,14 @@ static void say_next_steps(bdb_cli *cli, const char *branch, bool wrote_report_m
 static bool init_github(bdb_cli *cli, bdb_error *err)
 {
     bdb_arena *arena = &cli->arena;
-    const char *gate = value_or(cli, "gate", "report");
+    bool only_reports = true;
     const char *branch =
         value_or(cli, "branch", bdb_git_root(arena) ? bdb_git_default_branch(arena) : "");
     bool had_config = bdb_path_exists(bdb_cli_in_checkout(cli, "benchdb.json"));
     bdb_facts blanks = { 0 };
 
     branch = *branch ? branch : "main";
-    if (!bdb_is_one_of(gate, "report enforce"))
-        return bdb_fail(err, BDB_USAGE, "--gate: expected enforce or report, found '%s'", gate);
-    if (!choose_blanks(cli, branch, &blanks, err))
+    if (!bdb_cli_gate(cli, &only_reports, err) || !choose_blanks(cli, branch, &blanks, err))
         return false;
     if (cli->page.style == BDB_JSON)
         bdb_emit_open(&cli->page.out, NULL, '{');
@@ -165,13 +155,13 @@ static bool init_github(bdb_cli *cli, bdb_error *err)
         !write_new(cli, "benchdb.json",
                    bdb_arena_printf(
                        arena, "{\n  \"baseline\": %s,\n  \"gate\": \"%s\",\n  \"rules\": []\n}\n",
-                       quoted(branch, arena), gate),
+                       bdb_json_quote(branch, arena), only_reports ? "report" : "enforce"),
                    err))
         return false;
     if (cli->page.style == BDB_JSON)
         bdb_emit_close(&cli->page.out, '}');
     else if (!bdb_cli_flag(cli, "quiet"))
-        say_next_steps(cli, branch, !had_config && bdb_same(gate, "report"));
+        say_next_steps(cli, branch, !had_config && only_reports);
     if (bdb_same(value_or(cli, "action", BDB_ACTION), UNKNOWN_ACTION))
         bdb_cli_warn("warning: this build does not know which repository has benchdb's action; put "
                      "it in place of %s in both workflows, or pass --action",
@@ -179,17 +169,26 @@ static bool init_github(bdb_cli *cli, bdb_error *err)
     return true;
 }
 
-static bool run(bdb_cli *cli, bdb_error *err)
+static bool init_clickhouse(bdb_cli *cli, bdb_error *err)
 {
-    const char *what = cli->operands.items[0];
+    const char *sql = bdb_cli_flag(cli, "replicated") ? replicated_table : single_table;
+    bdb_buf *out = &cli->page.out;
 
-    if (bdb_same(what, "github"))
-        return init_github(cli, err);
-    if (!bdb_same(what, "clickhouse"))
-        return bdb_fail(err, BDB_USAGE, "unknown action '%s'; expected github or clickhouse", what);
-    bdb_buf_puts(&cli->page.out, bdb_cli_flag(cli, "replicated") ? replicated_table : single_table);
-    return true;
+    if (cli->page.style == BDB_JSON) {
+        bdb_emit_open(out, NULL, '{');
+        bdb_emit_string(out, "sql", sql);
+        bdb_emit_close(out, '}');
+    } else {
+        bdb_buf_puts(out, sql);
+    }
+    return bdb_buf_check(out, err);
 }
+
+static const bdb_subcommand subcommands[] = {
+    { "github", "[OPTION...]", "run shards branch data-branch gate action", 0, 0, init_github },
+    { "clickhouse", "[--replicated]", "replicated", 0, 0, init_clickhouse },
+    { 0 },
+};
 
 static const bdb_option options[] = {
     { "run", "CMD", "runs the benchmarks, and leaves results in $BENCHDB_RESULTS", 0 },
@@ -204,14 +203,12 @@ static const bdb_option options[] = {
 
 const bdb_command bdb_command_init = {
     .name = "init",
-    .operands = "github|clickhouse",
+    .operands = "github | clickhouse",
     .summary = "write workflows for a pull-request gate, or print ClickHouse's table",
     .details =
         "'init github' writes two workflows and benchdb.json, and leaves alone any that exists.\n"
         "'init clickhouse' prints the statements that create the table.",
     .example = "benchdb init github --run './bench.sh \"$BENCHDB_RESULTS\"'",
-    .least_operands = 1,
-    .most_operands = 1,
     .options = options,
-    .run = run,
+    .subcommands = subcommands,
 };

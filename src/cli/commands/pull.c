@@ -31,7 +31,7 @@ static bool read_filter(bdb_cli *cli, bdb_pull_filter *filter, bdb_error *err)
         .all = bdb_cli_flag(cli, "all"),
         .baseline = baseline_branch(cli),
     };
-    return bdb_cli_since(cli, &filter->since, err) &&
+    return bdb_cli_time(cli, "since", &filter->since, err) &&
            bdb_cli_count(cli, "last", &filter->last, err);
 }
 

@@ -127,7 +127,7 @@ static const bdb_option options[] = {
     { "min-sqnr", "NUMBER", "TorchAO's accuracy floor", 0 },
     { "compile", NULL, "the model was compiled", 0 },
     { "set", "KEY=VALUE", "any other setting that tells series apart; may be repeated", 0 },
-    { "output", "FILE", "append to FILE (as .json or .jsonl), or '-', in place of storing", 'o' },
+    BDB_KEEPER_OPTION,
     { 0 },
 };
 

@@ -102,7 +102,7 @@ static const bdb_option options[] = {
     { "patience", "SECONDS", "fail a case whose GPU gives no answer for so long (default: 120)",
       0 },
     { "time-limit", "SECONDS", "stop a suite that takes longer", 0 },
-    { "output", "FILE", "append to FILE (as .json or .jsonl), or '-', in place of storing", 'o' },
+    BDB_KEEPER_OPTION,
     { BDB_IN_PROCESS, "SUITE", NULL, 0 },
     { 0 },
 };

@@ -175,7 +175,7 @@ static const bdb_option options[] = {
     { "timeout", "SECONDS", "end a command that takes this long (default: 600)", 0 },
     { "show-output", NULL, "show what the commands print, on stderr", 0 },
     { "no-counters", NULL, "leave the processor's counters alone", 0 },
-    { "output", "FILE", "append to FILE (as .json or .jsonl), or '-', in place of storing", 'o' },
+    BDB_KEEPER_OPTION,
     { 0 },
 };
 

@@ -315,7 +315,7 @@ static const bdb_option options[] = {
     { "strict", NULL, "store and send nothing if any record is bad", 0 },
     { "if-no-files-found", "WHAT", "error (the default), or warn or ignore to exit 0", 0 },
     { "compact", NULL, "then join a git branch's old files into bundles", 0 },
-    { "input-format", "NAME", "the format of the files (default: found from their content)", 0 },
+    BDB_INPUT_FORMAT_OPTION,
     BDB_NETWORK_OPTIONS,
     BDB_PYTORCH_OPTIONS,
     { 0 },

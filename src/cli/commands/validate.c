@@ -1,15 +1,9 @@
 #include "cli/reading.h"
 #include "schema/emit.h"
 
-static bool read_only(bdb_reading *reading, const bdb_source *source, bdb_error *err)
-{
-    (void)reading;
-    return source->format->read(source->stream, &source->sink, err);
-}
-
 static bool run(bdb_cli *cli, bdb_error *err)
 {
-    bdb_reading reading = { .cli = cli, .show_all = true, .read = read_only };
+    bdb_reading reading = { .cli = cli, .show_all = true };
     bdb_arena *arena = &cli->arena;
 
     if (!bdb_reading_find(&reading, cli->operands.items, cli->operands.count, err) ||

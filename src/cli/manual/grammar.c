@@ -83,10 +83,10 @@ static bdb_offer value_of(const bdb_command *command, const bdb_option *option, 
     if (bdb_ends_with(name, "branch") ||
         (bdb_is_one_of(value, "REF COMMIT") && !bdb_same(name, "action")))
         return (bdb_offer){ .kind = BDB_OFFER_REFS };
-    return (bdb_offer){ .kind = bdb_is_one_of(value, "FILE PATH")     ? BDB_OFFER_FILES
-                                : bdb_same(value, "DIR")              ? BDB_OFFER_FOLDERS
-                                : bdb_is_one_of(value, "CMD COMMAND") ? BDB_OFFER_PROGRAMS
-                                                                      : BDB_OFFER_NOTHING };
+    return (bdb_offer){ .kind = bdb_is_one_of(value, "FILE PATH") ? BDB_OFFER_FILES
+                                : bdb_same(value, "DIR")          ? BDB_OFFER_FOLDERS
+                                : bdb_same(value, "CMD")          ? BDB_OFFER_PROGRAMS
+                                                                  : BDB_OFFER_NOTHING };
 }
 
 static void add_options(bdb_grammar *grammar, const bdb_option *table, bdb_strings *seen,
@@ -107,15 +107,12 @@ static void add_options(bdb_grammar *grammar, const bdb_option *table, bdb_strin
     }
 }
 
-/* "check NODE | freeze" gives "check freeze". */
-static const char *actions_of(const char *operands, bdb_arena *arena)
+static const char *actions_of(const bdb_command *command, bdb_arena *arena)
 {
     const char *actions = "";
 
-    for (const char *at = operands; *(at += strspn(at, "| ")); at += strcspn(at, "|"))
-        if (*at >= 'a' && *at <= 'z')
-            actions =
-                joined(actions, bdb_arena_copy(arena, (bdb_str){ at, strcspn(at, "| ") }), arena);
+    for (const bdb_subcommand *action = command->subcommands; action && action->name; action++)
+        actions = joined(actions, action->name, arena);
     return actions;
 }
 
@@ -137,9 +134,8 @@ bdb_grammar bdb_grammar_of(const bdb_command *command, bdb_arena *arena)
 {
     const char *operands = command->operands;
     bdb_grammar grammar = { .command = command,
-                            .actions = actions_of(operands, arena),
-                            .runs_program =
-                                strstr(operands, "-- CMD") || strstr(operands, "-- COMMAND") };
+                            .actions = actions_of(command, arena),
+                            .runs_program = strstr(operands, "-- CMD") != NULL };
     bdb_strings seen = { 0 };
 
     add_options(&grammar, command->options, &seen, arena);

@@ -41,8 +41,8 @@ static void write_case(const bdb_grammar *grammar, bdb_arena *arena, bdb_buf *ou
         write_option(&grammar->options[i], arena, out);
     if (*grammar->actions)
         bdb_buf_printf(out, " \\\n            '1:action:(%s)'", grammar->actions);
-    if (grammar->operands.kind != BDB_OFFER_NOTHING ||
-        grammar->command->most_operands > (*grammar->actions ? 1 : 0))
+    if (grammar->operands.kind != BDB_OFFER_NOTHING || grammar->command->most_operands ||
+        *grammar->actions)
         bdb_buf_printf(out, " \\\n            '*:%s:%s'", quoted(grammar->command->operands, arena),
                        action(grammar->operands, arena));
     bdb_buf_puts(out, " ;;\n");
