@@ -362,6 +362,12 @@ def test_init_never_overwrites(repo):
     assert (repo.path / ".github/workflows/bench.yml").read_text() == text
     for wrong in (["gitlab"], ["github", "--shards", "a b"], ["github", "--action", "x y"]):
         repo.run("init", *wrong, code=2)
+    assert "not a count" in repo.run("init", "github", "--shards", 4, code=2).stderr
+
+
+def test_init_says_what_to_put_for_an_unknown_owner(repo):
+    done = repo.run("init", "github", "--action", "OWNER/benchdb@main")
+    assert "replace OWNER in 'uses: OWNER/benchdb@main' with the user or" in done.stderr
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on PATH")

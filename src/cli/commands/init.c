@@ -57,6 +57,9 @@ static bool add_shards(bdb_cli *cli, bdb_facts *blanks, bdb_error *err)
 
     if (!shards.count)
         bdb_strings_add(&shards, arena, "all");
+    /* The gate's --expect-shards would take that name for how many there are. */
+    if (shards.count == 1 && !shards.items[0][strspn(shards.items[0], "0123456789")])
+        return bdb_fail(err, BDB_USAGE, "--shards: expected names, such as 1,2,3, and not a count");
     for (size_t i = 0; i < shards.count; i++) {
         if (shards.items[i][strspn(shards.items[i], NAME_CHARACTERS)])
             return bdb_fail(err, BDB_USAGE, "--shards: '%s' may hold only letters, digits and -_.",
@@ -163,9 +166,11 @@ static bool init_github(bdb_cli *cli, bdb_error *err)
     else if (!bdb_cli_flag(cli, "quiet"))
         say_next_steps(cli, branch, !had_config && only_reports);
     if (bdb_same(value_or(cli, "action", BDB_ACTION), UNKNOWN_ACTION))
-        bdb_cli_warn("warning: this build does not know which repository has benchdb's action; put "
-                     "it in place of %s in both workflows, or pass --action",
-                     UNKNOWN_ACTION);
+        bdb_cli_warn(
+            "warning: this build does not know where benchdb is on GitHub. In both "
+            "workflows, replace OWNER in 'uses: %s' with the user or organisation that has "
+            "benchdb's repository, or your fork of it",
+            UNKNOWN_ACTION);
     return true;
 }
 
