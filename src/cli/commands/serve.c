@@ -8,8 +8,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define SHORTEST_SAFE_TOKEN 16
-
 typedef struct {
     bdb_service_options service;
     bdb_daemon_options daemon;
@@ -104,11 +102,6 @@ static bool read_workspace(bdb_cli *cli, bdb_service_options *service, bdb_error
     return bdb_arena_check(&cli->arena, err);
 }
 
-static bool is_short(const char *token)
-{
-    return token && strlen(token) < SHORTEST_SAFE_TOKEN;
-}
-
 /* The address is data too, for a script that asked for any port. */
 static void announce(bdb_cli *cli, const plan *p)
 {
@@ -125,9 +118,6 @@ static void announce(bdb_cli *cli, const plan *p)
                 : is_exposed || access->read_token ? "reading needs a token"
                                                    : "this machine may read",
                 access->token ? "uploads need the token" : "set BENCHDB_TOKEN to take uploads");
-    if (is_exposed && (is_short(access->token) || is_short(access->read_token)))
-        bdb_cli_warn(
-            "warning: a token that short can be guessed; 'openssl rand -hex 24' makes one");
     if (cli->page.style == BDB_JSON) {
         bdb_emit_open(&data, NULL, '{');
         bdb_emit_string(&data, "url", url);
