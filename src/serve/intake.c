@@ -26,7 +26,7 @@ typedef struct {
     bdb_buf unzipped;
 
     bdb_ingested ingested;
-    size_t skipped;
+    size_t refused;
     bdb_strings problems;
 } intake;
 
@@ -146,7 +146,7 @@ static bool take_problem(void *user, const bdb_problem *problem, bdb_error *err)
         rest += strcspn(rest, ":") + strlen(": ");
     if (bdb_starts_with(rest, BDB_V3_NOT_JSON))
         return bdb_fail(err, BDB_INPUT, "%s", problem->message);
-    if (in->skipped++ < PROBLEMS_SHOWN)
+    if (in->refused++ < PROBLEMS_SHOWN)
         bdb_strings_add(&in->problems, arena, bdb_arena_dup(arena, problem->message));
     return true;
 }
@@ -175,7 +175,7 @@ static bool store(intake *in, bdb_error *err)
     return ok;
 }
 
-/* With the fields of `ingest --format json`. `error` is NULL for success. */
+/* `error` is NULL for success. */
 static void respond(const intake *in, const char *error)
 {
     const char *rest = "";
@@ -188,7 +188,7 @@ static void respond(const intake *in, const char *error)
         bdb_emit_count(out, "line", line);
     bdb_emit_count(out, "stored", error ? 0 : in->ingested.added);
     bdb_emit_count(out, "already_stored", error ? 0 : in->ingested.known);
-    bdb_emit_count(out, "skipped", in->skipped);
+    bdb_emit_count(out, "refused", in->refused);
     bdb_emit_strings(out, "problems", &in->problems);
     bdb_emit_close(out, '}');
 }

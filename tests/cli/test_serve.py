@@ -19,7 +19,7 @@ def server(project):
 
 def counts(reply):
     assert reply.status == 200, reply.body
-    return reply.json["stored"], reply.json["already_stored"], reply.json["skipped"]
+    return reply.json["stored"], reply.json["already_stored"], reply.json["refused"]
 
 
 def pages(server, route, key):
@@ -90,6 +90,7 @@ def test_a_bad_record_costs_only_itself_and_is_told_as_ingest_tells_it(server, t
     client = Project(tmp_path / "client")
     client.write("body", lines(records))
     told = client.json("ingest", "body")
+    told["refused"] = told["skipped"]
     assert reply.json == {key: told[key] for key in reply.json}
 
 
