@@ -107,7 +107,7 @@ static void add_run(const cJSON *run, const bdb_pull_filter *filter, bdb_arena *
                       .branch = branch,
                       .sha = text_in(run, "sha", arena),
                       .is_baseline = bdb_same(branch, filter->baseline) &&
-                                     !bdb_same(bdb_json_string(run, "source"), "pull request"),
+                                     !bdb_same(bdb_json_string(run, "source"), "pull-request"),
                       .time = (int64_t)count_in(run, "timestamp"),
                       .weight = count_in(run, "records"),
                   });
