@@ -212,7 +212,7 @@ static CURLcode attempt(bdb_http *http, const bdb_request *request, struct curl_
     };
 
     bdb_buf_cut(&reply->body, 0);
-    bdb_buf_cut(&http->headers, 0);
+    bdb_buf_release(&http->headers);
     reply->status = 0;
     http->detail[0] = '\0';
     if (!configure(http, request, headers, &t))
@@ -233,12 +233,14 @@ static CURLcode attempt(bdb_http *http, const bdb_request *request, struct curl_
     return code;
 }
 
-static bool may_pass(CURLcode code, const bdb_request *request, long status)
+static bool may_pass(const bdb_http *http, const bdb_request *request, const bdb_reply *reply)
 {
-    switch (code) {
+    long status = reply->status;
+    bool usually = status == 408 || status == 429 || (status >= 500 && status != 501);
+
+    switch (http->code) {
     case CURLE_OK:
-        return status == 408 || status == 429 || status == request->also_retry ||
-               (status >= 500 && status != 501);
+        return request->may_pass ? request->may_pass(http, reply, usually) : usually;
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
     case CURLE_SSL_CONNECT_ERROR:
@@ -256,9 +258,9 @@ static bool may_pass(CURLcode code, const bdb_request *request, long status)
     }
 }
 
-static const char *detail_of(const bdb_http *http, CURLcode code)
+static const char *detail_of(const bdb_http *http)
 {
-    return http->detail[0] ? http->detail : curl_easy_strerror(code);
+    return http->detail[0] ? http->detail : curl_easy_strerror(http->code);
 }
 
 /* Doubles each time, with jitter so that parallel jobs fall out of step. */
@@ -279,8 +281,7 @@ bool bdb_http_pause(bdb_http *http, unsigned tries)
     if (http->code == CURLE_OK)
         bdb_note(http->options.notes, "HTTP %ld; trying again in %.1f s", http->status, pause);
     else
-        bdb_note(http->options.notes, "%s; trying again in %.1f s", detail_of(http, http->code),
-                 pause);
+        bdb_note(http->options.notes, "%s; trying again in %.1f s", detail_of(http), pause);
     bdb_sleep(pause);
     return true;
 }
@@ -290,10 +291,10 @@ bool bdb_http_may_pass(const bdb_http *http)
     return http->may_pass;
 }
 
-static bool list_headers(const bdb_request *request, struct curl_slist **headers, bdb_error *err)
+static bool list_headers(bdb_strings more, struct curl_slist **headers, bdb_error *err)
 {
-    for (size_t i = 0; i < request->headers.count; i++) {
-        const char *header = request->headers.items[i];
+    for (size_t i = 0; i < more.count; i++) {
+        const char *header = more.items[i];
 
         if (strpbrk(header, "\r\n"))
             return bdb_fail(err, BDB_USAGE, "the value for the header %.*s holds a line break",
@@ -307,29 +308,44 @@ static bool list_headers(const bdb_request *request, struct curl_slist **headers
     return true;
 }
 
-bool bdb_http_send(bdb_http *http, const bdb_request *request, bdb_reply *reply, bdb_error *err)
+/* False only for a failure on this side. */
+static bool send_once(bdb_http *http, const bdb_request *request, bdb_reply *reply, bdb_error *err)
 {
     struct curl_slist *headers = NULL;
-    CURLcode code = CURLE_OK;
+    bdb_strings signature = { 0 };
+    bdb_arena arena = { 0 };
+    bool ok = (!request->sign || request->sign(request, &arena, &signature, err)) &&
+              list_headers(request->headers, &headers, err) &&
+              list_headers(signature, &headers, err);
+
+    if (ok) {
+        http->code = attempt(http, request, headers, reply);
+        http->status = reply->status;
+        ok = bdb_buf_check(&reply->body, err) && bdb_buf_check(&http->headers, err);
+    }
+    http->may_pass = ok && may_pass(http, request, reply);
+    curl_slist_free_all(headers);
+    bdb_arena_release(&arena);
+    return ok;
+}
+
+bool bdb_http_send(bdb_http *http, const bdb_request *request, bdb_reply *reply, bdb_error *err)
+{
+    unsigned tries = 0;
 
     *reply = (bdb_reply){ 0 };
     http->may_pass = false;
-
-    bool ok = bdb_http_check_url(request->url, http->options.allow_plain, err) &&
-              list_headers(request, &headers, err);
-    for (unsigned tries = 0; ok; tries++) {
-        code = http->code = attempt(http, request, headers, reply);
-        http->status = reply->status;
-        http->may_pass = may_pass(code, request, reply->status);
-        if (!http->may_pass || request->once || !bdb_http_pause(http, tries))
-            break;
-    }
-    curl_slist_free_all(headers);
-    return ok && (code == CURLE_OK ||
-                  bdb_fail(err, BDB_NETWORK, "%s%s", detail_of(http, code),
-                           code == CURLE_PEER_FAILED_VERIFICATION
-                               ? "; for a private certificate authority, set SSL_CERT_FILE"
-                               : ""));
+    if (!bdb_http_check_url(request->url, http->options.allow_plain, err))
+        return false;
+    do {
+        if (!send_once(http, request, reply, err))
+            return false;
+    } while (http->may_pass && !request->once && bdb_http_pause(http, tries++));
+    return http->code == CURLE_OK ||
+           bdb_fail(err, BDB_NETWORK, "%s%s", detail_of(http),
+                    http->code == CURLE_PEER_FAILED_VERIFICATION
+                        ? "; for a private certificate authority, set SSL_CERT_FILE"
+                        : "");
 }
 
 /* A server may echo a secret escaped or in part, so any long piece of one withholds the text. */
@@ -346,29 +362,38 @@ static bool holds_secret(const bdb_request *request, bdb_str text)
     return false;
 }
 
-static bdb_str xml_element(const char *text, const char *tag)
+bdb_str bdb_http_xml(bdb_str xml, const char *tag)
 {
-    const char *start = strstr(text, tag);
+    const char *start = memmem(xml.ptr, xml.len, tag, strlen(tag)), *end = xml.ptr + xml.len;
 
-    return start ? (bdb_str){ start + strlen(tag), strcspn(start + strlen(tag), "<") }
-                 : BDB_STR("");
+    if (!start)
+        return BDB_STR("");
+    start += strlen(tag);
+
+    const char *stop = memchr(start, '<', (size_t)(end - start));
+    return (bdb_str){ start, (size_t)((stop ? stop : end) - start) };
 }
 
-const char *bdb_http_describe(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena)
+const char *bdb_http_describe_text(const bdb_request *request, long status, const char *text,
+                                   bdb_arena *arena)
 {
-    const char *body = bdb_buf_text(&reply->body);
-    bdb_str code = xml_element(body, "<Code>"), message = xml_element(body, "<Message>");
+    bdb_str code = bdb_http_xml(bdb_str_of(text), "<Code>");
+    bdb_str message = code.len ? bdb_http_xml(bdb_str_of(text), "<Message>")
+                               : (bdb_str){ text, strcspn(text, "\r\n") };
 
-    if (!code.len)
-        message = (bdb_str){ body, strcspn(body, "\r\n") };
     message.len = message.len < 200 ? message.len : 200;
     if (holds_secret(request, code))
         code.len = 0;
     if (holds_secret(request, message))
         message = BDB_STR("(the reply is withheld, as it repeats a credential)");
-    return bdb_arena_printf(arena, "HTTP %ld%s%.*s%s%.*s", reply->status, code.len ? " " : "",
+    return bdb_arena_printf(arena, "HTTP %ld%s%.*s%s%.*s", status, code.len ? " " : "",
                             (int)code.len, code.ptr, message.len ? ": " : "", (int)message.len,
                             message.ptr);
+}
+
+const char *bdb_http_describe(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena)
+{
+    return bdb_http_describe_text(request, reply->status, bdb_buf_text(&reply->body), arena);
 }
 
 static const char *encode(const char *path, const char *plain, bdb_arena *arena)

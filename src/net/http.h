@@ -15,22 +15,28 @@ typedef struct {
 } bdb_http_options;
 
 typedef struct {
-    const char *method, *url;
-    bdb_strings headers;
-    bdb_str body;
-    size_t reply_limit; /* the rest of a longer reply is not read; 0 for a small default */
-    long also_retry;    /* a status that this service uses for "try again" */
-    bool once;          /* the caller decides whether to try again; see bdb_http_pause */
-
-    const char *ca_file;
-    bdb_strings secrets; /* a reply that repeats one is not shown */
-} bdb_request;
-
-typedef struct {
     long status; /* 0 if no reply came */
     bdb_buf body;
     bool maybe_applied; /* an attempt failed in a way that the server may still have acted on */
 } bdb_reply;
+
+typedef struct bdb_request {
+    const char *method, *url;
+    bdb_strings headers;
+    bdb_str body;
+    size_t reply_limit; /* the rest of a longer reply is not read; 0 for a small default */
+    bool once;          /* the caller decides whether to try again; see bdb_http_pause */
+
+    const char *ca_file;
+    bdb_strings secrets; /* a reply that repeats one is not shown */
+
+    /* Either may be NULL. The first gives more headers, anew for each attempt. The second says
+     * whether a reply calls for another attempt, where its status alone would say `usually`. */
+    bool (*sign)(const struct bdb_request *request, bdb_arena *arena, bdb_strings *headers,
+                 bdb_error *err);
+    bool (*may_pass)(const bdb_http *http, const bdb_reply *reply, bool usually);
+    const void *signer; /* for `sign` */
+} bdb_request;
 
 bdb_http *bdb_http_open(const bdb_http_options *options, bdb_error *err);
 void bdb_http_close(bdb_http *http); /* accepts NULL */
@@ -57,6 +63,13 @@ bool bdb_http_pause(bdb_http *http, unsigned tries);
 
 /* "HTTP 403: " and the start of the reply, fit to print. */
 const char *bdb_http_describe(const bdb_request *request, const bdb_reply *reply, bdb_arena *arena);
+
+/* The same, for the part of a reply that the caller knows to be its message. */
+const char *bdb_http_describe_text(const bdb_request *request, long status, const char *text,
+                                   bdb_arena *arena);
+
+/* The text of the first element that `tag` opens, with its entities as they are; "" if none. */
+bdb_str bdb_http_xml(bdb_str xml, const char *tag);
 
 /* Percent-encodes all but unreserved characters and slashes, in upper case as SigV4 needs. */
 const char *bdb_http_encode_path(const char *path, bdb_arena *arena);

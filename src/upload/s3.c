@@ -70,67 +70,34 @@ static bool locate(const char *address, bool allow_plain, bdb_arena *arena, bdb_
 
 static bool has_code(const bdb_reply *reply, const char *code)
 {
-    const char *found = strstr(bdb_buf_text(&reply->body), "<Code>");
-
-    return found && bdb_starts_with(found += strlen("<Code>"), code) && found[strlen(code)] == '<';
+    return bdb_str_equal(bdb_http_xml(bdb_buf_view(&reply->body), "<Code>"), bdb_str_of(code));
 }
 
-/* Each attempt is signed anew, since a signature lasts 15 minutes. With no credentials at all a GET
- * goes unsigned, which a public bucket allows. */
-static bool send_signed(bdb_http *http, bdb_request *request, bdb_reply *reply, bdb_error *err)
+/* Two conditional writes met, or the connection was too slow. */
+static bool may_pass(const bdb_http *http, const bdb_reply *reply, bool usually)
 {
-    bdb_aws_identity who = { .key_id = bdb_env("AWS_ACCESS_KEY_ID"),
-                             .secret = bdb_env("AWS_SECRET_ACCESS_KEY"),
-                             .region = region(),
-                             .token = bdb_env("AWS_SESSION_TOKEN") };
-    bool is_anonymous = !who.key_id && !who.secret && !request->body.ptr;
-    bool answered = false, maybe_applied = false;
+    (void)http;
+    return usually || reply->status == 409 ||
+           (reply->status == 400 && has_code(reply, "RequestTimeout"));
+}
+
+/* With no credentials at all a GET goes unsigned, which a public bucket allows. */
+static bool send_signed(bdb_http *http, bdb_request request, bdb_reply *reply, bdb_error *err)
+{
+    bdb_sigv4 who = { .key_id = bdb_env("AWS_ACCESS_KEY_ID"),
+                      .secret = bdb_env("AWS_SECRET_ACCESS_KEY"),
+                      .region = region(),
+                      .token = bdb_env("AWS_SESSION_TOKEN") };
+    bool is_anonymous = !who.key_id && !who.secret && !request.body.ptr;
 
     if (!is_anonymous && (!who.key_id || !who.secret))
         return bdb_fail(err, BDB_USAGE,
                         "no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and "
                         "AWS_SESSION_TOKEN if they are temporary");
-    request->ca_file = bdb_env("AWS_CA_BUNDLE");
-    request->once = true;
-    for (unsigned tries = 0;; tries++) {
-        bdb_arena arena = { 0 };
-        bdb_request attempt = *request;
-
-        attempt.headers = (bdb_strings){ 0 };
-        for (size_t i = 0; i < request->headers.count; i++)
-            bdb_strings_add(&attempt.headers, &arena, request->headers.items[i]);
-        bdb_buf_release(&reply->body);
-
-        bool is_ready = is_anonymous || bdb_sigv4_sign(&attempt, &who, time(NULL), &arena, err);
-        answered = is_ready && bdb_http_send(http, &attempt, reply, err);
-        maybe_applied = reply->maybe_applied |= maybe_applied;
-        bdb_arena_release(&arena);
-
-        /* S3 answers a connection that was too slow with 400. */
-        bool timed_out = reply->status == 400 && has_code(reply, "RequestTimeout");
-        if (!is_ready || !(timed_out || bdb_http_may_pass(http)) || !bdb_http_pause(http, tries))
-            return answered && bdb_buf_check(&reply->body, err);
-    }
-}
-
-/* A role that may write but not read leaves the question open. */
-static bdb_put_outcome look_at(const char *url, bdb_str zipped, bdb_str lines, bdb_http *http,
-                               bdb_error *err)
-{
-    bdb_request get = { .method = "GET", .url = url, .reply_limit = lines.len + zipped.len };
-    bdb_put_outcome outcome = BDB_PUT_FAILED;
-    bdb_reply reply = { 0 };
-
-    if (send_signed(http, &get, &reply, err)) {
-        bdb_str body = bdb_buf_view(&reply.body);
-
-        /* Some servers unzip what they were given. */
-        outcome = reply.status != 200                                         ? BDB_PUT_EXISTS
-                  : bdb_str_equal(body, zipped) || bdb_str_equal(body, lines) ? BDB_PUT_SAME
-                                                                              : BDB_PUT_TAKEN;
-    }
-    bdb_buf_release(&reply.body);
-    return outcome;
+    request.ca_file = bdb_env("AWS_CA_BUNDLE");
+    request.may_pass = may_pass;
+    return (is_anonymous || bdb_sigv4_attach(&who, &request, err)) &&
+           bdb_http_send(http, &request, reply, err);
 }
 
 static const char *advice_for(const bdb_http *http, const bdb_request *request,
@@ -172,6 +139,29 @@ static bdb_put_outcome refusal(const bdb_http *http, bdb_request *request, const
                                                                       : BDB_PUT_FAILED;
 }
 
+/* A role that may write but not read leaves the question open. A busy server only puts it off. */
+static bdb_put_outcome look_at(bdb_http *http, const bdb_request *put, bdb_str lines,
+                               bdb_arena *arena, bdb_error *err)
+{
+    bdb_request get = { .method = "GET",
+                        .url = put->url,
+                        .reply_limit = lines.len + put->body.len };
+    bdb_reply reply = { 0 };
+    bool answered = send_signed(http, get, &reply, err);
+    bdb_str body = bdb_buf_view(&reply.body);
+    bdb_put_outcome outcome = BDB_PUT_EXISTS;
+
+    if (!answered)
+        outcome = BDB_PUT_FAILED;
+    else if (bdb_http_may_pass(http))
+        outcome = refusal(http, &get, &reply, arena, err);
+    else if (reply.status == 200) /* some servers unzip what they were given */
+        outcome = bdb_str_equal(body, put->body) || bdb_str_equal(body, lines) ? BDB_PUT_SAME
+                                                                               : BDB_PUT_TAKEN;
+    bdb_buf_release(&reply.body);
+    return outcome;
+}
+
 static const char *url_of(const bdb_link *link, const char *key, bdb_arena *arena)
 {
     return bdb_arena_printf(arena, "%s%s", link->to->url, bdb_http_encode_path(key, arena));
@@ -180,11 +170,7 @@ static const char *url_of(const bdb_link *link, const char *key, bdb_arena *aren
 static bdb_put_outcome put_object(bdb_link *link, bdb_put *put, bdb_arena *arena, bdb_error *err)
 {
     bdb_http *http = link->http;
-    bdb_request request = {
-        .method = "PUT",
-        .url = url_of(link, put->key, arena),
-        .also_retry = 409, /* two conditional writes met */
-    };
+    bdb_request request = { .method = "PUT", .url = url_of(link, put->key, arena) };
     bdb_put_outcome outcome = BDB_PUT_FAILED;
     bdb_reply reply = { 0 };
     bdb_buf zipped = { 0 };
@@ -195,12 +181,12 @@ static bdb_put_outcome put_object(bdb_link *link, bdb_put *put, bdb_arena *arena
     if (!bdb_gzip(put->lines, &zipped, err))
         goto done;
     request.body = bdb_buf_view(&zipped);
-    if (!bdb_arena_check(arena, err) || !send_signed(http, &request, &reply, err))
+    if (!bdb_arena_check(arena, err) || !send_signed(http, request, &reply, err))
         goto done;
     if (reply.status / 100 == 2)
         outcome = BDB_PUT_STORED;
     else if (reply.status == 412)
-        outcome = look_at(request.url, request.body, put->lines, http, err);
+        outcome = look_at(http, &request, put->lines, arena, err);
     else
         outcome = refusal(http, &request, &reply, arena, err);
 done:
@@ -215,7 +201,7 @@ static bool get(bdb_link *link, const char *url, size_t limit, bdb_reply *reply,
     bdb_request request = { .method = "GET", .url = url, .reply_limit = limit };
 
     *reply = (bdb_reply){ 0 };
-    if (!bdb_arena_check(&link->arena, err) || !send_signed(link->http, &request, reply, err))
+    if (!bdb_arena_check(&link->arena, err) || !send_signed(link->http, request, reply, err))
         return false;
     if (reply->status != 200)
         refusal(link->http, &request, reply, &link->arena, err);
@@ -234,13 +220,12 @@ static char entity_at(const char *text)
     return (char)(text[2] == 'x' ? strtol(text + 3, NULL, 16) : strtol(text + 2, NULL, 10));
 }
 
-/* The text of the first element that `tag` opens; "" if there is none. */
+/* As bdb_http_xml, with the entities read. */
 static const char *element(bdb_str xml, const char *tag, bdb_arena *arena)
 {
-    const char *at = memmem(xml.ptr, xml.len, tag, strlen(tag));
     bdb_buf text = { 0 };
 
-    for (at = at ? at + strlen(tag) : ""; *at && *at != '<'; at++) {
+    for (const char *at = bdb_arena_copy(arena, bdb_http_xml(xml, tag)); *at; at++) {
         bool is_entity = *at == '&' && entity_at(at) && strchr(at, ';');
 
         bdb_buf_char(&text, (char)(is_entity ? entity_at(at) : *at));
@@ -264,6 +249,7 @@ static void add_page(bdb_link *link, const char *xml, const bdb_pull_filter *fil
         bdb_time_parse(bdb_str_of(modified), &item.time);
         item.version = bdb_arena_printf(arena, "%s %s", element(entry, "<ETag>", arena), modified);
         item.weight = LEAST_WEIGHT + size / BYTES_IN_A_RECORD;
+        item.problem = size > BDB_MAX_PULLED ? BDB_TOO_LARGE_TO_PULL : NULL;
         if (bdb_names_records(item.key) && item.time >= filter->since)
             bdb_items_add(items, arena, item);
     }
@@ -296,6 +282,7 @@ static bool list(bdb_link *link, const bdb_pull_filter *filter, bdb_items *items
         bdb_str xml = bdb_buf_view(&reply.body);
         const char *next = element(xml, "<NextContinuationToken>", arena);
         more = bdb_same(element(xml, "<IsTruncated>", arena), "true");
+        ok = ok && bdb_arena_check(arena, err);
         if (ok && (!strstr(xml.ptr, "</ListBucketResult>") ||
                    (more && (!*next || bdb_same(next, token)))))
             ok = bdb_fail(err, BDB_NETWORK, "the reply is not a whole S3 listing");
@@ -311,8 +298,9 @@ static bool fetch(bdb_link *link, bdb_item *items, size_t count, size_t *done, b
 {
     for (size_t size = 0; *done < count && *done < OBJECTS_AT_ONCE && size < BYTES_AT_ONCE;) {
         bdb_item *item = &items[*done];
-        bdb_reply reply;
-        bool ok = get(link, url_of(link, item->key, &link->arena), BDB_MAX_PULLED, &reply, err);
+        bdb_reply reply = { 0 };
+        bool ok = item->problem ||
+                  get(link, url_of(link, item->key, &link->arena), BDB_MAX_PULLED, &reply, err);
 
         item->bytes = reply.body;
         /* It was deleted since the listing, or has gone to an archive. */

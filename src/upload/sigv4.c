@@ -1,14 +1,13 @@
 #include "upload/sigv4.h"
 
-#include "base/hash.h"
-
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <stdio.h>
+#include <time.h>
 
 /* The secret keys a hash of the day, which keys one of the region, and so on. */
-static bool signature_of(const char *text, const bdb_aws_identity *who, const char *day,
-                         bdb_arena *arena, bdb_digest *signature)
+static bool signature_of(const char *text, const bdb_sigv4 *who, const char *day, bdb_arena *arena,
+                         bdb_digest *signature)
 {
     const char *steps[] = { day, who->region, "s3", "aws4_request", text };
     bdb_str key = bdb_str_of(bdb_arena_printf(arena, "AWS4%s", who->secret));
@@ -25,26 +24,25 @@ static bool signature_of(const char *text, const bdb_aws_identity *who, const ch
     return true;
 }
 
-bool bdb_sigv4_sign(bdb_request *request, const bdb_aws_identity *who, time_t now, bdb_arena *arena,
-                    bdb_error *err)
+static bool sign(const bdb_request *request, bdb_arena *arena, bdb_strings *headers, bdb_error *err)
 {
+    const bdb_sigv4 *who = request->signer;
     const char *scheme_end = strstr(request->url, "://");
     const char *host = scheme_end ? scheme_end + strlen("://") : request->url;
     const char *path = host + strcspn(host, "/"), *query = path + strcspn(path, "?");
     char moment[sizeof "20250131T235959Z"], day[sizeof "20250131"];
-    bdb_digest body, summary, signature;
+    bdb_digest summary, signature;
+    time_t now = time(NULL);
     struct tm utc;
 
     strftime(moment, sizeof moment, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &utc));
     strftime(day, sizeof day, "%Y%m%d", &utc);
-    if (!bdb_sha256(request->body.ptr ? request->body : BDB_STR(""), &body, err))
-        return false;
 
     const struct {
         const char *name, *value;
     } sorted[] = {
         { "host", bdb_arena_copy(arena, (bdb_str){ host, (size_t)(path - host) }) },
-        { "x-amz-content-sha256", body.hex },
+        { "x-amz-content-sha256", who->body.hex },
         { "x-amz-date", moment },
         { "x-amz-security-token", who->token },
     };
@@ -52,24 +50,31 @@ bool bdb_sigv4_sign(bdb_request *request, const bdb_aws_identity *who, time_t no
     for (size_t i = 0; i < BDB_COUNT(sorted) && sorted[i].value; i++) {
         names = bdb_arena_printf(arena, "%s%s%s", names, i ? ";" : "", sorted[i].name);
         lines = bdb_arena_printf(arena, "%s%s:%s\n", lines, sorted[i].name, sorted[i].value);
-        bdb_strings_add(&request->headers, arena,
+        bdb_strings_add(headers, arena,
                         bdb_arena_printf(arena, "%s: %s", sorted[i].name, sorted[i].value));
     }
 
     const char *scope = bdb_arena_printf(arena, "%s/%s/s3/aws4_request", day, who->region);
     const char *canonical =
         bdb_arena_printf(arena, "%s\n%.*s\n%s\n%s\n%s\n%s", request->method, (int)(query - path),
-                         path, query + (*query == '?'), lines, names, body.hex);
+                         path, query + (*query == '?'), lines, names, who->body.hex);
     if (!bdb_sha256(bdb_str_of(canonical), &summary, err))
         return false;
     if (!signature_of(
             bdb_arena_printf(arena, "AWS4-HMAC-SHA256\n%s\n%s\n%s", moment, scope, summary.hex),
             who, day, arena, &signature))
         return bdb_fail(err, BDB_SYSTEM, "OpenSSL could not sign a request");
-    bdb_strings_add(&request->headers, arena,
+    bdb_strings_add(headers, arena,
                     bdb_arena_printf(arena,
                                      "Authorization: AWS4-HMAC-SHA256 Credential=%s/%s, "
                                      "SignedHeaders=%s, Signature=%s",
                                      who->key_id, scope, names, signature.hex));
     return bdb_arena_check(arena, err);
+}
+
+bool bdb_sigv4_attach(bdb_sigv4 *signer, bdb_request *request, bdb_error *err)
+{
+    request->sign = sign;
+    request->signer = signer;
+    return bdb_sha256(request->body.ptr ? request->body : BDB_STR(""), &signer->body, err);
 }

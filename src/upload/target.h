@@ -76,12 +76,14 @@ typedef struct {
     size_t weight;             /* about how many records it has */
     const void *detail;        /* the target's own */
 
-    /* Set by `fetch`. */
+    /* Set by `fetch`, if not before. */
     bdb_buf bytes;
     bdb_strings chains;  /* ancestry that came with it, as bdb_store_add_ancestry takes it */
     bool is_in_previous; /* its records came with those of the item before it */
     const char *problem; /* why it has to be skipped */
 } bdb_item;
+
+#define BDB_TOO_LARGE_TO_PULL "it holds more than can be pulled at once"
 
 typedef struct {
     bdb_item *items;

@@ -45,3 +45,13 @@ def test_a_timeout_is_tried_again_though_its_status_is_400(fail_with):
 def test_an_error_that_will_not_pass_says_what_to_do(fail_with, status, name, advice):
     stderr, arrived = fail_with(status, name, 2)
     assert name in stderr and advice in stderr and not arrived
+
+
+def test_an_object_past_the_limit_is_not_fetched(project):
+    entry = f"<Contents><Key>v3/a&amp;b.json</Key><Size>{2**29 + 1}</Size></Contents>"
+    listing = f"<ListBucketResult>{entry}</ListBucketResult>".encode()
+    with servers.mock() as server:
+        server.objects["/bucket/?list-type=2&prefix=v3%2F"] = listing
+        done = project.run("pull", "s3://bucket", env={"AWS_ENDPOINT_URL": server.url})
+    assert "v3/a&b.json: it holds more than can be pulled" in done.stderr
+    assert len(server.requests) == 1

@@ -161,6 +161,16 @@ def test_a_conflict_after_a_refusal_is_somebody_elses(project, server, to):
     assert values(server) == [1, 2]
 
 
+def test_a_conflict_that_a_busy_server_cannot_settle_stays_pending(project, server):
+    to = point_at(project, server, "s3")
+    project.write("a.json", history(1, {"a": 1}))
+    project.run("upload", "a.json", *to, "--db", "other.db")
+    server.faults = [None, 503]
+    project.run("upload", "a.json", *to, "--retries", 0, code=2)
+    project.run("upload", *to)
+    assert len(server.records()) == 1
+
+
 def test_uploads_that_start_together_send_each_record_once(project, server, to):
     project.write("a.json", history(6, {"a": 1}))
     children = [project.start("upload", "a.json", *to) for _ in range(4)]

@@ -24,12 +24,11 @@ static bool explain(const bdb_request *request, const bdb_reply *reply, bdb_aren
 {
     cJSON *root = bdb_json_parse(bdb_buf_view(&reply->body), "reply", err);
     const char *error = bdb_json_string(root, "error");
-    bdb_reply plain = { .status = reply->status };
 
-    bdb_buf_puts(&plain.body, error ? error : bdb_buf_text(&reply->body));
-    bdb_fail(err, BDB_NETWORK, "%s%s", bdb_http_describe(request, &plain, arena),
+    bdb_fail(err, BDB_NETWORK, "%s%s",
+             bdb_http_describe_text(request, reply->status,
+                                    error ? error : bdb_buf_text(&reply->body), arena),
              advice_for(request, reply->status));
-    bdb_buf_release(&plain.body);
     cJSON_Delete(root);
     return false;
 }
@@ -66,7 +65,7 @@ bool bdb_server_ask(bdb_link *link, const char *route, bdb_request request, bdb_
         bdb_strings_add(&request.secrets, arena, token);
     }
     return bdb_arena_check(arena, err) && bdb_http_send(link->http, &request, reply, err) &&
-           bdb_buf_check(&reply->body, err) && unzip(&reply->body, err) &&
+           unzip(&reply->body, err) &&
            (reply->status == 200 || explain(&request, reply, arena, err));
 }
 

@@ -50,7 +50,7 @@ static bdb_put_outcome outcome_of(const cJSON *counts, const bdb_put *put, bdb_a
         return stored ? BDB_PUT_STORED : BDB_PUT_SAME;
     bdb_fail(err, BDB_NETWORK,
              "the server kept %" PRIu64 " of %zu records%s%s; upgrade its benchdb", stored + there,
-             put->records, problem ? ": " : "", text_in(problem, "message", arena));
+             put->records, problem ? ": " : "", bdb_json_text(problem, arena));
     return BDB_PUT_REFUSED;
 }
 
@@ -169,7 +169,7 @@ static bool fetch_lines(bdb_link *link, const char *runs, bdb_buf *lines, bdb_er
         ok = bdb_server_ask(link, with(route, "after", next, arena), (bdb_request){ 0 }, &reply,
                             err);
         next = bdb_http_header(link->http, "Benchdb-Next", arena);
-        ok = ok &&
+        ok = ok && bdb_arena_check(arena, err) &&
              ((reply.body.len ? *reply.body.data == '{' : !next) || bdb_server_is_foreign(err));
         bdb_buf_str(lines, bdb_buf_view(&reply.body));
         bdb_buf_release(&reply.body);
@@ -209,7 +209,7 @@ static bool fetch(bdb_link *link, bdb_item *items, size_t count, size_t *done, b
         bdb_buf_release(&items->bytes);
         if (some > 1)
             return fetch(link, items, some / 2, done, err);
-        items->problem = "it holds more than can be pulled at once";
+        items->problem = BDB_TOO_LARGE_TO_PULL;
     } else if (count_lines(bdb_buf_view(&items->bytes)) < records) {
         return bdb_fail(err, BDB_NETWORK, "runs left the server during the pull; pull again");
     } else if (!fetch_chains(link, runs, &items->chains, err)) {
