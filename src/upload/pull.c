@@ -16,7 +16,7 @@ typedef struct {
     bdb_writer *writer;
     bdb_buf text;
     bdb_kept_job last_job;
-    bool wants_last_job;
+    bool wants_last_job, skipped_last_item;
 } puller;
 
 typedef struct {
@@ -104,20 +104,22 @@ static bool choose(puller *p, bdb_items *items, bdb_error *err)
     return bdb_arena_check(&link->arena, err);
 }
 
-static bool is_wanted(puller *p, const bdb_record *record, bdb_error *err)
+/* Sets `wants_last_job` for the record's. */
+static bool apply_filter(puller *p, const bdb_record *record, bdb_error *err)
 {
     const bdb_pull_filter *filter = p->filter;
     bdb_arena arena = { 0 };
     bdb_job job;
 
     if ((!filter->repo && !filter->branch) || bdb_kept_job_is(&p->last_job, record))
-        return p->wants_last_job;
-    p->wants_last_job = !bdb_kept_job_set(&p->last_job, record, err) ||
-                        !bdb_job_read(bdb_buf_view(&p->last_job.text), &arena, &job, err) ||
-                        ((!filter->repo || bdb_same(job.repo, filter->repo)) &&
-                         (!filter->branch || bdb_same(job.branch, filter->branch)));
+        return true;
+
+    bool ok = bdb_kept_job_set(&p->last_job, record, err) &&
+              bdb_job_read(bdb_buf_view(&p->last_job.text), &arena, &job, err);
+    p->wants_last_job = ok && (!filter->repo || bdb_same(job.repo, filter->repo)) &&
+                        (!filter->branch || bdb_same(job.branch, filter->branch));
     bdb_arena_release(&arena);
-    return p->wants_last_job;
+    return ok;
 }
 
 static bool take_record(void *user, bdb_record *record, bdb_error *err)
@@ -125,7 +127,9 @@ static bool take_record(void *user, bdb_record *record, bdb_error *err)
     tally *t = user;
     bool added;
 
-    if (!is_wanted(t->puller, record, err)) {
+    if (!apply_filter(t->puller, record, err))
+        return false;
+    if (!t->puller->wants_last_job) {
         t->filtered++;
         return true;
     }
@@ -203,8 +207,8 @@ static bool store_ancestry(puller *p, const bdb_item *item, const char *name, bd
         bdb_strings_add(&chains, &arena, sha);
         line += length + (line[length] != '\0');
     }
-    ok = (ok || bdb_fail(err, BDB_INPUT, "%s: not a list of commits", name)) &&
-         bdb_arena_check(&arena, err) &&
+    ok = bdb_arena_check(&arena, err) &&
+         (ok || bdb_fail(err, BDB_INPUT, "%s: not a list of commits", name)) &&
          bdb_store_add_ancestry(p->link->store, chains.items, chains.count, err);
     bdb_arena_release(&arena);
     return ok;
@@ -219,7 +223,8 @@ static bool read_item(puller *p, const bdb_item *item, tally *t, bdb_error *err)
     if (!bdb_store_add_ancestry(p->link->store, item->chains.items, item->chains.count, err))
         return false;
     if (item->is_in_previous)
-        return true;
+        return !p->skipped_last_item ||
+               bdb_fail(err, BDB_INPUT, "%s: it came together with the one before", name);
     if (item->kind == BDB_ITEM_ANCESTRY)
         return store_ancestry(p, item, name, err);
     if (!store_records(p, item, name, t, err))
@@ -241,7 +246,8 @@ static bool store_item(puller *p, const bdb_item *item, bdb_error *err)
 
     p->pulled->added += t.added;
     p->pulled->known += t.known;
-    if (!ok && err->code == BDB_INPUT) {
+    p->skipped_last_item = !ok && err->code == BDB_INPUT;
+    if (p->skipped_last_item) {
         bdb_note(link->options.notes, "warning: skipped %s", err->message);
         p->pulled->skipped++;
         return true;
@@ -260,6 +266,7 @@ static bool pull_some(puller *p, bdb_item *items, size_t count, size_t *done, bd
     bool ok = bdb_store_begin_write(link->store, err) &&
               (p->writer || (p->writer = bdb_writer_new(link->store, err)));
 
+    p->skipped_last_item = false;
     for (size_t i = 0; ok && i < *done; i++)
         ok = store_item(p, &items[i], err);
     for (size_t i = 0; i <= *done && i < count; i++)

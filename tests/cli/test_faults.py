@@ -1,41 +1,22 @@
-"""Each command with each of its allocations and writes failing in turn, and killed on the way.
-
-A command either does just what it does with no fault, or says why not and exits 2. Either way the
-database checks clean, has all of the change or none, and a rerun leaves each record there once."""
+"""Each command with each of its allocations and writes failing in turn, and killed on the way."""
 
 import gzip
 import json
-import os
-import re
-import tempfile
-from pathlib import Path
 
 import pytest
-from databases import S3, bag, sql
-from support import Project, history, job, lines, result, sha
-from sweeps import KILLED, ONE_IN, SANITIZED, objects_in, sweep
+import sweeps
+from databases import bag, sql
+from support import history, job, lines, result, sha
+from sweeps import CHECK, EXPORT, KILLED, ONE_IN, SANITIZED, sweep
 
-CHECK, EXPORT = "db check", "export --no-git"
 UPLOAD = "upload --no-git --retries 0 --to s3://bucket"
 CONTEXT = f"--no-git --sha {sha(9)} --timestamp 1800000000"
-NO_SPACE = "disk is full|No space left on device"
-CAUSES = {
-    "memory": "out of memory",
-    "no-memory": "out of memory",
-    "write": f"I/O error|Input/output error|{NO_SPACE}",
-    "full": NO_SPACE,
-}
 
 
 @pytest.fixture
 def project(tmp_path):
-    """In memory where there is room, since files are made by the hundred thousand."""
-    fast = "/dev/shm" if os.access("/dev/shm", os.W_OK) else tmp_path
-    with tempfile.TemporaryDirectory(dir=fast) as folder:
-        project = Project(Path(folder) / "project")
-        with objects_in(project.path) as url:
-            project.env |= S3 | {"AWS_ENDPOINT_URL": url, "BENCHDB_DB": "a.db"}
-            yield project
+    with sweeps.project_with_bucket(tmp_path) as project:
+        yield project
 
 
 def ingest_new(project):
@@ -115,39 +96,20 @@ def migrate(project):
     return EXPORT, [EXPORT]
 
 
-def state(runs):
-    """Less the tag that tells one stamping from the next."""
-    return [re.sub(r'"batch":"\w+"', "", run.out) for run in runs]
-
-
 def try_faults(project, scenario, kind, number):
-    command, views = scenario(project)
-    program = "next" if scenario is migrate else "present"
-    remote = ["cat bucket.jsonl"] * (scenario is upload)
-    before = state(sweep(project, "none", 1, *views, program=program)[0].runs)
-    commands = [command, CHECK, *views, command, *views, *remote]
-    clean, others = sweep(project, kind, number, *commands, program=program)
-    usual, after = clean.runs[0], state(clean.runs[2 : 2 + len(views)])
-    assert usual.status == (scenario in GATES) and (others or number > 1), usual.err
-    for outcome in [clean, *others]:
-        first, checked, *rest = outcome.runs
-        left, rerun, finally_ = rest[: len(views)], rest[len(views)], rest[len(views) + 1 :]
-        where = f"{kind} at {outcome.at} of {outcome.calls}:\n{first.err}\n{rerun.err}"
-        if first.status == KILLED and kind in ("crash", "kill"):
-            assert state(left) in (before, after), where
-        elif first.status == 2:
-            assert kind in CAUSES and re.search(CAUSES[kind], first.err), where
-            assert state(left) in (before, after), where
-            assert not [name for name in outcome.files if name.startswith(".")], where
-        else:
-            assert (first.status, first.out, state(left)) == (usual.status, usual.out, after), where
-            assert first.err.count("warning") == usual.err.count("warning"), where
-        assert checked.status == (0 if "a.db" in outcome.files else 3), where + checked.err
-        assert rerun.status == usual.status and state(finally_[: len(views)]) == after, where
-        if remote:
-            stored, sent = (map(json.loads, run.out.splitlines()) for run in finally_)
-            assert bag(sent) == bag(stored), where
-    return others
+    outcomes = sweeps.try_faults(
+        project,
+        scenario,
+        kind,
+        number,
+        then=["cat bucket.jsonl"] * (scenario is upload),
+        status=int(scenario in GATES),
+        program="next" if scenario is migrate else "present",
+    )
+    for outcome in outcomes if scenario is upload else []:
+        stored, sent = (map(json.loads, run.out.splitlines()) for run in outcome.runs[-2:])
+        assert bag(sent) == bag(stored), f"{kind} at {outcome.at}"
+    return outcomes
 
 
 GATES = [compare, compare_files]

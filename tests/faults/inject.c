@@ -5,9 +5,11 @@
 #include "base/hash.h"
 
 #include <cJSON.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -208,6 +210,24 @@ static bool spoil(FILE *stream)
 
 WRAP(size_t, fwrite, (const void *bytes, size_t size, size_t count, FILE *stream),
      (bytes, size, count, stream), spoil(stream), 0)
+
+#define HANG_UP "echo 'fatal: the remote end hung up unexpectedly' >&2; exit 128"
+
+int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *files,
+                 const posix_spawnattr_t *attributes, char *const argv[], char *const variables[])
+{
+    char *failing[64] = { "sh", "-c",
+                          fault.kind == FAULT_REPLY ? "\"$@\" > /dev/null; " HANG_UP : HANG_UP,
+                          "sh" };
+    __typeof__(posix_spawnp) *real;
+
+    *(void **)&real = dlsym(RTLD_NEXT, "posix_spawnp");
+    if ((fault.kind != FAULT_CHILD && fault.kind != FAULT_REPLY) || !is_due(false))
+        return real(pid, file, files, attributes, argv, variables);
+    for (size_t i = 0; argv[i] && i + 5 < BDB_COUNT(failing); i++)
+        failing[i + 4] = argv[i];
+    return real(pid, "sh", files, attributes, failing, variables);
+}
 
 uint64_t __wrap_bdb_unique(void)
 {

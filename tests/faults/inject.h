@@ -12,6 +12,8 @@ typedef enum {
     FAULT_FULL,      /* a write is cut short, and each one after it finds no space */
     FAULT_CRASH,     /* the process is killed in the middle of a write */
     FAULT_KILL,      /* or at a random moment, which is the caller's job */
+    FAULT_CHILD,     /* one child process fails in place of running */
+    FAULT_REPLY,     /* or does its work, and then says that it failed */
     FAULT_KINDS,
 } fault_kind;
 

@@ -4,7 +4,7 @@
  * without a fault, then with one at each of its calls in turn. With NUMBER 0 it tries every call;
  * else one in NUMBER, and fewer of those deep inside SQLite. For the kind `kill`, NUMBER is how
  * many kills. After each outcome that it has not yet seen, it runs the other commands with no
- * fault, and prints a line of JSON with what they all did. `cat FILE` is a command too.
+ * fault, and prints a line of JSON with what they all did. `cat FILE` and `git` are commands too.
  *
  * It all happens in this process, or a copy, since starting benchdb takes longer than most runs.
  * ../at and ../stderr say where it was, should it crash. */
@@ -23,7 +23,9 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,11 +61,32 @@ static int lowest_free_descriptor(void)
     return fd;
 }
 
+static int status_of(pid_t child)
+{
+    int status;
+
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        err(1, "cannot run a child");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static int call_git(const command *c)
+{
+    char *argv[16] = { 0 };
+    pid_t child;
+
+    for (size_t i = 1; i < (size_t)c->argc && i < BDB_COUNT(argv); i++)
+        argv[i - 1] = c->argv[i];
+    return status_of(posix_spawnp(&child, "git", NULL, NULL, argv, environ) == 0 ? child : -1);
+}
+
 static int call(const command *c)
 {
     bdb_buf text = { 0 };
     bdb_error why;
 
+    if (bdb_same(c->argv[1], "git"))
+        return call_git(c);
     if (!bdb_same(c->argv[1], "cat"))
         return bdb_cli_main(c->argc, c->argv);
 
@@ -76,7 +99,6 @@ static int call(const command *c)
 static int call_in_a_copy(const command *c, double patience)
 {
     pid_t child = fork();
-    int status;
 
     if (child == 0)
         _exit(call(c));
@@ -84,9 +106,7 @@ static int call_in_a_copy(const command *c, double patience)
         bdb_sleep(patience);
         kill(child, SIGKILL);
     }
-    if (child < 0 || waitpid(child, &status, 0) != child)
-        err(1, "cannot run a copy");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return status_of(child);
 }
 
 static int run(sweep *s, size_t index, long at)
@@ -103,6 +123,9 @@ static int run(sweep *s, size_t index, long at)
                      : call(&s->commands[index]);
     long calls = inject_disarm();
 
+    /* A git that benchdb left behind does its work unheard. */
+    while (wait(NULL) > 0)
+        continue;
     s->calls = index || at ? s->calls : calls;
     fflush(stdout);
     clearerr(stdout);
@@ -194,8 +217,8 @@ static int open_beside(const char *name, int flags)
 
 static void read_arguments(sweep *s, int argc, char **argv)
 {
-    static const char *const kinds[FAULT_KINDS] = { "none", "memory", "no-memory", "write",
-                                                    "full", "crash",  "kill" };
+    static const char *const kinds[FAULT_KINDS] = { "none",  "memory", "no-memory", "write", "full",
+                                                    "crash", "kill",   "child",     "reply" };
 
     while (argc > 1 && s->kind < FAULT_KINDS && !bdb_same(argv[1], kinds[s->kind]))
         s->kind++;
@@ -220,6 +243,7 @@ int main(int argc, char **argv)
     dup2(s.errors = open_beside("../stderr", O_APPEND), STDERR_FILENO);
     mallopt(M_TRIM_THRESHOLD, 256 << 20); /* the next run needs the same memory */
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     inject_install();
     curl_global_init(CURL_GLOBAL_DEFAULT);
     s.start = snapshot_take();

@@ -1,4 +1,4 @@
-/* The files of the working folder, which has no subfolders. */
+/* All that is in the working folder. */
 #ifndef BDB_TESTS_SNAPSHOT_H
 #define BDB_TESTS_SNAPSHOT_H
 #include "base/arena.h"
@@ -6,7 +6,7 @@
 typedef struct {
     bdb_arena arena;
     struct {
-        const char *name;
+        const char *name; /* a folder's ends with a slash, and comes before what it holds */
         bdb_buf bytes;
     } * files;
     size_t count;

@@ -60,6 +60,8 @@ static bool fetch(bdb_branch *branch, const char *const *args, bdb_str input, bd
 {
     const bdb_http_options *options = &branch->link->options;
 
+    if (!bdb_arena_check(&branch->link->arena, err))
+        return false;
     for (unsigned tries = 0; !bdb_mirror_git(branch->mirror, args, input, NULL, err); tries++) {
         if (is_lasting(err) || tries == options->retries)
             return false;
@@ -115,7 +117,8 @@ bool bdb_branch_look(bdb_branch *branch, bdb_error *err)
             .time_limit = COMMAND_SECONDS,
         };
 
-        if (!(branch->mirror = bdb_mirror_open(&options, err)))
+        if (!bdb_arena_check(&link->arena, err) ||
+            !(branch->mirror = bdb_mirror_open(&options, err)))
             return false;
         branch->tip = known_tip(branch);
     }
@@ -131,7 +134,7 @@ bool bdb_branch_look(bdb_branch *branch, bdb_error *err)
     bdb_arena_release(&branch->arena);
     *branch = (bdb_branch){ .link = link, .mirror = branch->mirror };
     branch->tip = found ? known_tip(branch) : "";
-    return !found || list_files(branch, err);
+    return bdb_arena_check(&link->arena, err) && (!found || list_files(branch, err));
 }
 
 bool bdb_branch_has(const bdb_branch *branch, const char *path)
@@ -235,7 +238,7 @@ static bool push(bdb_branch *branch, const bdb_buf *commit, bdb_error *err)
 
     /* The files are compressed already, and differ too much for deltas. --force concerns only the
      * mirror's own draft. */
-    return bdb_buf_check(commit, err) &&
+    return bdb_buf_check(commit, err) && bdb_arena_check(&branch->arena, err) &&
            bdb_mirror_git(branch->mirror,
                           BDB_ARGS("fast-import", "--quiet", "--force", "--big-file-threshold=1"),
                           bdb_buf_view(commit), NULL, err) &&

@@ -18,16 +18,18 @@ typedef struct {
     size_t edit_count;
 } joiner;
 
-static bool is_sound(const bdb_item *item)
+/* A lack of memory fails the arena. */
+static bool is_sound(const bdb_item *item, bdb_arena *arena)
 {
     bdb_str rest = bdb_buf_view(&item->bytes);
     bdb_buf text = { 0 };
-    bdb_error ignored;
+    bdb_error why = { .code = BDB_INPUT };
 
     if (item->kind == BDB_ITEM_ANCESTRY)
         return rest.len && strspn(rest.ptr, "0123456789abcdef\n") == rest.len;
 
-    bool sound = bdb_gunzip(&rest, BDB_MAX_PULLED, &text, &ignored) && !rest.len;
+    bool sound = bdb_gunzip(&rest, BDB_MAX_PULLED, &text, &why) && !rest.len;
+    arena->failed |= why.code != BDB_INPUT;
     bdb_buf_release(&text);
     return sound;
 }
@@ -50,7 +52,7 @@ static size_t join_some(joiner *j, const bdb_item *items, size_t count, bdb_erro
     bdb_digest digest;
 
     for (; taken < count && bundle.len < LARGEST_BUNDLE; taken++) {
-        if (!is_sound(&items[taken]))
+        if (!is_sound(&items[taken], j->arena))
             continue;
         bdb_buf_str(&bundle, bdb_buf_view(&items[taken].bytes));
         bdb_buf_add(&bundle, "\n", is_ancestry);
@@ -109,6 +111,8 @@ bool bdb_layout_compact(bdb_branch *branch, bdb_compacted *compacted, bdb_error 
     for (size_t i = 0; i < branch->count; i++)
         if (bdb_layout_read(&branch->files[i], j.arena, &item) && item.sha)
             bdb_items_add(&loose, j.arena, item);
+    if (!bdb_arena_check(j.arena, err))
+        return false;
     bdb_sort(loose.items, loose.count, sizeof *loose.items, by_kind_and_path);
     for (size_t from = 0, to; from < loose.count; from = to) {
         for (to = from + 1;

@@ -115,13 +115,16 @@ static bool check_is_for_data(const bdb_branch *branch, bdb_error *err)
             return true;
         has_workflows |= bdb_starts_with(file->path, ".github/workflows/");
     }
-    return (!has_workflows && !bdb_is_one_of(name, "main master trunk") &&
-            !bdb_same(name, bdb_git_branch(arena)) &&
-            !*bdb_git_merge_base(arena, "HEAD", branch->tip)) ||
-           bdb_fail(err, BDB_USAGE,
-                    "'%s' is a branch of the code; name one for results alone, such as "
-                    "git:benchdb-data",
-                    name);
+
+    bool is_code = has_workflows || bdb_is_one_of(name, "main master trunk") ||
+                   bdb_same(name, bdb_git_branch(arena)) ||
+                   *bdb_git_merge_base(arena, "HEAD", branch->tip);
+    return bdb_arena_check(arena, err) &&
+           (!is_code ||
+            bdb_fail(err, BDB_USAGE,
+                     "'%s' is a branch of the code; name one for results alone, such as "
+                     "git:benchdb-data",
+                     name));
 }
 
 static void note_measured(const session *s, bdb_bridges *bridges)
