@@ -262,16 +262,24 @@ def certificate(folder):
 
 class Relay(Handler):
     """Passes requests on to `server.behind`. The faults are those of Mock, for requests whose path
-    has `server.faulty` in it; and "cut", which passes on half the reply."""
+    has `server.faulty` in it; "cut", which passes on half the reply; "cut request", which passes
+    on its first line; and headers and a body, to reply with in place of the server."""
 
     def serve(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         faults = self.server.faults if self.server.faulty in self.path else []
         fault = faults.pop(0) if faults else None
         reply = SimpleNamespace(status=fault, headers={}, body=b"try later")
-        if fault in (None, "lose reply", "hang", "cut"):
+        if isinstance(fault, tuple):
+            reply = SimpleNamespace(status=200, headers=fault[0], body=fault[1])
+        if fault in (None, "lose reply", "hang", "cut", "cut request"):
+            body = (
+                body[: body.find(b"\n") + 1 or len(body) // 2] if fault == "cut request" else body
+            )
             with closing(HTTPConnection(urlsplit(self.server.behind).netloc)) as connection:
                 connection.request(self.command, self.path, body or None, dict(self.headers))
+                if fault == "cut request":
+                    connection.sock.shutdown(socket.SHUT_WR)
                 reply = read_reply(connection.getresponse())
         self.server.requests.append(SimpleNamespace(path=self.path, body=body, reply=reply.body))
         if fault in ("hang", "stall"):
@@ -281,8 +289,9 @@ class Relay(Handler):
             return
         self.send_response_only(reply.status)
         self.send_header("Content-Length", str(len(reply.body)))
-        if "Benchdb-Next" in reply.headers:
-            self.send_header("Benchdb-Next", reply.headers["Benchdb-Next"])
+        for name in ("Benchdb-Next", "X-ClickHouse-Exception-Code"):
+            if name in reply.headers:
+                self.send_header(name, reply.headers[name])
         self.end_headers()
         self.wfile.write(reply.body[: len(reply.body) // 2] if fault == "cut" else reply.body)
 

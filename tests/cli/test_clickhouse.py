@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 import servers
+import sweeps
 from servers import KEY, SECRET
 from support import FIXTURES, ROOT, history, job, lines, noisy_run, result, sha
 
@@ -175,6 +176,71 @@ def test_any_fault_leaves_each_row_there_once(project, table, fault, retries):
     project.ingest(history(4, {"a": 1}))
     project.run("upload", "--to", table.address)
     assert sorted(table.select("head_sha")) == sorted(sha(i) for i in range(4))
+
+
+@tables("flat")
+def test_a_request_that_was_cut_off_stores_no_rows(project, table):
+    project.ingest(history(3, {"a": 1}))
+    table.relay.faults = ["cut request"]
+    project.run("upload", "--to", table.address, "--retries", 0, code=2)
+    assert table.select("head_sha") == []
+    project.run("upload", "--to", table.address)
+    assert sorted(table.select("head_sha")) == sorted(sha(i) for i in range(3))
+
+
+@tables("flat")
+def test_an_insert_that_fails_with_the_status_200_is_sent_again(project, table):
+    project.ingest(history(1, {"a": 1}))
+    table.relay.faults = [({"X-ClickHouse-Exception-Code": "209"}, b"")]
+    project.run("upload", "--to", table.address)
+    assert table.select("head_sha") == [sha(0)]
+
+
+@tables("flat")
+def test_an_error_after_some_rows_is_told_from_a_record_that_quotes_one(project, table):
+    error = "Code: 497. DB::Exception: Not enough privileges"
+    project.ingest([{"exception": error} | record for record in history(2, {"a": 1})])
+    project.run("upload", "--to", table.address)
+    table.relay.faulty = "/"
+    for ending in (
+        f"{error}\n",
+        f'{{"half":{error}\n',
+        json.dumps({"exception": error}) + "\n",
+        f"\r\n__exception__\r\ntag\r\n{error}\n48 tag\r\n__exception__\r\n",
+    ):
+        table.relay.faults = [None, None, ({}, f"{{}}\n{{}}\n{ending}".encode())]
+        said = project.run("pull", table.address, "--db", "copy.db", code=2).stderr
+        assert f"HTTP 200: {error}" in said and "that user's grants" in said
+    project.run("pull", table.address, "--db", "copy.db")
+    assert project.export("--db", "copy.db") == project.export()
+
+
+@tables("flat")
+def test_commits_that_came_with_an_unreadable_one_do_not_count_as_pulled(project, table):
+    table.insert([{"head_sha": sha(i), "record_id": i, "record": "{}"} for i in (1, 2)])
+    for _ in range(2):
+        counts = project.json("pull", table.address)
+        assert (counts["unreadable_files"], counts["files_pulled_before"]) == (2, 0)
+
+
+@tables("ours")
+def test_an_insert_is_not_queued(project, engine, table):
+    assert execute(engine, "SELECT getSetting('async_insert')").strip() == "true"
+    project.record(1)
+    project.run("upload", "--to", table.address)
+    assert "async_insert=0" in table.relay.requests[-1].path
+
+
+@tables("pytorch")
+def test_a_pull_that_runs_out_of_memory_keeps_the_marks(project, table):
+    def pull(project):
+        marks = project.pull_request(sha(2), sha(3), sha(1), "main", True)
+        project.ingest([result()], "--db", "../other.db", env=marks)
+        project.run("upload", "--to", table.address, "--db", "../other.db")
+        return f"pull {table.address}", [sweeps.EXPORT]
+
+    project.env["BENCHDB_DB"] = "a.db"
+    sweeps.try_faults(project, pull, "memory", 60 * sweeps.ONE_IN)
 
 
 @tables("ours")

@@ -71,8 +71,10 @@ static const field record[] = {
 /* An object or an array becomes its JSON, which tells series apart just as it did. */
 static void write_text(bdb_buf *out, const char *key, const cJSON *item, bdb_arena *arena)
 {
-    char *json = cJSON_IsObject(item) || cJSON_IsArray(item) ? cJSON_PrintUnformatted(item) : NULL;
+    bool is_nested = cJSON_IsObject(item) || cJSON_IsArray(item);
+    char *json = is_nested ? cJSON_PrintUnformatted(item) : NULL;
 
+    arena->failed |= is_nested && !json;
     bdb_emit_string(out, key, json ? json : bdb_json_text(item, arena));
     cJSON_free(json);
 }
@@ -239,15 +241,24 @@ static void copy_member(bdb_buf *out, bdb_str key, bdb_str value)
     bdb_buf_add(out, key.ptr - 1, (size_t)(value.ptr + value.len - key.ptr) + 1);
 }
 
+/* NULL if it is not JSON. A lack of memory fails `out`, or the row would lose its marks. */
+static cJSON *parse_stowed(bdb_str text, bdb_buf *out)
+{
+    bdb_error why = { .code = BDB_INPUT };
+    cJSON *value = text.len ? bdb_json_parse(text, "", &why) : NULL;
+
+    out->failed |= why.code != BDB_INPUT;
+    return value;
+}
+
 static void unstow_extras(bdb_str dependencies, bdb_buf *out)
 {
     bdb_str stowed =
         bdb_scan_get(bdb_scan_get(bdb_scan_get(dependencies, "benchdb"), "extra_info"), "context");
     bdb_scan scan = bdb_scan_of(dependencies);
-    bdb_error ignored;
-    cJSON *text = stowed.len ? bdb_json_parse(stowed, "", &ignored) : NULL;
+    cJSON *text = parse_stowed(stowed, out);
     bdb_str extras = bdb_str_of(cJSON_GetStringValue(text)), key, value;
-    cJSON *parsed = extras.len ? bdb_json_parse(extras, "", &ignored) : NULL;
+    cJSON *parsed = parse_stowed(extras, out);
 
     bdb_emit_open(out, "dependencies", '{');
     for (bool first = true;
@@ -283,6 +294,8 @@ bool bdb_clickhouse_read(bdb_str row, bdb_buf *out, bdb_str *batch, bdb_error *e
         }
     }
     bdb_buf_puts(out, "}\n");
+    if (!bdb_buf_check(out, err))
+        return false;
     return (*row.ptr == '{' && !scan.problem) ||
            bdb_fail(err, BDB_INPUT, "a row is not valid JSON: %s",
                     scan.problem ? scan.problem : "expected braces");

@@ -2,6 +2,7 @@
  *
  * A parcel is one insert, which lands whole, and every row names it. So before each attempt the
  * table can say whether an earlier one arrived, even a table that removes no duplicates. */
+#include "base/stream.h"
 #include "schema/json.h"
 #include "schema/number.h"
 #include "store/outbox.h"
@@ -26,6 +27,7 @@ typedef struct {
     bdb_strings columns;
     bool is_ours;          /* it keeps each record whole */
     const char *condition; /* of the pull */
+    const char *settings;  /* of an insert; NULL until the server was asked */
 } table;
 
 typedef struct {
@@ -79,9 +81,11 @@ static bool select_rows(bdb_link *link, const char *statement, row_visitor *visi
          at += strcspn(at, "\n")) {
         cJSON *row = bdb_json_parse((bdb_str){ at, strcspn(at, "\n") }, "", err);
 
-        ok = (row && visit(user, row, &link->arena)) ||
-             bdb_fail(err, BDB_NETWORK,
-                      "the reply is not what ClickHouse would send; is this its HTTP port?");
+        if (row ? !visit(user, row, &link->arena) : err->code == BDB_INPUT)
+            ok = bdb_arena_check(&link->arena, err) &&
+                 bdb_fail(err, BDB_NETWORK,
+                          "the reply is not what ClickHouse would send; is this its HTTP port?");
+        ok = ok && row;
         cJSON_Delete(row);
     }
     bdb_buf_release(&answer);
@@ -138,8 +142,29 @@ static bool read_count(void *user, const cJSON *row, bdb_arena *arena)
     return bdb_json_u64(bdb_json_get(row, "found"), user);
 }
 
-static bdb_put_outcome insert_once(bdb_link *link, const table *t, bdb_put *put,
-                                   const bdb_clickhouse_rows *rows, bdb_error *err)
+/* A queued insert may be answered before it is stored, and may outlast its query's id. The setting
+ * is named only where it is on and may be changed, since otherwise that is an error. */
+static bool note_queueing(void *user, const cJSON *row, bdb_arena *arena)
+{
+    table *t = user;
+
+    if (bdb_is_one_of(bdb_json_text(bdb_json_get(row, "value"), arena), "1 true") &&
+        !bdb_same(bdb_json_text(bdb_json_get(row, "readonly"), arena), "1"))
+        t->settings = "&async_insert=0";
+    return true;
+}
+
+static bool ask_for_settings(bdb_link *link, table *t, bdb_error *err)
+{
+    if (t->settings)
+        return true;
+    t->settings = "";
+    return select_rows(link, "SELECT * FROM system.settings WHERE name = 'async_insert'",
+                       note_queueing, t, err);
+}
+
+static bdb_put_outcome insert_once(bdb_link *link, const table *t, const bdb_put *put,
+                                   const bdb_clickhouse_rows *rows, bdb_str zipped, bdb_error *err)
 {
     bdb_arena *arena = &link->arena;
     const char *check =
@@ -151,32 +176,35 @@ static bdb_put_outcome insert_once(bdb_link *link, const table *t, bdb_put *put,
 
     for (unsigned tries = 0;; tries++) {
         uint64_t found = 0;
-        bool may_pass;
 
         if (!select_rows(link, check, read_count, &found, err))
             return BDB_PUT_FAILED;
         if (found)
             return tries ? BDB_PUT_STORED : BDB_PUT_SAME;
         if (bdb_clickhouse_insert(link, bdb_arena_printf(arena, "%s%s", link->to->shown, put->key),
-                                  bdb_buf_view(&rows->text), &may_pass, err))
+                                  t->settings, zipped, err))
             return BDB_PUT_STORED;
-        if (!may_pass || !bdb_http_pause(link->http, tries))
+        if (err->code != BDB_NETWORK || !bdb_http_may_pass(link->http) ||
+            !bdb_http_pause(link->http, tries))
             return BDB_PUT_FAILED;
     }
 }
 
 static bdb_put_outcome put_batch(bdb_link *link, bdb_put *put, bdb_arena *arena, bdb_error *err)
 {
-    const table *t = table_of(link, err);
+    table *t = table_of(link, err);
     bdb_clickhouse_rows rows = { 0 };
+    bdb_buf zipped = { 0 };
     bdb_put_outcome outcome = BDB_PUT_FAILED;
 
     (void)arena;
     if (t && !t->is_ours && !bdb_strings_has(&t->columns, "_meta"))
         bdb_fail(err, BDB_USAGE, "%s has no column _meta, without which a retry could double rows",
                  link->to->name);
-    else if (t && bdb_clickhouse_write(put->lines, &t->columns, put->key, &rows, err))
-        outcome = insert_once(link, t, put, &rows, err);
+    else if (t && bdb_clickhouse_write(put->lines, &t->columns, put->key, &rows, err) &&
+             bdb_gzip(bdb_buf_view(&rows.text), &zipped, err) && ask_for_settings(link, t, err))
+        outcome = insert_once(link, t, put, &rows, bdb_buf_view(&zipped), err);
+    bdb_buf_release(&zipped);
     bdb_buf_release(&rows.text);
     return outcome;
 }
@@ -289,7 +317,7 @@ static bool select_lines(bdb_link *link, const char *statement, uint64_t expecte
         return false;
     for (const char *at = bdb_buf_text(answer); (at = strstr(at, "}\n")); at++)
         lines++;
-    return (lines >= expected && !strstr(bdb_buf_text(answer), "\n{\"exception\":")) ||
+    return lines >= expected ||
            bdb_fail(err, BDB_NETWORK,
                     "the server sent %" PRIu64 " of %" PRIu64 " rows; run the command again", lines,
                     expected);
@@ -305,6 +333,8 @@ static bool add_typed_row(bdb_link *link, bdb_str row, bdb_buf *out, bdb_error *
 
     /* Left as it is, the row is named and skipped like any bad record. */
     if (!bdb_clickhouse_read(row, out, &batch, err)) {
+        if (err->code != BDB_INPUT)
+            return false;
         bdb_buf_cut(out, start);
         bdb_buf_printf(out, "%s\n", row.ptr);
         return true;
