@@ -44,11 +44,6 @@ typedef struct {
     const char *axis, *label;
 } placed;
 
-static const char *leaf_of(const char *key)
-{
-    return strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
-}
-
 static double number_of(const member *m, const char *key)
 {
     double value;
@@ -102,8 +97,8 @@ static void add_setting(void *user, const char *key, const char *a, const char *
 static int usual_first(const void *a, const void *b)
 {
     const char *left = ((const setting *)a)->key, *right = ((const setting *)b)->key;
-    int order =
-        bdb_is_one_of(leaf_of(right), USUAL_AXES) - bdb_is_one_of(leaf_of(left), USUAL_AXES);
+    int order = bdb_is_one_of(bdb_key_leaf(right), USUAL_AXES) -
+                bdb_is_one_of(bdb_key_leaf(left), USUAL_AXES);
 
     return order ? order : strcmp(left, right);
 }
@@ -142,7 +137,7 @@ static bool follows(const placed *sorted, size_t count, const char *key)
 /* With `tied`, the settings that equal the axis are a part of it. */
 static placed place(const family *f, placed p, const char *key, bool tied)
 {
-    p.axis = leaf_of(key);
+    p.axis = bdb_key_leaf(key);
     p.label = "";
     for (const setting *s = f->settings; s < f->settings + f->setting_count; s++) {
         const char *value = bdb_facts_get(&p.member->facts, s->key);
@@ -150,11 +145,11 @@ static placed place(const family *f, placed p, const char *key, bool tied)
         if (s->key == key || !value)
             continue;
         if (tied && (s->equals || !s->follows) && number_of(p.member, s->key) == p.x &&
-            !bdb_is_one_of(leaf_of(s->key), NEVER_AXES))
-            p.axis = bdb_arena_printf(f->arena, "%s = %s", p.axis, leaf_of(s->key));
+            !bdb_is_one_of(bdb_key_leaf(s->key), NEVER_AXES))
+            p.axis = bdb_arena_printf(f->arena, "%s = %s", p.axis, bdb_key_leaf(s->key));
         else if (!s->follows)
             p.label = bdb_arena_printf(f->arena, "%s%s%s=%s", p.label, *p.label ? ", " : "",
-                                       leaf_of(s->key), value);
+                                       bdb_key_leaf(s->key), value);
     }
     return p;
 }
@@ -189,7 +184,7 @@ static void add_curve(family *f, const placed *points, size_t count)
 static void draw_along(family *f, const char *key, placed *points)
 {
     size_t drawn_before = f->drawn.count;
-    size_t least = bdb_is_one_of(leaf_of(key), SHORT_AXES) ? 2 : LEAST_POINTS, count = 0;
+    size_t least = bdb_is_one_of(bdb_key_leaf(key), SHORT_AXES) ? 2 : LEAST_POINTS, count = 0;
 
     for (const member *m = f->members; m < f->members + f->count; m++)
         if (!isnan(number_of(m, key)))
@@ -225,7 +220,8 @@ static void draw_family(family *f)
         bdb_facts_diff(&f->members->facts, &f->members[i].facts, add_setting, f);
     bdb_sort(f->settings, f->setting_count, sizeof *f->settings, usual_first);
     for (size_t i = 0; points && i < f->setting_count; i++)
-        if (!f->settings[i].is_spent && !bdb_is_one_of(leaf_of(f->settings[i].key), NEVER_AXES))
+        if (!f->settings[i].is_spent &&
+            !bdb_is_one_of(bdb_key_leaf(f->settings[i].key), NEVER_AXES))
             draw_along(f, f->settings[i].key, points);
 }
 

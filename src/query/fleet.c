@@ -24,11 +24,6 @@ typedef struct {
     bdb_buf scratch;
 } loader;
 
-static const char *leaf_of(const bdb_fact *fact)
-{
-    return strrchr(fact->key, '.') ? strrchr(fact->key, '.') + 1 : fact->key;
-}
-
 /* The case as every node has it: a device is known by its index, and not by where it sits or by its
  * serial number, unless it has only those. */
 static const bdb_case *common_case(const loader *l, const bdb_case *own)
@@ -42,10 +37,11 @@ static const bdb_case *common_case(const loader *l, const bdb_case *own)
     *common = *own;
     common->facts = (bdb_facts){ 0 };
     for (size_t i = 0; i < own->facts.count; i++)
-        indexed |= bdb_is_one_of(leaf_of(&own->facts.items[i]), DEVICE_KEYS " device index");
+        indexed |=
+            bdb_is_one_of(bdb_key_leaf(own->facts.items[i].key), DEVICE_KEYS " device index");
     for (const bdb_fact *fact = own->facts.items; fact < own->facts.items + own->facts.count;
          fact++)
-        if (!indexed || !(bdb_is_one_of(leaf_of(fact), ADDRESS_KEYS)))
+        if (!indexed || !bdb_is_one_of(bdb_key_leaf(fact->key), ADDRESS_KEYS))
             bdb_facts_add(&common->facts, arena, fact->key, fact->value);
     if (*l->device && !bdb_facts_get(&own->facts, "benchmark.extra_info.gpu"))
         bdb_facts_add(&common->facts, arena, "benchmark.extra_info.gpu", l->device);

@@ -37,11 +37,6 @@ static size_t values_per_job(const arranger *a, size_t index)
     return a->layout == BDB_AS_CANDIDATE ? 2 : 1;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return BDB_ORDER(*(const double *)a, *(const double *)b);
-}
-
 /* Some producers leave the input's size out, so that different cases look like repeats of one. No
  * median of those means anything, but their geometric mean does. */
 static bool holds_several_cases(const arranger *a, size_t index)
@@ -62,7 +57,7 @@ static double geometric_mean(const double *values, size_t count)
 
 static bool are_far_apart(double *values, size_t count)
 {
-    bdb_sort(values, count, sizeof *values, by_value);
+    bdb_sort_values(values, count);
     return count > 1 && values[count - 1 - count / 4] > FAR_APART * values[count / 4];
 }
 

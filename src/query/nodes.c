@@ -116,11 +116,6 @@ double bdb_node_value(const bdb_fleet_node *node, const bdb_series *check)
     return reading && reading->count ? bdb_median_of(reading->values, reading->count, work) : NAN;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return BDB_ORDER(*(const double *)a, *(const double *)b);
-}
-
 size_t bdb_class_values(const bdb_fleet *fleet, const char *class, const bdb_series *check,
                         double *values)
 {
@@ -130,6 +125,6 @@ size_t bdb_class_values(const bdb_fleet *fleet, const char *class, const bdb_ser
         if (!isnan(values[count] = bdb_node_value(node, check)) &&
             bdb_same(bdb_node_class(node), class))
             count++;
-    bdb_sort(values, count, sizeof *values, by_value);
+    bdb_sort_values(values, count);
     return count;
 }

@@ -27,4 +27,12 @@ void bdb_facts_diff(const bdb_facts *a, const bdb_facts *b,
                     void (*differs)(void *user, const char *key, const char *a, const char *b),
                     void *user);
 
+/* "rows" of "benchmark.extra_info.rows". */
+static inline const char *bdb_key_leaf(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+
+    return dot ? dot + 1 : key;
+}
+
 #endif

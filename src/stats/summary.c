@@ -16,6 +16,12 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+void bdb_sort_values(double *values, size_t count)
+{
+    if (count > 1)
+        qsort(values, count, sizeof *values, ascending);
+}
+
 static void insertion_sort(double *values, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
@@ -45,7 +51,7 @@ double bdb_select(double *values, size_t count, size_t rank)
 {
     for (int round = 0; count > FEW; round++) {
         if (round == MOST_ROUNDS) {
-            qsort(values, count, sizeof *values, ascending);
+            bdb_sort_values(values, count);
             return values[rank];
         }
         double a = values[0], b = values[count / 2], c = values[count - 1];

@@ -3,6 +3,9 @@
 #define BDB_STATS_SUMMARY_H
 #include <stddef.h>
 
+/* Ascending. None may be NaN. */
+void bdb_sort_values(double *values, size_t count);
+
 /* The median of the finite values, or NaN if there are none. Reorders `values`. */
 double bdb_median(double *values, size_t count);
 

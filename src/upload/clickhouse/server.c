@@ -52,25 +52,14 @@ static long code_of(const bdb_http *http, const bdb_reply *reply, bdb_arena *are
 /* The status is 500 for a busy server and for a wrong statement alike. */
 static bool may_pass(const bdb_http *http, const bdb_reply *reply, bool usually)
 {
+    // clang-format off
     static const long passing[] = {
-        159,
-        209,
-        210,
-        425, /* timeouts and the network */
-        202,
-        203,
-        241,
-        252,
-        439,
-        745, /* too much at once */
-        225,
-        242,
-        285,
-        286,
-        319,
-        999, /* a replica that lacks its Keeper or its quorum */
+        159, 209, 210, 425,           /* timeouts and the network */
+        202, 203, 241, 252, 439, 745, /* too much at once */
+        225, 242, 285, 286, 319, 999, /* a replica that lacks its Keeper or its quorum */
         SAME_QUERY_RUNNING,
     };
+    // clang-format on
     bdb_arena arena = { 0 };
     long code = code_of(http, reply, &arena);
 
