@@ -243,9 +243,15 @@ def growth(b: Bench) -> None:
     )
     all_costs: dict[str, timing.Cost] = {}
     for work, timer, most in works:
-        names = {f"{work}, {few:,}": small, f"{work}, {many:,}": large}
-        rounds = b.rounds * (QUICK_ROUNDS if most == FLAT else 1)
-        costs = timing.in_turns({k: functools.partial(timer, v) for k, v in names.items()}, rounds)
+        # A short run mostly misses a shared machine's slow spells, and a long one never does. So
+        # the smaller database is worked on for as long as the larger.
+        contenders: dict[str, Callable[[], timing.Cost]] = {
+            f"{work}, {few:,}": functools.partial(
+                timing.mean_of, functools.partial(timer, small), 1 if most == FLAT else factor
+            ),
+            f"{work}, {many:,}": functools.partial(timer, large),
+        }
+        costs = timing.in_turns(contenders, b.rounds * (QUICK_ROUNDS if most == FLAT else 1))
         before, after = costs.values()
         ratio = after.cpu / before.cpu
         b.judge(

@@ -71,6 +71,15 @@ def summarise(rounds: Sequence[Cost]) -> Cost:
     )
 
 
+def mean_of(contender: Callable[[], Cost], times: int) -> Cost:
+    costs = [contender() for _ in range(times)]
+    return Cost(
+        statistics.mean(c.wall for c in costs),
+        statistics.mean(c.cpu for c in costs),
+        max(c.peak_mb for c in costs),
+    )
+
+
 def in_turns(contenders: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
     costs: dict[str, list[Cost]] = {name: [] for name in contenders}
     for _ in range(rounds):
