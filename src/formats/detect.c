@@ -311,14 +311,36 @@ static const bdb_format *examine(bdb_stream *stream, bdb_str raw, bdb_detection 
     return format;
 }
 
-static bool read_rest(bdb_stream *stream, bdb_buf *raw, bdb_error *err)
+static bool read_past(bdb_stream *stream, bdb_buf *raw, size_t length, bdb_error *err)
 {
-    for (size_t before = SIZE_MAX; raw->len != before && raw->len <= BDB_MAX_WHOLE_FILE;) {
+    for (size_t before = SIZE_MAX; raw->len != before && raw->len <= length;) {
         before = raw->len;
         if (!bdb_stream_read(stream, raw, 16 * HEAD, err))
             return false;
     }
     return true;
+}
+
+/* `raw` has the head of a text, which did not settle it. */
+static const bdb_format *read_on(bdb_stream *stream, bdb_buf *raw, bdb_detection *detection,
+                                 bdb_error *err)
+{
+    if (!read_past(stream, raw, BDB_MAX_RECORD, err))
+        return NULL;
+    if (!detection->asked && raw->len > HEAD && !memchr(raw->data, '\x1B', raw->len) &&
+        bdb_v3_opens_with_record(bdb_buf_view(raw)))
+        return &bdb_format_v3;
+    if (!read_past(stream, raw, BDB_MAX_WHOLE_FILE, err))
+        return NULL;
+    if (raw->len <= BDB_MAX_WHOLE_FILE)
+        return examine(stream, bdb_buf_view(raw), detection, err);
+    if (!detection->asked && bdb_v3_could_start(raw->data) &&
+        !is_a_harness_document((bdb_str){ raw->data, HEAD }))
+        return &bdb_format_v3;
+    bdb_fail(err, BDB_INPUT,
+             "%s: larger than the limit of %d MiB for files that are not v3; split it up",
+             bdb_stream_name(stream), BDB_MAX_WHOLE_FILE_MIB);
+    return NULL;
 }
 
 static const bdb_format *identify(bdb_stream *stream, bdb_buf *raw, bdb_detection *detection,
@@ -339,15 +361,8 @@ static const bdb_format *identify(bdb_stream *stream, bdb_buf *raw, bdb_detectio
     } else if (is_binary(bdb_buf_view(raw))) {
         bdb_fail(err, BDB_INPUT, "%s: not text; unpack an archive, and save a spreadsheet as CSV",
                  file);
-    } else if (read_rest(stream, raw, err)) {
-        if (raw->len <= BDB_MAX_WHOLE_FILE)
-            return examine(stream, bdb_buf_view(raw), detection, err);
-        if (!detection->asked && bdb_v3_could_start(raw->data) &&
-            !is_a_harness_document((bdb_str){ raw->data, HEAD }))
-            return &bdb_format_v3;
-        bdb_fail(err, BDB_INPUT,
-                 "%s: larger than the limit of %d MiB for files that are not v3; split it up", file,
-                 BDB_MAX_WHOLE_FILE_MIB);
+    } else {
+        return read_on(stream, raw, detection, err);
     }
     return NULL;
 }

@@ -31,6 +31,17 @@ bool bdb_v3_is_certain(const char *head)
     return false;
 }
 
+bool bdb_v3_opens_with_record(bdb_str text)
+{
+    bdb_scan scan = bdb_scan_of(text);
+    bdb_str first;
+
+    while (bdb_scan_peek(&scan) == '[')
+        scan.at++;
+    return bdb_scan_value(&scan, 0, &first) &&
+           bdb_scan_get(bdb_scan_get(first, "metric"), "benchmark_values").len;
+}
+
 bool bdb_v3_could_be(const cJSON *root)
 {
     const cJSON *item;

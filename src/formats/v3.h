@@ -6,6 +6,9 @@
 /* From the start of a file: it has records, and needs no cleaning up first. */
 bool bdb_v3_is_certain(const char *head);
 
+/* The text begins with a whole record, however far in its values come. */
+bool bdb_v3_opens_with_record(bdb_str text);
+
 /* The text is blank, or opens an object or an array of them. */
 bool bdb_v3_could_start(const char *text);
 
