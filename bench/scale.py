@@ -133,6 +133,13 @@ def ingest(b: Bench) -> None:
         source.unlink()
 
 
+# Bytes of dependencies, bytes of numbers in extra_info, and records.
+LONG = {
+    "2,000 with 100 KB of dependencies": (100_000, 0, 2000),
+    "3 with 15 MB of extra_info": (0, 15_000_000, 3),
+}
+
+
 def memory(b: Bench) -> None:
     """Inputs that could tempt a reader to hold all of them."""
     source, database = b.scratch / "input", b.scratch / "loaded"
@@ -154,6 +161,15 @@ def memory(b: Bench) -> None:
     remove(database)
     restless = b.write(range(max(b.commits // 5, 1)), Shape.RESTLESS)
     costs["a fifth, each case a new 3 KB"] = timing.run(b.ingest([restless], database))
+    for name, (dependencies, trace, count) in LONG.items():
+        remove(database)
+        with source.open("w") as text:
+            for n in range(count):
+                text.write('{"dependencies": {"lock": "' + "x" * dependencies + '"}, "metric": ')
+                text.write(f'{{"name": "m{n}", "benchmark_values": [1], "extra_info": {{"a": [')
+                text.writelines(["1, " * 1000] * (trace // 3000))
+                text.write("1]}}}\n")
+        costs[name] = timing.run(b.ingest([source], database))
     for path in (database, source, restless):
         remove(path)
 

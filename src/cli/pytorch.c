@@ -66,7 +66,7 @@ static bool read_json(bdb_cli *cli, const char *option, bool is_job, const char 
         return !given || fits;
 
     const char *job = is_job ? *text : bdb_arena_printf(&cli->arena, "{\"%s\":%s}", option, *text);
-    return bdb_check_part(bdb_str_of(job), BDB_CHECK_JOB, err) || bdb_wrap(err, "%s", name);
+    return bdb_check_job(bdb_str_of(job), err) || bdb_wrap(err, "%s", name);
 }
 
 static void prefer(const char **field, const char *value)

@@ -2,38 +2,60 @@
 
 #include "base/hash.h"
 #include "schema/json.h"
+#include "schema/scan.h"
 
 typedef enum { TEXT, LABEL, ID, OBJECT, OBJECTS } shape;
 
-typedef struct {
-    const char *path;
+typedef struct rule {
+    const char *key;
     shape shape;
+    const struct rule *members;
 } rule;
 
 static const rule job_rules[] = {
-    { "schema_version", LABEL },
-    { "name", LABEL },
-    { "repo", TEXT },
-    { "head_branch", TEXT },
-    { "head_sha", TEXT },
-    { "workflow_id", ID },
-    { "run_attempt", ID },
-    { "job_id", ID },
-    { "servicelab_experiment_id", ID },
-    { "servicelab_trial_id", ID },
-    { "runners", OBJECTS },
-    { "benchdb", OBJECT },
+    { "schema_version", LABEL, NULL },
+    { "name", LABEL, NULL },
+    { "repo", TEXT, NULL },
+    { "head_branch", TEXT, NULL },
+    { "head_sha", TEXT, NULL },
+    { "workflow_id", ID, NULL },
+    { "run_attempt", ID, NULL },
+    { "job_id", ID, NULL },
+    { "servicelab_experiment_id", ID, NULL },
+    { "servicelab_trial_id", ID, NULL },
+    { "runners", OBJECTS, NULL },
+    { "benchdb", OBJECT, NULL },
     { 0 },
 };
 
-static const rule case_rules[] = {
-    { "benchmark", OBJECT }, { "benchmark.name", LABEL }, { "model", OBJECT },
-    { "model.name", LABEL }, { "metric.name", LABEL },    { 0 },
+static const rule name_rules[] = { { "name", LABEL, NULL }, { 0 } };
+
+static const rule head_rules[] = {
+    { "benchmark", OBJECT, name_rules },
+    { "model", OBJECT, name_rules },
+    { 0 },
 };
 
-static bool fits(const cJSON *item, shape wanted)
+static bdb_str present(bdb_str object, const char *key)
 {
-    const cJSON *element;
+    bdb_str value = bdb_scan_get(object, key);
+
+    return value.len && *value.ptr == 'n' ? (bdb_str){ 0 } : value;
+}
+
+static bool holds_only_objects(bdb_str array)
+{
+    bdb_scan scan = bdb_scan_of(array);
+    bdb_str element;
+
+    for (bool first = true; bdb_scan_element(&scan, &first) && bdb_scan_value(&scan, 0, &element);)
+        if (*element.ptr != '{')
+            return false;
+    return true;
+}
+
+static bool fits(bdb_str value, const cJSON *item, shape wanted)
+{
     uint64_t ignored;
 
     switch (wanted) {
@@ -48,15 +70,11 @@ static bool fits(const cJSON *item, shape wanted)
     case OBJECTS:
         break;
     }
-    if (!cJSON_IsArray(item))
-        return cJSON_IsObject(item); /* a lone one needs no brackets */
-    cJSON_ArrayForEach(element, item)
-        if (!cJSON_IsObject(element))
-            return false;
-    return true;
+    /* A lone one needs no brackets. */
+    return cJSON_IsArray(item) ? holds_only_objects(value) : cJSON_IsObject(item);
 }
 
-static bool check_rules(const cJSON *root, const rule *rules, bdb_error *err)
+static bool complain(const char *prefix, const rule *broken, const cJSON *item, bdb_error *err)
 {
     static const char *const expected[] = {
         [TEXT] = "a string",
@@ -66,48 +84,64 @@ static bool check_rules(const cJSON *root, const rule *rules, bdb_error *err)
         [OBJECTS] = "an array of objects",
     };
 
-    for (; rules->path; rules++) {
-        const cJSON *item = bdb_json_get(root, rules->path);
+    if (cJSON_IsString(item))
+        bdb_fail(err, BDB_INPUT, "expected %s, found \"%.*s\"", expected[broken->shape],
+                 bdb_excerpt(bdb_str_of(item->valuestring)), item->valuestring);
+    else if (cJSON_IsNumber(item))
+        bdb_fail(err, BDB_INPUT, "expected %s, found %g", expected[broken->shape],
+                 item->valuedouble);
+    else
+        bdb_fail(err, BDB_INPUT, "expected %s, found %s", expected[broken->shape],
+                 bdb_json_kind(item));
+    return bdb_wrap(err, "%s%s%s", prefix, *prefix ? "." : "", broken->key);
+}
 
-        if (!item || fits(item, rules->shape))
+/* Objects and arrays are parsed without their contents, whose tree could take forty times the
+ * memory of their text. */
+static bool check_rules(bdb_str object, const char *prefix, const rule *rules, bdb_error *err)
+{
+    for (; rules->key; rules++) {
+        bdb_str value = present(object, rules->key);
+
+        if (!value.len)
             continue;
-        if (cJSON_IsString(item))
-            return bdb_fail(err, BDB_INPUT, "%s: expected %s, found \"%.*s\"", rules->path,
-                            expected[rules->shape], bdb_excerpt(bdb_str_of(item->valuestring)),
-                            item->valuestring);
-        if (cJSON_IsNumber(item))
-            return bdb_fail(err, BDB_INPUT, "%s: expected %s, found %g", rules->path,
-                            expected[rules->shape], item->valuedouble);
-        return bdb_fail(err, BDB_INPUT, "%s: expected %s, found %s", rules->path,
-                        expected[rules->shape], bdb_json_kind(item));
+
+        cJSON *item = bdb_json_parse_again(*value.ptr == '{'   ? BDB_STR("{}")
+                                           : *value.ptr == '[' ? BDB_STR("[]")
+                                                               : value,
+                                           err);
+        bool ok = item && (fits(value, item, rules->shape) || complain(prefix, rules, item, err));
+
+        cJSON_Delete(item);
+        if (!ok || (rules->members && !check_rules(value, rules->key, rules->members, err)))
+            return false;
     }
     return true;
 }
 
-static bool check_metric(const cJSON *root, bool needs_text, bdb_error *err)
+static bool check_metric(bdb_str metric, bool has_values, bdb_error *err)
 {
-    if (!bdb_json_string(root, "metric.name") && !cJSON_IsNumber(bdb_json_get(root, "metric.name")))
+    bdb_str info = has_values ? (bdb_str){ 0 } : present(metric, "extra_info");
+
+    if (!check_rules(metric, "metric", name_rules, err))
+        return false;
+    if (!bdb_scan_unquote(present(metric, "name")).len)
         return bdb_fail(err, BDB_INPUT, "metric.name: missing; name what was measured");
-    if (needs_text && !bdb_json_get(root, "metric.extra_info.benchmark_values") &&
-        !bdb_json_get(root, "metric.extra_info.status"))
-        return bdb_fail(
-            err, BDB_INPUT,
-            "metric.benchmark_values: missing; give the results as an array of numbers");
-    return true;
+    return has_values || present(info, "benchmark_values").len || present(info, "status").len ||
+           bdb_fail(err, BDB_INPUT,
+                    "metric.benchmark_values: missing; give the results as an array of numbers");
 }
 
-bool bdb_check_part(bdb_str text, bdb_check_kind kind, bdb_error *err)
+bool bdb_check_job(bdb_str job, bdb_error *err)
 {
-    cJSON *root = bdb_json_parse_again(text, err);
-    bool ok = root && check_rules(root, kind == BDB_CHECK_JOB ? job_rules : case_rules, err) &&
-              (kind == BDB_CHECK_JOB || check_metric(root, kind == BDB_CHECK_TEXT_CASE, err));
-
-    cJSON_Delete(root);
-    return ok;
+    return check_rules(job, "", job_rules, err);
 }
+
+/* What a text passed as. A record with no benchmark_values must hold text instead. */
+typedef enum { JOB, HEAD, WITH_VALUES, WITHOUT_VALUES } role;
 
 /* Never 0, which is an empty place. */
-static uint64_t mark_of(uint64_t hash, bdb_check_kind kind)
+static uint64_t mark_of(uint64_t hash, role kind)
 {
     return (hash + 2 * (uint64_t)kind) | 1;
 }
@@ -128,44 +162,35 @@ static bool pass(bdb_checked *checked, uint64_t mark)
     return true;
 }
 
-static bool check_once(bdb_checked *checked, bdb_str text, bdb_check_kind kind, bdb_error *err)
-{
-    uint64_t mark = mark_of(bdb_hash(text, 0), kind);
-
-    return has_passed(checked, mark) || (bdb_check_part(text, kind, err) && pass(checked, mark));
-}
-
 bool bdb_check_job_once(bdb_checked *checked, bdb_str job, bdb_error *err)
 {
-    return check_once(checked, job, BDB_CHECK_JOB, err);
+    uint64_t mark = mark_of(bdb_hash(job, 0), JOB);
+
+    return has_passed(checked, mark) || (bdb_check_job(job, err) && pass(checked, mark));
 }
 
-static bool check_joined(bdb_checked *checked, bdb_str head, bdb_str metric, bdb_check_kind kind,
-                         bdb_error *err)
+/* A new case is often a known head with another metric. */
+static bool check_head_once(bdb_checked *checked, const bdb_record *record, bdb_error *err)
 {
-    bdb_buf text = { 0 };
+    uint64_t mark = mark_of(bdb_hash(bdb_case_head(record), 0), HEAD);
 
-    bdb_buf_str(&text, head);
-    bdb_buf_str(&text, metric);
-
-    bool ok = bdb_buf_check(&text, err) && check_once(checked, bdb_buf_view(&text), kind, err);
-    bdb_buf_release(&text);
-    return ok;
+    return has_passed(checked, mark) ||
+           (check_rules(record->case_text, "", head_rules, err) && pass(checked, mark));
 }
 
-/* A new case is often a known head with a known metric, so each is checked with a blameless other.
- */
 bool bdb_check_case_once(bdb_checked *checked, const bdb_record *record, bdb_error *err)
 {
     bool has_values = record->values.len && *record->values.ptr != 'n';
-    bdb_check_kind kind = has_values ? BDB_CHECK_CASE : BDB_CHECK_TEXT_CASE;
-    uint64_t mark = mark_of(record->case_hash, kind);
+    uint64_t mark = mark_of(record->case_hash, has_values ? WITH_VALUES : WITHOUT_VALUES);
 
-    return has_passed(checked, mark) ||
-           (check_joined(checked, bdb_case_head(record), BDB_STR("\"metric\":{\"name\":1}}"),
-                         BDB_CHECK_CASE, err) &&
-            check_joined(checked, BDB_STR("{"), bdb_case_metric(record), kind, err) &&
-            pass(checked, mark));
+    if (has_passed(checked, mark))
+        return true;
+
+    bdb_str member = bdb_case_metric(record);
+    size_t key = strlen("\"metric\":");
+    return check_head_once(checked, record, err) &&
+           check_metric((bdb_str){ member.ptr + key, member.len - key - 1 }, has_values, err) &&
+           pass(checked, mark);
 }
 
 int bdb_excerpt(bdb_str value)

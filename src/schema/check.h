@@ -4,14 +4,8 @@
 #define BDB_SCHEMA_CHECK_H
 #include "schema/record.h"
 
-typedef enum {
-    BDB_CHECK_JOB,
-    BDB_CHECK_CASE,
-    BDB_CHECK_TEXT_CASE, /* of a record with no benchmark_values: it must hold text instead */
-} bdb_check_kind;
-
-/* The message starts with the path of the field. */
-bool bdb_check_part(bdb_str text, bdb_check_kind kind, bdb_error *err);
+/* `job` is valid JSON. The message starts with the path of the field. */
+bool bdb_check_job(bdb_str job, bdb_error *err);
 
 /* Hashes of the texts that passed lately, which need no second check. Zero it at first. */
 typedef struct {

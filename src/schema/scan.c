@@ -2,6 +2,9 @@
 
 #include "base/input_limits.h"
 
+#include <stdio.h>
+#include <strings.h>
+
 #define TEXT_OF(number) #number
 #define TOO_DEEP(limit) "nested deeper than the limit of " TEXT_OF(limit) " levels"
 
@@ -212,6 +215,27 @@ bool bdb_scan_value(bdb_scan *scan, int depth, bdb_str *value)
     return ok;
 }
 
+/* JSON lets any letter of a key be written as \u0061. */
+static bool spells(bdb_str written, const char *key)
+{
+    const char *at = written.ptr, *end = at + written.len;
+
+    for (; at < end && *key; key++) {
+        char escape[8];
+
+        if (*at != '\\') {
+            if (*at++ != *key)
+                return false;
+            continue;
+        }
+        snprintf(escape, sizeof escape, "\\u%04x", (unsigned char)*key);
+        if (strncasecmp(at, escape, 6) != 0)
+            return false;
+        at += 6;
+    }
+    return at == end && !*key;
+}
+
 bdb_str bdb_scan_get(bdb_str object, const char *key)
 {
     bdb_str found = { 0 }, name, value;
@@ -223,7 +247,7 @@ bdb_str bdb_scan_get(bdb_str object, const char *key)
     for (bool first = true; bdb_scan_member(&scan, &first, &name);) {
         if (!bdb_scan_value(&scan, 0, &value))
             break;
-        if (bdb_str_equal(name, bdb_str_of(key)))
+        if (bdb_str_equal(name, bdb_str_of(key)) || spells(name, key))
             found = value;
     }
     return found;

@@ -162,6 +162,8 @@ static bool scan_record(bdb_splitter *splitter, bdb_scan *scan, bdb_record *reco
     if (splitter->metric.len)
         bdb_buf_add(text, splitter->metric.data, splitter->metric.len - 1);
     bdb_buf_puts(text, "}}");
+    if (splitter->metric.len > LONGEST_KEPT && !splitter->metric.failed)
+        bdb_buf_release(&splitter->metric);
     record->case_text = bdb_buf_view(text);
     record->metric_length = text->len - head_length;
     record->case_hash = bdb_hash(record->case_text, 0);

@@ -6,6 +6,7 @@
 
 /* Past this size the cache starts afresh, so memory does not grow with the input. */
 #define LARGEST ((size_t)24 << 20)
+#define LONGEST_KEPT ((size_t)1 << 20)
 
 /* Most of a case comes before its metric, and is kept once for all the metrics that follow it. */
 typedef struct case_head {
@@ -31,11 +32,17 @@ static case_head *find_head(bdb_case_cache *cache, bdb_str text)
     return cache->last = entry ? entry->pointer : NULL;
 }
 
-static bool find_row(bdb_store *store, bdb_str json, int64_t *id, bdb_error *err)
+static bool find_row(bdb_case_cache *cache, bdb_store *store, bdb_str text, int64_t *id,
+                     bdb_error *err)
 {
-    int64_t hash = (int64_t)bdb_hash(json, 0);
+    bdb_buf_cut(&cache->minified, 0);
+    bdb_minify(&cache->minified, text);
 
-    if (!bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_case, "is", hash, json), id, 1,
+    bdb_str json = bdb_buf_view(&cache->minified);
+    int64_t hash = (int64_t)bdb_hash(json, 0);
+    *id = 0;
+    if (!bdb_buf_check(&cache->minified, err) ||
+        !bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_find_case, "is", hash, json), id, 1,
                       err))
         return false;
     if (*id)
@@ -49,21 +56,20 @@ static bool find_row(bdb_store *store, bdb_str json, int64_t *id, bdb_error *err
 bool bdb_case_id(bdb_case_cache *cache, bdb_store *store, const bdb_record *record, int64_t *id,
                  bdb_error *err)
 {
-    if (cache->arena.held > LARGEST)
+    bool is_long = record->case_text.len > LONGEST_KEPT;
+
+    if (is_long || cache->arena.held > LARGEST)
         bdb_case_cache_release(cache);
+    if (is_long)
+        return find_row(cache, store, record->case_text, id, err);
 
     case_head *head = find_head(cache, bdb_case_head(record));
     bdb_entry *entry =
         head ? bdb_map_put(&head->metrics, &cache->arena, bdb_case_metric(record)) : NULL;
     if (!entry)
         return bdb_no_memory(err);
-    if (!entry->number) {
-        bdb_buf_cut(&cache->minified, 0);
-        bdb_minify(&cache->minified, record->case_text);
-        if (!bdb_buf_check(&cache->minified, err) ||
-            !find_row(store, bdb_buf_view(&cache->minified), &entry->number, err))
-            return false;
-    }
+    if (!entry->number && !find_row(cache, store, record->case_text, &entry->number, err))
+        return false;
     *id = entry->number;
     return true;
 }

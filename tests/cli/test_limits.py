@@ -4,7 +4,9 @@ import gzip
 import json
 import re
 import resource
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from support import BENCHDB, ROOT, Project, result
@@ -14,11 +16,10 @@ MIB = 1 << 20
 RECORD = json.dumps(result()).encode()
 
 
-def refusal(project, *args, stdin=b"", code=2):
-    """Within 1 GB of address space, unless the sanitizer needs its terabytes."""
-    project.write("../defaults.json", "{}")
-    limit = resource.getrlimit(resource.RLIMIT_AS) if SANITIZED else (10**9, 10**9)
-    done = subprocess.run(
+def confined(project, *args, stdin=b"", space=10**9):
+    """Within so much address space, unless the sanitizer needs its terabytes."""
+    limit = resource.getrlimit(resource.RLIMIT_AS) if SANITIZED else (space, space)
+    return subprocess.run(
         [BENCHDB, *args],
         cwd=project.path,
         env=project.env,
@@ -26,6 +27,11 @@ def refusal(project, *args, stdin=b"", code=2):
         capture_output=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit),
     )
+
+
+def refusal(project, *args, stdin=b"", code=2):
+    project.write("../defaults.json", "{}")
+    done = confined(project, *args, stdin=stdin)
     assert done.returncode == code, done.stderr
     assert project.export("--config", "../defaults.json") == []
     return done.stderr.decode()
@@ -71,6 +77,27 @@ def test_a_record_past_a_limit_by_every_way(origin, tmp_path, limit):
 def test_a_record_at_the_limits_is_taken(project):
     project.write("in.json", nested(200) + samples(1_000_000))
     assert project.json("ingest", "in.json")["stored"] == 2
+
+
+def test_a_file_is_streamed_however_late_its_first_values_come(project):
+    record = {"dependencies": {"lock": {"text": "x" * 100_000}}} | result()
+    project.write("in.json", (json.dumps(record) + "\n") * 700)
+    done = confined(project, "ingest", "in.json", "--format", "json", space=300 * MIB)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["stored"] == 700
+
+
+@pytest.mark.parametrize("part", ["benchmark", "metric"])
+def test_a_case_of_millions_of_values_is_stored_without_being_parsed(project, part):
+    record = result()
+    record[part] = record[part] | {"extra_info": {"trace": [1] * 4_000_000}}
+    project.write("in.json", (json.dumps(record) + "\n") * 2)
+    done = confined(project, "ingest", "in.json", "--db", "own.db", space=300 * MIB)
+    assert done.returncode == 0, done.stderr
+    with closing(sqlite3.connect(project.path / "own.db")) as db:
+        (case,) = [json.loads(text) for (text,) in db.execute("SELECT json FROM cases")]
+        assert db.execute("SELECT count(*) FROM points").fetchone() == (2,)
+    assert case[part]["extra_info"] == record[part]["extra_info"]
 
 
 def test_inflation(project):

@@ -110,6 +110,12 @@ def test_random_doubles_survive_across_read_buffers(project):
         ({"metric": {"name": "x", "values": [1]}}, "metric.benchmark_values: missing"),
         ({"metric": 3}, "metric: expected an object, found 3"),
         (result() | {"model": "parse"}, 'model: expected an object, found "parse"'),
+        (result() | {"model": {"name": [1]}}, "model.name: expected a string, found an array"),
+        (result(metric={"a": 1}), "metric.name: expected a string, found an object"),
+        (
+            '{"model": {"name": "a", "\\u006Eame": true}, "metric": {"name": "x"}}',
+            "model.name: expected a string, found true or false",
+        ),
         (result(job_id=-1), "job_id: expected a whole number of 0 or more, found -1"),
         (result(timestamp="soon"), 'timestamp: expected seconds since 1970, found "soon"'),
         (result(runners=["a"]), "runners: expected an array of objects"),
