@@ -133,10 +133,11 @@ def ingest(b: Bench) -> None:
         source.unlink()
 
 
-# Bytes of dependencies, bytes of numbers in extra_info, and records.
+# Bytes of numbers in dependencies, the same in extra_info, and records.
 LONG = {
     "2,000 with 100 KB of dependencies": (100_000, 0, 2000),
     "3 with 15 MB of extra_info": (0, 15_000_000, 3),
+    "3 with 15 MB of dependencies": (15_000_000, 0, 3),
 }
 
 
@@ -165,7 +166,9 @@ def memory(b: Bench) -> None:
         remove(database)
         with source.open("w") as text:
             for n in range(count):
-                text.write('{"dependencies": {"lock": "' + "x" * dependencies + '"}, "metric": ')
+                text.write('{"dependencies": {"lock": {"extra_info": {"a": [')
+                text.writelines(["1, " * 1000] * (dependencies // 3000))
+                text.write('1]}}}, "metric": ')
                 text.write(f'{{"name": "m{n}", "benchmark_values": [1], "extra_info": {{"a": [')
                 text.writelines(["1, " * 1000] * (trace // 3000))
                 text.write("1]}}}\n")

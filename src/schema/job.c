@@ -100,10 +100,67 @@ void bdb_job_write_extras(const bdb_job *job, bdb_buf *out)
         bdb_buf_cut(out, start);
 }
 
+static bdb_str first_host(bdb_str runners)
+{
+    bdb_scan scan = bdb_scan_of(runners);
+    bdb_str runner = runners;
+
+    if (*runners.ptr == '[' &&
+        !(bdb_scan_element(&scan, &(bool){ true }) && bdb_scan_value(&scan, 0, &runner)))
+        return (bdb_str){ 0 };
+    return bdb_scan_get(bdb_scan_get(runner, "extra_info"), "hostname");
+}
+
+/* Appends the object with only what is read from it: its scalars, those of `benchdb`, and a `node`
+ * for `runners`. The rest may be millions of values, and cJSON takes 64 bytes for each. */
+static bool abridge(bdb_str object, bool is_job, bdb_buf *out)
+{
+    bdb_scan scan = bdb_scan_of(object);
+    bdb_str key, value;
+    const char *opening = "\"";
+
+    if (bdb_scan_peek(&scan) != '{')
+        return false;
+    bdb_buf_char(out, '{');
+    for (bool first = true;
+         bdb_scan_member(&scan, &first, &key) && bdb_scan_value(&scan, 0, &value);) {
+        bool is_extras = is_job && *value.ptr == '{' && bdb_str_equal(key, BDB_STR("benchdb"));
+
+        if (is_job && bdb_str_equal(key, BDB_STR("runners"))) {
+            key = BDB_STR("node");
+            value = first_host(value);
+        }
+        if (!is_extras && (!value.len || *value.ptr == '{' || *value.ptr == '['))
+            continue;
+        bdb_buf_puts(out, opening);
+        bdb_buf_str(out, key);
+        bdb_buf_puts(out, "\":");
+        if (is_extras)
+            abridge(value, false, out);
+        else
+            bdb_buf_str(out, value);
+        opening = ",\"";
+    }
+    bdb_buf_char(out, '}');
+    return !scan.problem;
+}
+
+static cJSON *parse_job(bdb_str text, bdb_error *err)
+{
+    bdb_buf brief = { 0 };
+    cJSON *root = NULL;
+
+    if (!abridge(text, true, &brief))
+        root = bdb_json_parse_again(text, err); /* which says how it is damaged */
+    else if (bdb_buf_check(&brief, err))
+        root = bdb_json_parse_again(bdb_buf_view(&brief), err);
+    bdb_buf_release(&brief);
+    return root;
+}
+
 bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err)
 {
-    cJSON *root = bdb_json_parse_again(text, err);
-    const cJSON *runner = bdb_json_get(root, "runners");
+    cJSON *root = parse_job(text, err);
 
     if (!root)
         return false;
@@ -115,10 +172,7 @@ bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err)
         .workflow_id = id_at(root, "workflow_id", "servicelab_experiment_id"),
         .job_id = id_at(root, "job_id", "servicelab_trial_id"),
         .attempt = id_at(root, "run_attempt", NULL),
-        .runners = bdb_arena_copy(arena, bdb_scan_get(text, "runners")),
-        .dependencies = bdb_arena_copy(arena, bdb_scan_get(text, "dependencies")),
-        .node = text_at(runner && cJSON_IsArray(runner) ? runner->child : runner,
-                        "extra_info.hostname", arena),
+        .node = text_at(root, "node", arena),
     };
     read_extras(bdb_json_get(root, "benchdb"), arena, job);
     job->local |= bdb_same(job->name, BDB_LOCAL_NAME);

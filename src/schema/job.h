@@ -45,7 +45,8 @@ typedef struct {
     uint64_t part;
 } bdb_job;
 
-/* Reads the object that holds a record's job fields. */
+/* Reads the object that holds a record's job fields, but for `runners` and `dependencies`, which
+ * may be long. */
 bool bdb_job_read(bdb_str text, bdb_arena *arena, bdb_job *job, bdb_error *err);
 
 /* Appends the `benchdb` object; nothing if it would be empty. */

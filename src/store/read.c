@@ -1,5 +1,6 @@
 #include "store/read.h"
 
+#include "schema/scan.h"
 #include "store/db.h"
 
 #include <inttypes.h>
@@ -70,8 +71,13 @@ bool bdb_store_job(bdb_store *store, int64_t run, bdb_arena *arena, bdb_job *job
     bool ok = read_part(store, bdb_sql_run_job, run, &text, NULL, err) &&
               bdb_job_read(bdb_buf_view(&text), arena, job, err);
 
+    if (ok) {
+        job->runners = bdb_arena_copy(arena, bdb_scan_get(bdb_buf_view(&text), "runners"));
+        job->dependencies =
+            bdb_arena_copy(arena, bdb_scan_get(bdb_buf_view(&text), "dependencies"));
+    }
     bdb_buf_release(&text);
-    return ok;
+    return ok && bdb_arena_check(arena, err);
 }
 
 bool bdb_store_run_time(bdb_store *store, int64_t run, int64_t *time, bdb_error *err)

@@ -164,7 +164,9 @@ static open_run *find_run(bdb_writer *writer, const bdb_record *record, bdb_erro
         return NULL;
 
     bdb_str text = bdb_buf_view(&writer->last_job.text);
-    bdb_entry *entry = bdb_map_put(&writer->jobs, &writer->run_arena, text);
+    bdb_entry unkept = { 0 };
+    bdb_entry *entry =
+        text.len > RUN_CACHE ? &unkept : bdb_map_put(&writer->jobs, &writer->run_arena, text);
     bdb_str json = entry && !entry->pointer ? minify(writer, text) : text;
     if (!entry || writer->minified.failed) {
         bdb_no_memory(err);

@@ -100,6 +100,19 @@ def test_a_case_of_millions_of_values_is_stored_without_being_parsed(project, pa
     assert case[part]["extra_info"] == record[part]["extra_info"]
 
 
+@pytest.mark.parametrize("part", ["dependencies", "runners", "benchdb"])
+def test_a_job_of_millions_of_values_is_stored_without_being_parsed(project, part):
+    long = {"extra_info": {"trace": [1] * 4_000_000, "hostname": "n7"}}
+    record = result(head_branch="topic", **{part: [long] if part == "runners" else {"a": long}})
+    project.write("in.json", json.dumps(record))
+    done = confined(project, "ingest", "in.json", "--db", "own.db", space=300 * MIB)
+    assert done.returncode == 0, done.stderr
+    node = ["--node", "n7"] if part == "runners" else []
+    done = confined(project, "export", "--db", "own.db", "--branch", "topic", *node)
+    stored = json.loads(done.stdout)[part]
+    assert stored[0 if part == "runners" else "a"] == long
+
+
 def test_inflation(project):
     project.write("in.gz", repeated(b"", RECORD + b" " * 5000, 4000))
     assert "limit of 200 times its size" in refusal(project, "ingest", "in.gz")
