@@ -3,10 +3,6 @@
 #include "query/workspace.h"
 #include "schema/number.h"
 
-#include <time.h>
-
-#define EARLIEST 86400 /* a smaller number is an age without its unit, not seconds since 1970 */
-
 static bdb_workspace workspace_of(bdb_cli *cli)
 {
     return (bdb_workspace){ bdb_cli_value(cli, "db"), bdb_cli_value(cli, "config"), &cli->arena,
@@ -74,14 +70,9 @@ bool bdb_cli_open_catalog(bdb_cli *cli, bdb_catalog *catalog, bdb_error *err)
 bool bdb_cli_time(const bdb_cli *cli, const char *name, int64_t *when, bdb_error *err)
 {
     bdb_str text = bdb_str_of(bdb_cli_value(cli, name));
-    const char *last = text.len ? text.ptr + text.len - 1 : "";
-    int64_t period = *last == 'h' ? 3600 : *last == 'd' ? 86400 : *last == 'w' ? 7 * 86400 : 0;
-    uint64_t count;
 
     *when = 0;
-    if (period && bdb_parse_u64((bdb_str){ text.ptr, text.len - 1 }, &count) && count < INT32_MAX)
-        *when = time(NULL) - (int64_t)count * period;
-    else if (text.len && (!bdb_time_parse(text, when) || (*when > 0 && *when < EARLIEST)))
+    if (text.len && !bdb_age_or_time_parse(text, when))
         return bdb_fail(err, BDB_USAGE,
                         "--%s: expected an age with its unit (12h, 30d, 8w) or a date, found '%s'",
                         name, text.ptr);

@@ -9,6 +9,7 @@
 
 /* As seconds this is the year 5138, and as milliseconds 1973: the two cannot be confused. */
 #define LAST_SECOND 1e11
+#define DAY 86400
 
 bdb_numeral bdb_number_text(double value)
 {
@@ -146,6 +147,20 @@ bool bdb_time_parse(bdb_str text, int64_t *seconds)
         return false;
     *seconds = (int64_t)count;
     return true;
+}
+
+bool bdb_age_or_time_parse(bdb_str text, int64_t *seconds)
+{
+    const char *last = text.len ? text.ptr + text.len - 1 : "";
+    int64_t period = *last == 'h' ? 3600 : *last == 'd' ? DAY : *last == 'w' ? 7 * DAY : 0;
+    uint64_t count;
+
+    if (period && bdb_parse_u64((bdb_str){ text.ptr, text.len - 1 }, &count) && count < INT32_MAX) {
+        *seconds = time(NULL) - (int64_t)count * period;
+        return true;
+    }
+    /* A small number is an age without its unit, not seconds since 1970. */
+    return bdb_time_parse(text, seconds) && (*seconds == 0 || *seconds >= DAY);
 }
 
 bdb_numeral bdb_time_text(int64_t seconds)

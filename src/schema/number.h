@@ -27,6 +27,9 @@ size_t bdb_number_span(const char *text);
  * (UTC unless it has an offset). */
 bool bdb_time_parse(bdb_str text, int64_t *seconds);
 
+/* The same, or so long before now: 12h, 30d, 8w. */
+bool bdb_age_or_time_parse(bdb_str text, int64_t *seconds);
+
 /* As 2025-01-31T23:59:00Z. */
 bdb_numeral bdb_time_text(int64_t seconds);
 

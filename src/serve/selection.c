@@ -55,9 +55,10 @@ bool bdb_visit_select(bdb_visit *visit, bdb_catalog *catalog, bdb_picks *picks, 
 
     if (!config)
         return bdb_no_memory(err);
-    if (since && !bdb_time_parse(bdb_str_of(since), &filter.since))
-        return bdb_fail(err, BDB_USAGE,
-                        "since: expected seconds since 1970 or an ISO date, found '%.100s'", since);
+    if (since && !bdb_age_or_time_parse(bdb_str_of(since), &filter.since))
+        return bdb_fail(
+            err, BDB_USAGE,
+            "since: expected an age with its unit (12h, 30d, 8w) or a date, found '%.100s'", since);
     /* Without git, so that no client's text reaches it, and the answer is the database's alone. */
     return bdb_dashboard_copy_config(&visit->options->rules, visit->arena, config, err) &&
            bdb_store_begin_read(visit->store, err) &&
