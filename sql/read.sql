@@ -23,5 +23,8 @@ FROM points WHERE id BETWEEN ?1 AND ?2;
 SELECT p.id, case_id, value, delay, spelling, samples, values_text, time_text, json
 FROM points p LEFT JOIN cases c ON c.id = case_id WHERE p.id BETWEEN ?1 AND ?2;
 
+-- name: count_commits
+SELECT count(*) FROM commits;
+
 -- name: parent_of
 SELECT parent FROM commits WHERE sha = ?1;

@@ -7,13 +7,16 @@ bool bdb_snapshot_take(bdb_store *store, bdb_snapshot *snapshot, bdb_error *err)
     bdb_arena scratch = { 0 };
     bdb_run *runs;
     size_t count;
+    int64_t parents = 0; /* they order the commits, and arrive apart from the runs */
 
     *snapshot = (bdb_snapshot){ 0 };
     if (!bdb_store_begin_read(store, err))
         return false;
     snapshot->store = store;
 
-    bool ok = bdb_store_runs(store, &scratch, &runs, &count, err);
+    bool ok = bdb_store_count_parents(store, &parents, err) &&
+              bdb_store_runs(store, &scratch, &runs, &count, err);
+    snapshot->version = (uint64_t)parents;
     for (size_t i = 0; ok && i < count; i++) {
         int64_t marks[] = { runs[i].id, runs[i].last_time, (int64_t)runs[i].points };
 

@@ -174,6 +174,11 @@ double bdb_point_sample(const bdb_point *point, size_t index)
     return sample;
 }
 
+bool bdb_store_count_parents(bdb_store *store, int64_t *count, bdb_error *err)
+{
+    return bdb_db_fetch(store, bdb_db_start(store, err, bdb_sql_count_commits, ""), count, 1, err);
+}
+
 bool bdb_store_parent(bdb_store *store, const char *sha, bdb_arena *arena, const char **parent,
                       bdb_error *err)
 {

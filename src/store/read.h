@@ -77,6 +77,7 @@ double bdb_point_sample(const bdb_point *point, size_t index);
 /* The commit's first parent; "" if it is not known. */
 bool bdb_store_parent(bdb_store *store, const char *sha, bdb_arena *arena, const char **parent,
                       bdb_error *err);
+bool bdb_store_count_parents(bdb_store *store, int64_t *count, bdb_error *err);
 
 /* Gives each point of the span as the v3 line that it came from, newline included. */
 typedef bool bdb_line_visitor(void *user, const bdb_point *point, bdb_str line, bdb_error *err);

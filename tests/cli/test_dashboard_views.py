@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import boards
 import pytest
 from boards import EVIL, EVIL_BRANCH, EVIL_NODE
-from servers import Served
+from servers import SECRET, Served
 from support import ROOT, Project, history, job, noisy_run, result, sha
 
 MAIN = {"repo": "example/project", "branch": "main"}
@@ -265,6 +265,20 @@ def test_views_follow_uploads_and_other_writers(project):
         assert all(reader.result() for reader in readers)
         assert view(server, "overview")["commits"] == 4
         assert len(view(server, "fleet")["nodes"]) == 4
+
+
+def test_views_follow_ancestry_that_comes_after_its_runs(project):
+    def order():
+        return [commit[0] for commit in series(server, "parse")["history"]["commits"]]
+
+    with Served(project) as server:
+        late = noisy_run(1, {"parse": 10}, timestamp=1_800_000_000)
+        server.post(noisy_run(0, {"parse": 10}) + late + noisy_run(2, {"parse": 10}))
+        server.post(noisy_run(3, {"parse": 10}, timestamp=1_900_000_000))
+        assert order() == [sha(i)[:12] for i in (0, 2, 1, 3)]
+        chains = json.dumps({"chains": [[sha(i) for i in (3, 2, 1, 0)]]})
+        assert server.ask("/api/v1/ancestry", chains, token=SECRET).status == 200
+        assert order() == [sha(i)[:12] for i in range(4)]
 
 
 def test_a_series_may_be_had_as_its_overview_saw_it(project):
