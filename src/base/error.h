@@ -5,6 +5,8 @@
 
 #define BDB_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define BDB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* Just past the last item. An empty array may be NULL, to which C does not let even 0 be added. */
+#define BDB_END(items, count) ((count) ? (items) + (count) : (items))
 
 typedef enum {
     BDB_OK,

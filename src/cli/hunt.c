@@ -33,7 +33,8 @@ static bool take_cause(bdb_hunt *hunt, const bdb_changes *changes, const bdb_cau
     bool is_named = bdb_same(entry, cause->id) || bdb_same_commit(entry, columns[cause->at].sha);
     bdb_arena *arena = hunt->work.lab.arena;
 
-    for (const bdb_shift *shift = cause->shifts; shift < cause->shifts + cause->count; shift++) {
+    for (const bdb_shift *shift = cause->shifts; shift != BDB_END(cause->shifts, cause->count);
+         shift++) {
         if (!is_named && !bdb_same(entry, shift->line->series->id))
             continue;
         bdb_strings_add(&hunt->likely, arena, as_pattern(shift->line->series->what->name, arena));
@@ -146,8 +147,8 @@ static const char *key_of(const bdb_hunt *hunt, const char *occasion)
 
     for (size_t i = 0; i < BDB_COUNT(parts); i++)
         hash = bdb_hash(bdb_str_of(parts[i]), hash);
-    for (const bdb_fact *option = cli->given.items; option < cli->given.items + cli->given.count;
-         option++)
+    for (const bdb_fact *option = cli->given.items;
+         option != BDB_END(cli->given.items, cli->given.count); option++)
         if (bdb_is_one_of(option->key, "build pin prepare filter name shell config input-format"))
             hash = bdb_hash(bdb_str_of(option->value), bdb_hash(bdb_str_of(option->key), hash));
     return bdb_arena_printf(lab->arena, "%016" PRIx64, hash);
@@ -166,8 +167,8 @@ static void open_notebook(bdb_hunt *hunt, const char *name, const char *occasion
     notebook->folder = hunt->work.lab.yard.here;
     notebook->command = hunt->work.lab.recipe.command;
     notebook->options = (bdb_facts){ 0 };
-    for (const bdb_fact *option = cli->given.items; option < cli->given.items + cli->given.count;
-         option++)
+    for (const bdb_fact *option = cli->given.items;
+         option != BDB_END(cli->given.items, cli->given.count); option++)
         if (!bdb_is_one_of(option->key, "-- good bad continue format quiet"))
             bdb_facts_add(&notebook->options, &cli->arena, option->key, option->value);
     bdb_facts_add(&notebook->options, &cli->arena, "good", hunt->good);

@@ -75,7 +75,8 @@ static bool add_setting(const bdb_suites *suites, const char *option, const char
 {
     bool wanted = false;
 
-    for (const bdb_suite *suite = suites->items; suite < suites->items + suites->count; suite++) {
+    for (const bdb_suite *suite = suites->items; suite != BDB_END(suites->items, suites->count);
+         suite++) {
         const char *own = bdb_suite_assignment(suite, assignment);
         bdb_strings items;
 

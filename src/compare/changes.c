@@ -76,7 +76,8 @@ static void find_recoveries(bdb_changes *changes, bdb_arena *arena)
     for (size_t c = changes->count; next && c--;) {
         bdb_cause *cause = &changes->causes[c];
 
-        for (bdb_shift *shift = cause->shifts; shift < cause->shifts + cause->count; shift++) {
+        for (bdb_shift *shift = cause->shifts; shift != BDB_END(cause->shifts, cause->count);
+             shift++) {
             const bdb_shift **later = &next[shift->line - evidence->lines];
 
             if (*later &&

@@ -139,7 +139,7 @@ static placed place(const family *f, placed p, const char *key, bool tied)
 {
     p.axis = bdb_key_leaf(key);
     p.label = "";
-    for (const setting *s = f->settings; s < f->settings + f->setting_count; s++) {
+    for (const setting *s = f->settings; s != BDB_END(f->settings, f->setting_count); s++) {
         const char *value = bdb_facts_get(&p.member->facts, s->key);
 
         if (s->key == key || !value)
@@ -186,12 +186,12 @@ static void draw_along(family *f, const char *key, placed *points)
     size_t drawn_before = f->drawn.count;
     size_t least = bdb_is_one_of(bdb_key_leaf(key), SHORT_AXES) ? 2 : LEAST_POINTS, count = 0;
 
-    for (const member *m = f->members; m < f->members + f->count; m++)
+    for (const member *m = f->members; m != BDB_END(f->members, f->count); m++)
         if (!isnan(number_of(m, key)))
             points[count++] = (placed){ .x = number_of(m, key), .member = m };
     for (int tied = 1; tied >= 0; tied--) {
         bdb_sort(points, count, sizeof *points, by_x);
-        for (setting *s = f->settings; s < f->settings + f->setting_count; s++) {
+        for (setting *s = f->settings; s != BDB_END(f->settings, f->setting_count); s++) {
             s->equals = s->follows = follows(points, count, s->key);
             for (size_t i = 0; s->equals && i < count; i++)
                 s->equals = number_of(points[i].member, s->key) == points[i].x;

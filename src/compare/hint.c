@@ -114,7 +114,7 @@ const char *bdb_hint_interleave(const bdb_verdict *verdict)
     if (comparison->is_paired || comparison->ci || bdb_is_empty(comparison->baseline.sha) ||
         comparison->baseline.commits >= BDB_DRIFT_COMMITS)
         return NULL;
-    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+    for (const bdb_row *row = verdict->rows; row != BDB_END(verdict->rows, verdict->count); row++) {
         const bdb_series *series = row->line->series;
         bdb_quantity quantity = series->what->measure->quantity;
 

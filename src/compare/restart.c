@@ -57,7 +57,7 @@ const bdb_evidence *bdb_restart_levels(const bdb_evidence *evidence,
     bdb_evidence *copy = NULL;
 
     for (const bdb_acceptance *file = accepted->items;
-         file && file < accepted->items + accepted->count; file++) {
+         file && file != BDB_END(accepted->items, accepted->count); file++) {
         if (!file->merged_at || isnan(file->up_to))
             continue;
         if (!copy) {
@@ -69,7 +69,7 @@ const bdb_evidence *bdb_restart_levels(const bdb_evidence *evidence,
             for (size_t i = 0; i < evidence->count; i++)
                 copy->lines[i] = evidence->lines[i];
         }
-        for (bdb_line *line = copy->lines; line < copy->lines + copy->count; line++)
+        for (bdb_line *line = copy->lines; line != BDB_END(copy->lines, copy->count); line++)
             if (line->history.count && bdb_acceptance_names(file, line->series) &&
                 !restart(line, copy->width, file, arena))
                 return NULL;

@@ -74,7 +74,8 @@ static bdb_gate_result result_of_pairs(const bdb_line *line, const bdb_rule *rul
 /* Each command is timed by itself, so outside CI the others are not missed. */
 static void excuse_untimed(const bdb_evidence *evidence)
 {
-    for (bdb_line *line = evidence->lines; line < evidence->lines + evidence->count; line++)
+    for (bdb_line *line = evidence->lines; line != BDB_END(evidence->lines, evidence->count);
+         line++)
         line->expected &= !line->series->what->is_timed;
 }
 
@@ -210,8 +211,8 @@ static void conclude(bdb_verdict *verdict, bdb_arena *arena)
 static void list_acceptances(const bdb_acceptances *accepted, bdb_arena *arena,
                              bdb_verdict *verdict)
 {
-    for (const bdb_acceptance *file = accepted->items; file < accepted->items + accepted->count;
-         file++)
+    for (const bdb_acceptance *file = accepted->items;
+         file != BDB_END(accepted->items, accepted->count); file++)
         if (!file->is_merged)
             add_line(&verdict->notes, arena,
                      bdb_arena_printf(arena, "for review: %s lets \"%s\" be %s%s%s: %s", file->name,

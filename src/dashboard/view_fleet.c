@@ -173,7 +173,7 @@ static void emit_curve(bdb_buf *out, const bdb_fleet *fleet, const bdb_fleet_nod
     bdb_emit_open(out, NULL, '{');
     bdb_emit_string(out, "label", curve->label);
     bdb_emit_open(out, "points", '[');
-    for (const bdb_curve_point *p = curve->points; p < curve->points + curve->count; p++) {
+    for (const bdb_curve_point *p = curve->points; p != BDB_END(curve->points, curve->count); p++) {
         double factor = bdb_unit_factor(bdb_series_unit(p->series), bdb_series_unit(like));
         size_t count = bdb_class_values(fleet, bdb_node_class(node), p->series, work);
 
@@ -209,8 +209,8 @@ bool bdb_view_curves(bdb_viewing *visit, bdb_error *err)
     if (!bdb_arena_check(visit->arena, err))
         return false;
     bdb_emit_open(out, "charts", '[');
-    for (const bdb_chart *chart = charts.items; chart && chart < charts.items + charts.count;
-         chart++) {
+    for (const bdb_chart *chart = charts.items;
+         chart && chart != BDB_END(charts.items, charts.count); chart++) {
         const bdb_series *last = chart->curves->points[chart->curves->count - 1].series;
 
         bdb_emit_open(out, NULL, '{');

@@ -140,7 +140,7 @@ void bdb_emit_node(bdb_buf *out, const bdb_fleet_node *node, const bdb_reference
     bdb_emit_facts(out, "usual", &peers->inventory);
     bdb_emit_string(out, "runners", node->runners);
     bdb_emit_open(out, "rows", '[');
-    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+    for (const bdb_row *row = verdict->rows; row != BDB_END(verdict->rows, verdict->count); row++) {
         open_row(out, row, arena);
         bdb_emit_rough(out, "limit", bdb_change(row->baseline, row->limit));
         bdb_emit_close(out, '}');

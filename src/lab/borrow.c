@@ -192,7 +192,8 @@ bool bdb_borrow_for_build(bdb_borrower *borrower, const bdb_tree *tree, bdb_erro
     for (size_t i = 0; i < borrower->pins.count; i++)
         if (!bdb_mirror_path(borrower->yard->root, tree->top, borrower->pins.items[i], err))
             return false;
-    for (bdb_named_file *file = borrower->files; file < borrower->files + borrower->count; file++) {
+    for (bdb_named_file *file = borrower->files; file != BDB_END(borrower->files, borrower->count);
+         file++) {
         if (file->is_for_build && is_absent(borrower, tree, file) &&
             !borrow(borrower, tree, file, err))
             return false;
@@ -203,11 +204,11 @@ bool bdb_borrow_for_build(bdb_borrower *borrower, const bdb_tree *tree, bdb_erro
 
 bool bdb_borrow_for_run(bdb_borrower *borrower, const bdb_tree *tree, bdb_error *err)
 {
-    bdb_named_file *end = borrower->files + borrower->count;
+    bdb_named_file *end = BDB_END(borrower->files, borrower->count);
 
-    for (bdb_named_file *file = borrower->files; file < end; file++)
+    for (bdb_named_file *file = borrower->files; file != end; file++)
         file->is_built |= file->was_absent && !is_absent(borrower, tree, file);
-    for (const bdb_named_file *file = borrower->files; file < end; file++)
+    for (const bdb_named_file *file = borrower->files; file != end; file++)
         if (is_absent(borrower, tree, file) && !borrow(borrower, tree, file, err))
             return false;
     return true;

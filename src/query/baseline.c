@@ -24,7 +24,8 @@ static bool fork_point_by_store(bdb_catalog *catalog, const bdb_job *job, bdb_ba
 
     if (!bdb_chain_of(catalog, job->sha, &own, err))
         return false;
-    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+    for (const bdb_run *run = catalog->runs; run != BDB_END(catalog->runs, catalog->run_count);
+         run++) {
         long depth = bdb_same(run->branch, baseline->name) && !(run->flags & BDB_RUN_PROPOSAL)
                          ? bdb_chain_depth(&own, run->sha)
                          : -1;
@@ -221,7 +222,8 @@ static bool deepen_if_needed(bdb_catalog *catalog, const bdb_job *job, bdb_basel
 
     if (!catalog->origin || !*baseline->anchor || baseline->chain.complete)
         return true;
-    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+    for (const bdb_run *run = catalog->runs; run != BDB_END(catalog->runs, catalog->run_count);
+         run++) {
         bool is_later = true;
 
         if (run->flags || !bdb_same(run->repo, job->repo))

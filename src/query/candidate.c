@@ -14,7 +14,8 @@ static const bdb_run *newest_with(const bdb_catalog *catalog, const char *branch
 {
     const bdb_run *best = NULL, *second_best = NULL;
 
-    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+    for (const bdb_run *run = catalog->runs; run != BDB_END(catalog->runs, catalog->run_count);
+         run++) {
         if ((run->flags & BDB_RUN_LAB) || (branch && !bdb_same(run->branch, branch)) ||
             (sha && !bdb_same_commit(run->sha, sha)))
             continue;

@@ -39,8 +39,8 @@ static const bdb_case *common_case(const loader *l, const bdb_case *own)
     for (size_t i = 0; i < own->facts.count; i++)
         indexed |=
             bdb_is_one_of(bdb_key_leaf(own->facts.items[i].key), DEVICE_KEYS " device index");
-    for (const bdb_fact *fact = own->facts.items; fact < own->facts.items + own->facts.count;
-         fact++)
+    for (const bdb_fact *fact = own->facts.items;
+         fact != BDB_END(own->facts.items, own->facts.count); fact++)
         if (!indexed || !bdb_is_one_of(bdb_key_leaf(fact->key), ADDRESS_KEYS))
             bdb_facts_add(&common->facts, arena, fact->key, fact->value);
     if (*l->device && !bdb_facts_get(&own->facts, "benchmark.extra_info.gpu"))

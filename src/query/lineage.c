@@ -52,7 +52,8 @@ static void collect(bdb_catalog *catalog, const bdb_lineage_request *request, bd
 {
     bdb_map first_runs = { 0 };
 
-    for (const bdb_run *run = catalog->runs; run < catalog->runs + catalog->run_count; run++) {
+    for (const bdb_run *run = catalog->runs; run != BDB_END(catalog->runs, catalog->run_count);
+         run++) {
         long depth = request->chain ? bdb_chain_depth(request->chain, run->sha) : -1;
         bool placed = depth >= 0;
 

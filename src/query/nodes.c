@@ -67,7 +67,7 @@ static void note_standing(const bdb_verdict *verdict, bdb_arena *arena, bdb_stan
                                 .outcome = verdict->outcome,
                                 .peers = verdict->comparison->baseline.runs,
                                 .worst = "" };
-    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+    for (const bdb_row *row = verdict->rows; row != BDB_END(verdict->rows, verdict->count); row++) {
         bool is_out = row->status != BDB_SAME && row->status != BDB_NEW &&
                       !isnan(row->candidate + row->baseline);
         bdb_outlier *outlier =
@@ -121,7 +121,8 @@ size_t bdb_class_values(const bdb_fleet *fleet, const char *class, const bdb_ser
 {
     size_t count = 0;
 
-    for (const bdb_fleet_node *node = fleet->nodes; node < fleet->nodes + fleet->node_count; node++)
+    for (const bdb_fleet_node *node = fleet->nodes;
+         node != BDB_END(fleet->nodes, fleet->node_count); node++)
         if (!isnan(values[count] = bdb_node_value(node, check)) &&
             bdb_same(bdb_node_class(node), class))
             count++;

@@ -80,7 +80,7 @@ static void write_cause(bdb_page *page, const bdb_cause *cause, const bdb_column
     bdb_page_heading(page, BDB_BOLD, describe(page->arena, cause, columns));
     for (size_t i = 0; i < cause->environment.count; i++)
         bdb_page_field(page, "also then", cause->environment.items[i]);
-    for (const bdb_shift *shift = cause->shifts; shift < cause->shifts + shown; shift++) {
+    for (const bdb_shift *shift = cause->shifts; shift != BDB_END(cause->shifts, shown); shift++) {
         const bdb_unit *unit = bdb_series_unit(shift->line->series);
 
         bdb_grid_inked(&grid, bdb_status_ink(shift->status), bdb_status_name(shift->status));

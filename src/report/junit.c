@@ -51,7 +51,7 @@ void bdb_report_junit(bdb_page *page, const bdb_verdict *verdict)
     for (size_t i = 0; i < verdict->gaps.count; i++)
         write_case(&page->out, "", bdb_arena_printf(arena, "evidence %zu", i + 1), "error",
                    verdict->gaps.items[i]);
-    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+    for (const bdb_row *row = verdict->rows; row != BDB_END(verdict->rows, verdict->count); row++) {
         const bdb_series *series = row->line->series;
         const bdb_unit *unit = bdb_series_unit(series);
 

@@ -27,7 +27,7 @@ static void write_data(bdb_page *page, const bdb_timing *timings, size_t count)
     bdb_rows rows = { .page = page };
 
     bdb_rows_open(&rows, NULL);
-    for (const bdb_timing *timing = timings; timing < timings + count; timing++) {
+    for (const bdb_timing *timing = timings; timing != BDB_END(timings, count); timing++) {
         for (bdb_cost_kind kind = 0; kind < BDB_COST_COUNT; kind++) {
             const bdb_spread *spread = &timing->spreads[kind];
             const bdb_cost_name *cost = &bdb_cost_names[kind];

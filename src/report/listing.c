@@ -140,8 +140,8 @@ void bdb_report_history(bdb_page *page, const bdb_listing *listing)
         bdb_grid grid = { .page = page, .headings = headings };
 
         bdb_page_heading(page, BDB_BOLD, listed->series->name);
-        for (const bdb_listed_point *point = listed->points; point < listed->points + listed->count;
-             point++) {
+        for (const bdb_listed_point *point = listed->points;
+             point != BDB_END(listed->points, listed->count); point++) {
             bdb_grid_text(&grid, show_time(page->arena, point->time));
             bdb_grid_text(&grid, show_commit(page->arena, point->run));
             bdb_grid_text(&grid, point->run->branch);

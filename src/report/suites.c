@@ -87,8 +87,8 @@ static void write_inventory(bdb_page *page, const bdb_facts *inventory)
     bdb_grid grid = { .page = page, .headings = headings };
     const char *before = "";
 
-    for (const bdb_fact *fact = inventory->items; fact < inventory->items + inventory->count;
-         fact++) {
+    for (const bdb_fact *fact = inventory->items;
+         fact != BDB_END(inventory->items, inventory->count); fact++) {
         const char *part =
             bdb_arena_copy(page->arena, (bdb_str){ fact->key, strcspn(fact->key, "_") });
 

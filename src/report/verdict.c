@@ -36,7 +36,7 @@ static void write_rows(bdb_page *page, const bdb_verdict *verdict)
     bdb_rows rows = { .page = page };
 
     bdb_rows_open(&rows, "series");
-    for (const bdb_row *row = verdict->rows; row < verdict->rows + verdict->count; row++) {
+    for (const bdb_row *row = verdict->rows; row != BDB_END(verdict->rows, verdict->count); row++) {
         bdb_row_open(&rows);
         bdb_row_series(&rows, row->line->series);
         bdb_row_text(&rows, "status", bdb_status_name(row->status));

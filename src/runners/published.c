@@ -69,7 +69,7 @@ static bool meets(const bdb_case *what, const char *conditions)
         bool found = false;
 
         for (const bdb_fact *fact = what->facts.items;
-             !found && fact < what->facts.items + what->facts.count; fact++)
+             !found && fact != BDB_END(what->facts.items, what->facts.count); fact++)
             found = bdb_starts_with(fact->key, "benchmark.") &&
                     bdb_str_equal(key, bdb_str_of(strrchr(fact->key, '.') + 1)) &&
                     bdb_str_equal(value, bdb_str_of(fact->value));

@@ -57,7 +57,8 @@ bool bdb_get_ancestry(bdb_visit *visit, bdb_error *err)
 
     if (!bdb_visit_select(visit, &catalog, &picks, err))
         return false;
-    for (const bdb_run *run = catalog.runs; run < catalog.runs + catalog.run_count; run++) {
+    for (const bdb_run *run = catalog.runs; run != BDB_END(catalog.runs, catalog.run_count);
+         run++) {
         bdb_map_put(&t.measured, visit->arena, bdb_str_of(run->sha));
         bdb_map_put(&t.measured, visit->arena, measured_key(run->branch, run->sha, visit->arena));
     }

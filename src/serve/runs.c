@@ -104,7 +104,7 @@ static bool add_record(void *user, const bdb_point *point, bdb_str line, bdb_err
 static bool fill_page(bdb_store *store, const bdb_picks *picks, record_page *page, bool *has_more,
                       bdb_error *err)
 {
-    for (const bdb_pick *pick = picks->items; pick < picks->items + picks->count; pick++) {
+    for (const bdb_pick *pick = picks->items; pick != BDB_END(picks->items, picks->count); pick++) {
         uint64_t first = (uint64_t)pick->span.first, end = first + (uint64_t)pick->span.count;
 
         for (uint64_t at = page->last < first ? first : page->last + 1; at && at < end;

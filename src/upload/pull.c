@@ -84,7 +84,7 @@ static bool choose(puller *p, bdb_items *items, bdb_error *err)
     if (!chosen)
         return bdb_no_memory(err);
     bdb_sort(items->items, items->count, sizeof *items->items, newest_first);
-    for (const bdb_item *item = items->items; item < items->items + items->count; item++) {
+    for (const bdb_item *item = items->items; item != BDB_END(items->items, items->count); item++) {
         bool is_records = item->kind != BDB_ITEM_ANCESTRY;
         bool wanted = !is_records || !item->time || is_in_window(p, &w, item);
         const char *version;

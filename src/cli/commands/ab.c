@@ -150,7 +150,8 @@ static void say_what_is_unseen(session *s)
     const bdb_line *widest = NULL;
     size_t rounds = s->duel.rounds;
 
-    for (const bdb_line *line = evidence->lines; line < evidence->lines + evidence->count; line++)
+    for (const bdb_line *line = evidence->lines; line != BDB_END(evidence->lines, evidence->count);
+         line++)
         if (line->paired && s->duel.series[line->series->index].worse &&
             line->paired->finding != BDB_FOUND_WORSE &&
             !(line->series->what->is_timed && s->duel.series[line->series->index].countable) &&

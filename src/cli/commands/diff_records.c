@@ -65,7 +65,7 @@ static uint64_t case_of(differ *d, const bdb_facts *facts)
 {
     bdb_facts kept = { 0 };
 
-    for (const bdb_fact *fact = facts->items; fact < facts->items + facts->count; fact++)
+    for (const bdb_fact *fact = facts->items; fact != BDB_END(facts->items, facts->count); fact++)
         if ((bdb_starts_with(fact->key, "benchmark.") || bdb_starts_with(fact->key, "model.") ||
              bdb_starts_with(fact->key, "inputs.") || bdb_same(fact->key, "metric.name")) &&
             !bdb_key_matches(&d->ignored, fact->key))

@@ -13,7 +13,7 @@ bdb_serving bdb_serving_of(const bdb_completion *completions, size_t count, size
 {
     bdb_serving s = { 0 };
 
-    for (const bdb_completion *c = completions; c < completions + count; c++) {
+    for (const bdb_completion *c = completions; c != BDB_END(completions, count); c++) {
         size_t tokens = bdb_completion_tokens(c);
 
         if (*c->problem) {

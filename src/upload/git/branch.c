@@ -216,7 +216,7 @@ static size_t write_commit(const bdb_branch *branch, const bdb_branch_edit *edit
     bdb_buf_printf(out, "data <<END\n%s\n\nWritten by benchdb. [skip ci]\nEND\n", subject);
     if (*branch->tip)
         bdb_buf_printf(out, "from %s\n", branch->tip);
-    for (const bdb_branch_edit *edit = edits; edit < edits + count; edit++) {
+    for (const bdb_branch_edit *edit = edits; edit != BDB_END(edits, count); edit++) {
         if (bdb_branch_has(branch, edit->path) == (edit->bytes.ptr != NULL))
             continue;
         made++;

@@ -72,8 +72,8 @@ static int define(bdb_snapshots *s, const bdb_solver *solver, const bdb_facts *a
                 : define_axis(s, "x", solver->options->columns, solver->here.dx, &dimensions[2]);
     for (int k = 0; !code && k < BDB_FIELDS; k++)
         code = nc_def_var(s->file, names[k], NC_FLOAT, 3, dimensions, &s->fields[k]);
-    for (const bdb_fact *a = attributes->items; !code && a < attributes->items + attributes->count;
-         a++)
+    for (const bdb_fact *a = attributes->items;
+         !code && a != BDB_END(attributes->items, attributes->count); a++)
         code = nc_put_att_text(s->file, NC_GLOBAL, a->key, strlen(a->value), a->value);
     return code;
 }
