@@ -1,8 +1,9 @@
 # make fuzz         every libFuzzer target, under ASan and UBSan
 # make fuzz-NAME    one of them: a folder of fixtures/formats, v3, detect, or a folder of
 #                   tests/fuzz/seeds, whose target is tests/fuzz/NAME.c
+# make fuzz-replay  only the seeds and past findings; clang's UBSan sees faults that gcc's does not
 #
-# Needs clang and its runtime libraries. FUZZ_SECONDS is for each target. What a run learns is kept
+# Needs scripts/setup.sh fuzz. FUZZ_SECONDS is for each target. What a run learns is kept
 # in FUZZ_CORPUS, and what breaks something in FUZZ_BUILD/findings.
 
 FUZZ_CC ?= clang-14
@@ -21,10 +22,16 @@ FUZZ_OTHERS := $(call fuzz_objects,base schema stats store compare query report 
 
 fuzz_seeds = $(or $(wildcard tests/fuzz/seeds/$1 fixtures/$1 fixtures/formats/$1),fixtures/formats)
 
-.PHONY: fuzz fuzz-targets
+.PHONY: fuzz fuzz-targets fuzz-replay
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 fuzz-targets: $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/bin/%)
+
+fuzz-replay: $(addprefix replay-,detect v3 $(FUZZ_PROGRAMS))
+
+replay-%: $(FUZZ_BUILD)/bin/%
+	@mkdir -p $(FUZZ_BUILD)/findings
+	@$< -runs=0 -verbosity=0 -artifact_prefix=$(FUZZ_BUILD)/findings/$*. $(call fuzz_seeds,$*) fixtures/fuzz
 
 fuzz-%: $(FUZZ_BUILD)/bin/%
 	@mkdir -p $(FUZZ_CORPUS)/$* $(FUZZ_BUILD)/findings

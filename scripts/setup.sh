@@ -1,7 +1,8 @@
 #!/bin/sh
 # Installs what is missing, and nothing if all is there.
-#   setup.sh [test] [browser] [mpi] [hip] [lint]
-# The build's packages, and those of the tests, the dashboard's tests, euler, HIP or the linters.
+#   setup.sh [test] [browser] [mpi] [hip] [lint] [fuzz]
+# The build's packages, and those of the tests, the dashboard's tests, euler, HIP, the linters or
+# libFuzzer.
 #   setup.sh bare
 # Only what benchdb needs to build: no npm for the dashboard's charts, and no fio.
 set -eu
@@ -75,8 +76,12 @@ for group in "$@"; do
         need 'has_module mypy' python3-mypy python3-mypy mypy
         need 'has_module numpy' python3-numpy python3-numpy python-numpy
         ;;
+    fuzz)
+        need 'command -v clang-14' clang-14 clang clang
+        need 'ls /usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*' libclang-rt-14-dev compiler-rt compiler-rt
+        ;;
     *)
-        echo "usage: setup.sh bare | [test] [browser] [mpi] [hip] [lint]" >&2
+        echo "usage: setup.sh bare | [test] [browser] [mpi] [hip] [lint] [fuzz]" >&2
         exit 2
         ;;
     esac
