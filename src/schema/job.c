@@ -102,12 +102,8 @@ void bdb_job_write_extras(const bdb_job *job, bdb_buf *out)
 
 static bdb_str first_host(bdb_str runners)
 {
-    bdb_scan scan = bdb_scan_of(runners);
-    bdb_str runner = runners;
+    bdb_str runner = *runners.ptr == '[' ? bdb_scan_first(runners) : runners;
 
-    if (*runners.ptr == '[' &&
-        !(bdb_scan_element(&scan, &(bool){ true }) && bdb_scan_value(&scan, 0, &runner)))
-        return (bdb_str){ 0 };
     return bdb_scan_get(bdb_scan_get(runner, "extra_info"), "hostname");
 }
 

@@ -253,6 +253,18 @@ bdb_str bdb_scan_get(bdb_str object, const char *key)
     return found;
 }
 
+bdb_str bdb_scan_first(bdb_str array)
+{
+    bdb_str absent = { 0 }, element;
+
+    if (!array.len || *array.ptr != '[')
+        return absent;
+
+    bdb_scan scan = bdb_scan_of(array);
+    bool first = true;
+    return bdb_scan_element(&scan, &first) && bdb_scan_value(&scan, 0, &element) ? element : absent;
+}
+
 bdb_str bdb_scan_unquote(bdb_str value)
 {
     return value.len >= 2 && *value.ptr == '"' ? (bdb_str){ value.ptr + 1, value.len - 2 } : value;

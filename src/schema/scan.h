@@ -41,6 +41,9 @@ bool bdb_scan_element(bdb_scan *scan, bool *first);
 /* A member of an object that was scanned before; absent if `object` is no object or lacks it. */
 bdb_str bdb_scan_get(bdb_str object, const char *key);
 
+/* The first element of an array that was scanned before; absent if `array` is none or empty. */
+bdb_str bdb_scan_first(bdb_str array);
+
 /* What is between a string's quotes, escapes and all; any other value as it is. */
 bdb_str bdb_scan_unquote(bdb_str value);
 

@@ -24,14 +24,8 @@ bool bdb_completion_fail(bdb_completion *completion, const char *format, ...)
 
 static bool has_text(bdb_str event)
 {
-    bdb_str choices = bdb_scan_get(event, "choices"), first = { 0 };
-    bdb_scan scan = { .at = choices.ptr, .end = event.ptr + event.len };
+    bdb_str text = bdb_scan_get(bdb_scan_first(bdb_scan_get(event, "choices")), "text");
 
-    if (!choices.len || *choices.ptr != '[' || !bdb_scan_element(&scan, &(bool){ true }) ||
-        !bdb_scan_value(&scan, 2, &first))
-        return false;
-
-    bdb_str text = bdb_scan_get(first, "text");
     return text.len > 2 && *text.ptr == '"';
 }
 
