@@ -57,7 +57,7 @@ const bdb_evidence *bdb_restart_levels(const bdb_evidence *evidence,
     bdb_evidence *copy = NULL;
 
     for (const bdb_acceptance *file = accepted->items;
-         file && file != BDB_END(accepted->items, accepted->count); file++) {
+         file != BDB_END(accepted->items, accepted->count); file++) {
         if (!file->merged_at || isnan(file->up_to))
             continue;
         if (!copy) {

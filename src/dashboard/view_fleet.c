@@ -209,8 +209,8 @@ bool bdb_view_curves(bdb_viewing *visit, bdb_error *err)
     if (!bdb_arena_check(visit->arena, err))
         return false;
     bdb_emit_open(out, "charts", '[');
-    for (const bdb_chart *chart = charts.items;
-         chart && chart != BDB_END(charts.items, charts.count); chart++) {
+    for (const bdb_chart *chart = charts.items; chart != BDB_END(charts.items, charts.count);
+         chart++) {
         const bdb_series *last = chart->curves->points[chart->curves->count - 1].series;
 
         bdb_emit_open(out, NULL, '{');
