@@ -305,7 +305,8 @@ def test_a_read_only_server_makes_no_database_and_sees_one_appear(project):
 
 def test_a_database_that_breaks_is_a_500_and_a_line_in_the_log(project):
     with Served(project, "--db", "a.db", token=None) as server:
-        project.write("a.db", random.Random(1).randbytes(8192))
+        # In one step: the server reads as it starts, and an empty file is a sound database.
+        project.write("junk", random.Random(1).randbytes(8192)).replace(project.path / "a.db")
         reply = server.ask("/api/v1/health")
         assert reply.status == 500 and "a.db" in reply.json["error"]
     assert "a.db" in server.log.read_text().split("\n", 3)[3]
